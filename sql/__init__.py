@@ -1,0 +1,1 @@
+"""The SQL templates, installed as `sqlrec.sql`."""

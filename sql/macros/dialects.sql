@@ -1,0 +1,34 @@
+{# Everything that engines spell differently. Every template can call these without an import. #}
+
+{# An id of any type as a sort key, in the byte order of its text. PostgreSQL would follow the locale. #}
+{% macro by_bytes(id) -%}
+    cast({{ id }} as {{ text }}){{ ' collate "C"' if dialect == 'postgres' else '' }}
+{%- endmacro %}
+
+{# A timestamp as seconds since 1970, so that time is plain arithmetic everywhere else. #}
+{% macro seconds(timestamp) -%}
+    {% if dialect == 'duckdb' -%}
+        epoch({{ timestamp }})
+    {%- elif dialect == 'postgres' -%}
+        cast(extract(epoch from {{ timestamp }}) as {{ double }})
+    {%- elif dialect == 'snowflake' -%}
+        (date_part(epoch_microsecond, {{ timestamp }}) / 1e6)
+    {%- else -%}
+        (unix_micros(cast({{ timestamp }} as timestamp)) / 1e6)
+    {%- endif %}
+{%- endmacro %}
+
+{# A number from 0 to 4,294,967,295 that depends only on the text: the first 8 hex digits of its MD5. #}
+{% macro text_hash(value) -%}
+    {% if dialect == 'duckdb' -%}
+        cast('0x' || substr(md5({{ value }}), 1, 8) as bigint)
+    {%- elif dialect == 'postgres' -%}
+        cast(cast('x' || substr(md5({{ value }}), 1, 8) as bit(32)) as bigint)
+    {%- elif dialect == 'spark' -%}
+        cast(conv(substr(md5({{ value }}), 1, 8), 16, 10) as bigint)
+    {%- elif dialect == 'snowflake' -%}
+        to_number(substr(md5({{ value }}), 1, 8), 'xxxxxxxx')
+    {%- else -%}
+        cast('0x' || substr(to_hex(md5({{ value }})), 1, 8) as int64)
+    {%- endif %}
+{%- endmacro %}

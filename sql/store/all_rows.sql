@@ -1,0 +1,1 @@
+select * from {{ relation }}{{ ' limit 0' if empty is defined else '' }}

@@ -1,0 +1,19 @@
+"""A recommender that lives in the database."""
+
+from typing import TYPE_CHECKING, Any
+
+from sqlrec.errors import SqlrecError
+
+if TYPE_CHECKING:
+    from sqlrec.api import Recommender, connect
+
+__all__ = ["Recommender", "SqlrecError", "connect"]
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that each command pays only for the code that it runs.
+    if name in ("Recommender", "connect"):
+        from sqlrec import api
+
+        return getattr(api, name)
+    raise AttributeError(name)

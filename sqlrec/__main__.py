@@ -1,0 +1,3 @@
+from sqlrec.cli import main
+
+main()

@@ -1,0 +1,7 @@
+"""Loading, in the Python API."""
+
+from sqlrec.session import Session
+
+
+class Loading(Session):
+    pass

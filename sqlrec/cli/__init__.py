@@ -1,0 +1,46 @@
+"""The command line: a thin layer over the code that the Python API calls."""
+
+import os
+import sys
+from importlib import import_module
+
+import typer
+
+from sqlrec.cli import output
+from sqlrec.cli.options import as_command
+from sqlrec.errors import SqlrecError
+
+# Each command is the function of that name in this module of the package.
+COMMANDS = {
+    "load": "loading",
+    "build": "building",
+    "recommend": "serving",
+    "similar": "serving",
+    "query": "reading",
+    "export": "reading",
+    "status": "status",
+}
+
+
+def make_app(only: str | None = None) -> typer.Typer:
+    """The application, with one command or with all. Each one imported adds to the start-up time."""
+    app = typer.Typer(
+        add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+    )
+    app.callback(help="A recommender that lives in the database.")(lambda: None)
+    for name in [only] if only in COMMANDS else COMMANDS:
+        app.command(name)(as_command(getattr(import_module(f"sqlrec.cli.{COMMANDS[name]}"), name)))
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        with output.notices_on_stderr():
+            make_app(arguments[0] if arguments else None)(arguments, prog_name="sqlrec")
+    except SqlrecError as error:
+        print(f"Error: {output.printable(str(error), keep_lines=True)}", file=sys.stderr)
+        sys.exit(1)
+    except BrokenPipeError:
+        # The reader, such as `head`, has all that it wants.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,84 @@
+"""Options that several commands share."""
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, get_type_hints
+
+import typer
+
+from sqlrec.session import DEFAULT_DB, Session
+from sqlrec.settings import setting
+
+Format = Annotated[Literal["table", "csv", "json"], typer.Option("--format", help="How to print the result.")]
+ListLength = Annotated[int | None, typer.Option("-n", help="The length of each list.  [default: 10]")]
+Assignments = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A model's setting.")
+]
+Repeats = Annotated[
+    bool | None, typer.Option("--repeats/--no-repeats", help="Allow items that the user already has.")
+]
+SqlOnly = Annotated[
+    bool, typer.Option("--sql-only", help="Never use the compiled plan. The ranks are the same.")
+]
+
+
+@dataclass(frozen=True)
+class Database:
+    db: str | None = setting(None, f"A DuckDB file or a URL.  [default: SQLREC_DB, or {DEFAULT_DB}]")
+    schema: str | None = setting(None, "The schema for sqlrec's tables, in someone else's database.")
+    source: str | None = setting(None, "A table or view of events that is already in that database.")
+    config: str | None = setting(None, "The settings file.  [default: sqlrec.toml, if there is one]")
+    threads: int | None = setting(None, "How many threads to use.  [default: all cores]")
+    memory_limit: str | None = setting(None, "How much memory to use, such as 4GB.")
+
+    def open(self, *, read_only: bool) -> Session:
+        return Session(
+            self.db, self.schema, self.source, self.config, self.threads, self.memory_limit, read_only
+        )
+
+
+def as_command(function: Callable[..., None]) -> Callable[..., None]:
+    """`function` as typer needs it: each parameter that is a dataclass becomes one option a field."""
+    hints = get_type_hints(function, include_extras=True)
+    groups = {
+        name: hint
+        for name, hint in hints.items()
+        if isinstance(hint, type) and dataclasses.is_dataclass(hint)
+    }
+    parameters = [
+        parameter.replace(kind=parameter.KEYWORD_ONLY)
+        for name, parameter in inspect.signature(function).parameters.items()
+        if name not in groups
+    ]
+    parameters += [option for group in groups.values() for option in _options(group)]
+
+    @functools.wraps(function)
+    def command(**values: Any) -> None:
+        for name, group in groups.items():
+            values[name] = group(
+                **{field.name: values.pop(field.name) for field in dataclasses.fields(group)}
+            )
+        function(**values)
+
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return command
+
+
+def _options(group: type) -> list[inspect.Parameter]:
+    hints = get_type_hints(group)
+    return [
+        inspect.Parameter(
+            field.name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=field.default,
+            annotation=Annotated[
+                hints[field.name],
+                typer.Option("--" + field.name.rstrip("_").replace("_", "-"), help=field.metadata["help"]),
+            ],
+        )
+        for field in dataclasses.fields(group)
+    ]

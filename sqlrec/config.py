@@ -1,0 +1,109 @@
+"""sqlrec.toml."""
+
+import tomllib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from sqlrec import settings
+from sqlrec.errors import SqlrecError
+from sqlrec.settings import setting
+
+DEFAULT_CONFIG = Path("sqlrec.toml")
+
+
+@dataclass(frozen=True)
+class EventSettings:
+    """How events become interactions: under [events] for every model, or among one model's settings."""
+
+    event_weights: dict[str, float] = setting({}, "A weight for each event type. Unlisted types weigh 1.")
+    event_types: list[str] = setting([], "Learn from these event types only.")
+    cancels: dict[str, str] = setting(
+        {}, "Each type here cancels the user's earlier events of the other type."
+    )
+    deletes_user: list[str] = setting([], "These types erase all that the user did before.")
+    withdraws_item: list[str] = setting([], "These types take the item out of every list.")
+    weighting: Literal["presence", "log", "sqrt", "count", "rating"] = setting(
+        "presence", "What an interaction weighs: 1, its damped or plain count, or its rating."
+    )
+    like_threshold: float | None = setting(
+        None, "A lower rating is a dislike. Default: the scale's midpoint."
+    )
+    window_days: float | None = setting(None, "Learn from this many days before the latest event.", low=1e-6)
+    half_life_days: float | None = setting(
+        None, "A history item's weight halves in this many days.", low=1e-6
+    )
+    max_history: int = setting(10_000, "A user with more items than this is not learned from.", low=1)
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Business rules, under [rules]. They apply to every model and every output."""
+
+    where: str | None = setting(None, "A SQL condition on the item's columns that every listed item meets.")
+    exclude_users: list[str] = setting([], "These users teach nothing and get no stored list.")
+    repeats: bool = setting(False, "Allow items that the user already has.")
+    repeat_after_days: float | None = setting(None, "Allow them once this many days have passed.", low=0)
+    max_per_category: int | None = setting(None, "At most this many items of one category in a list.", low=1)
+    category_column: str = setting("category", "The item column that max_per_category counts by.")
+    boost: str | None = setting(None, "An item column, or SQL on them, that multiplies each score.")
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """An A/B test, under [experiment]."""
+
+    name: str = setting("", "Seeds the split of users, so a new name is a new split.")
+    arms: dict[str, float] = setting({}, "Each model's share of the users.")
+
+
+@dataclass(frozen=True)
+class _File:
+    default_model: str | None = None
+    events: dict[str, Any] = field(default_factory=dict)
+    rules: dict[str, Any] = field(default_factory=dict)
+    experiment: dict[str, Any] = field(default_factory=dict)
+    models: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Config:
+    default_model: str | None = None
+    #: What [events] sets, as written.
+    events: dict[str, Any] = field(default_factory=dict)
+    rules: Rules = field(default_factory=Rules)
+    experiment: Experiment | None = None
+    #: Each [models.NAME] as written. Its `model` key names the kind, where NAME does not.
+    models: dict[str, dict[str, Any]] = field(default_factory=dict)
+    #: Whether there was a file at all.
+    found: bool = False
+
+
+def read_config(path: str | Path | None) -> Config:
+    if path is None and not DEFAULT_CONFIG.exists():
+        return Config()
+    path = Path(path or DEFAULT_CONFIG)
+    try:
+        written = settings.parse(_File, tomllib.loads(path.read_text(encoding="utf-8-sig")), str(path))
+    except OSError as error:
+        raise SqlrecError(f"Cannot read {path}: {error.strerror}. Name the file with --config.") from None
+    except ValueError as error:
+        raise SqlrecError(f"{path} is not valid TOML in UTF-8: {error}.") from None
+    settings.parse(EventSettings, written.events, f"[events] in {path}")
+    return Config(
+        default_model=written.default_model,
+        events=written.events,
+        rules=settings.parse(Rules, written.rules, f"[rules] in {path}"),
+        experiment=_experiment(written.experiment, f"[experiment] in {path}") if written.experiment else None,
+        models=written.models,
+        found=True,
+    )
+
+
+def _experiment(values: dict[str, Any], where: str) -> Experiment:
+    experiment = settings.parse(Experiment, values, where)
+    if not experiment.name or len(experiment.arms) < 2 or min(experiment.arms.values()) <= 0:
+        raise SqlrecError(
+            f'{where} needs a name, and two or more arms with positive shares: arms = {{ "item-knn" = 1, popular = 1 }}.'
+        )
+    return experiment

@@ -1,0 +1,80 @@
+"""How each engine spells names, types and literals. Functions that differ are in sql/macros/dialects.sql."""
+
+import math
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from numbers import Integral, Real
+
+from sqlrec.errors import SqlrecError
+
+
+class Sql(str):
+    """Text that is already SQL, such as a table's name. Templates insert it as it is."""
+
+
+@dataclass(frozen=True)
+class Dialect:
+    name: str
+    double: str = "double"
+    text: str = "varchar"
+    quote_mark: str = '"'
+    backslash_escapes: bool = False
+
+    def identifier(self, *parts: str) -> Sql:
+        """A quoted, dotted name."""
+        mark = self.quote_mark
+        if self.name == "bigquery":
+            escaped = [re.sub(r"([\\`])", r"\\\1", part) for part in parts]
+        else:
+            escaped = [part.replace(mark, mark * 2) for part in parts]
+        return Sql(".".join(mark + part + mark for part in escaped))
+
+    def literal(self, value: object) -> Sql:
+        """A Python value as a constant."""
+        if value is None:
+            return Sql("null")
+        if isinstance(value, bool):
+            return Sql("true" if value else "false")
+        if isinstance(value, str):
+            return self._string(value)
+        if isinstance(value, datetime):
+            return Sql(f"timestamp '{value.isoformat(sep=' ')}'")
+        if isinstance(value, Integral):
+            return _signed(str(int(value)))
+        if isinstance(value, Real):
+            return self._double(float(value))
+        raise TypeError(f"{type(value).__name__} has no SQL literal")
+
+    def _string(self, value: str) -> Sql:
+        if "\0" in value:
+            raise SqlrecError("Text with a NUL character in it cannot be used as an id, name or setting.")
+        if self.backslash_escapes:
+            return Sql("'" + re.sub(r"([\\'])", r"\\\1", value).replace("\n", "\\n") + "'")
+        return Sql("'" + value.replace("'", "''") + "'")
+
+    def _double(self, value: float) -> Sql:
+        if not math.isfinite(value):
+            raise SqlrecError(f"{value} is not a usable number.")
+        # A plain 0.5 is a decimal to most engines, and decimals round in their own way.
+        digits = repr(value)
+        if self.name in ("postgres", "snowflake"):
+            return Sql(f"cast({digits} as {self.double})")
+        return _signed(digits if "e" in digits else digits + "e0")
+
+
+def _signed(digits: str) -> Sql:
+    # Without brackets, `1 -` before `-2` could start a comment.
+    return Sql(f"({digits})" if digits.startswith("-") else digits)
+
+
+DIALECTS = {
+    dialect.name: dialect
+    for dialect in (
+        Dialect("duckdb"),
+        Dialect("postgres", double="double precision", text="text"),
+        Dialect("spark", text="string", quote_mark="`", backslash_escapes=True),
+        Dialect("snowflake", backslash_escapes=True),
+        Dialect("bigquery", double="float64", text="string", quote_mark="`", backslash_escapes=True),
+    )
+}

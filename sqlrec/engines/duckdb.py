@@ -1,0 +1,236 @@
+"""DuckDB: a file of sqlrec's own, someone else's file, or their open connection."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+
+from sqlrec.dialects import DIALECTS, Sql
+from sqlrec.engines.base import OWNER_MARK, STATE_TABLE, Engine
+from sqlrec.engines.duckdb_file import open_file
+from sqlrec.engines.names import split_name
+from sqlrec.errors import EngineError, SqlrecError
+from sqlrec.rows import Rows
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from numpy.typing import NDArray
+
+# A database in memory: every cursor sees it, it spills to disk when it must, and it dies with the process.
+SCRATCH = "sqlrec_scratch"
+
+
+@contextmanager
+def translated_errors() -> Iterator[None]:
+    """Turn DuckDB's exceptions into sqlrec's."""
+    try:
+        yield
+    except duckdb.OutOfMemoryException as error:
+        raise EngineError("Ran out of memory. Raise --memory-limit, or lower --threads.") from error
+    except duckdb.InterruptException as error:
+        raise KeyboardInterrupt from error
+    except duckdb.Error as error:
+        raise EngineError(re.split(r"\n+LINE \d+", str(error))[0].strip()) from error
+    except RuntimeError as error:
+        if "interrupted" in str(error).lower():
+            raise KeyboardInterrupt from error
+        raise
+
+
+class DuckDB(Engine):
+    dialect = DIALECTS["duckdb"]
+    in_process = True
+
+    def __init__(
+        self,
+        db: Path | duckdb.DuckDBPyConnection | None,
+        *,
+        schema: str | None = None,
+        has_source: bool = False,
+        read_only: bool = False,
+        threads: int | None = None,
+        memory_limit: str | None = None,
+    ) -> None:
+        """`db` is a file, an open connection, or None for a database in memory."""
+        self.path = db if isinstance(db, Path) else None
+        self.label = str(self.path or "the DuckDB connection")
+        self._created = self.path is not None and not self.path.exists()
+        self._borrowed = isinstance(db, duckdb.DuckDBPyConnection)
+        self._scratch_depth = 0
+        if isinstance(db, duckdb.DuckDBPyConnection):
+            self.connection = db
+        else:
+            self.connection = open_file(db, read_only) if db else duckdb.connect()
+        try:
+            self._configure(threads, memory_limit)
+            self.catalog: str = self.rows("select current_database()").values[0][0]
+            self.schema = schema or self._find_schema(has_source)
+        except BaseException:
+            self._created = False
+            self.close()
+            raise
+
+    def _configure(self, threads: int | None, memory_limit: str | None) -> None:
+        if not self._borrowed:
+            self.execute(
+                "set enable_progress_bar = false; set python_enable_replacements = false;"
+                "set autoinstall_known_extensions = false"
+            )
+        for option, setting, value in (
+            ("--threads", "threads", threads),
+            ("--memory-limit", "memory_limit", memory_limit),
+        ):
+            if value is not None:
+                try:
+                    self.execute(f"set {setting} = {self.dialect.literal(value)}")
+                except EngineError as error:
+                    raise SqlrecError(f"{option} cannot be {value}. {error}") from None
+
+    def _find_schema(self, has_source: bool) -> str:
+        tables = {(schema, name) for schema, name, _, _ in self._catalog()}
+        for schema in ("main", "sqlrec"):
+            if (schema, STATE_TABLE) in tables:
+                return schema
+        if has_source:
+            return "sqlrec"
+        if tables:
+            raise SqlrecError(
+                f"sqlrec did not make {self.label}. To work in it, name your events table with --source, "
+                "or sqlrec's schema with --schema."
+            )
+        return "main"
+
+    def _catalog(self) -> list[tuple[Any, ...]]:
+        return self.fetch("store/duckdb_objects", catalog=self.catalog).values
+
+    def execute(self, statement: str) -> None:
+        with translated_errors():
+            self.connection.execute(statement)
+
+    def rows(self, select: str) -> Rows:
+        with translated_errors():
+            result = self.connection.execute(select)
+            return Rows([column[0] for column in result.description or []], result.fetchall())
+
+    def frame(self, select: str) -> "pd.DataFrame":
+        with translated_errors():
+            return self.connection.execute(select).df()
+
+    def arrays(self, select: str) -> dict[str, "NDArray[Any]"]:
+        with translated_errors():
+            return dict(self.connection.execute(select).fetchnumpy())  # type: ignore[arg-type]
+
+    def columns(self, relation: Sql) -> dict[str, str]:
+        with translated_errors():
+            result = self.connection.execute(self.render("store/all_rows", relation=relation, empty=True))
+            result.fetchall()
+            return {column[0]: str(column[1]) for column in result.description}
+
+    def source(self, name: str) -> Sql:
+        return self.dialect.identifier(*split_name(name))
+
+    def scratch(self, name: str) -> Sql:
+        return self.dialect.identifier(SCRATCH, "main", name)
+
+    def create_scratch(self, name: str, select: str) -> Sql:
+        self.execute(f"create or replace table {self.scratch(name)} as\n{select}")
+        return self.scratch(name)
+
+    @contextmanager
+    def registered(self, data: Any) -> Iterator[Sql]:
+        """A frame, or a dict of arrays, as a relation that is read in place."""
+        name = f"sqlrec_frame_{id(data)}"
+        with translated_errors():
+            self.connection.register(name, data)
+        try:
+            yield self.dialect.identifier(name)
+        finally:
+            with suppress(duckdb.Error):
+                self.connection.unregister(name)
+
+    def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Sql:
+        with self.registered(dict(arrays)) as relation:
+            return self.create_scratch(name, self.all_rows(relation))
+
+    def drop_scratch(self, relation: Sql) -> None:
+        self.execute(f"drop table if exists {relation}")
+
+    @contextmanager
+    def scratch_space(self) -> Iterator[None]:
+        if not self._scratch_depth:
+            self.execute(f"attach ':memory:' as {SCRATCH} (read_write)")
+        self._scratch_depth += 1
+        try:
+            yield
+        finally:
+            self._scratch_depth -= 1
+            if not self._scratch_depth:
+                # A database that has failed for good has already told the caller why.
+                with suppress(EngineError):
+                    self.execute(f"detach {SCRATCH}")
+
+    def _own_schema(self) -> dict[str, tuple[str, bool]]:
+        return {
+            name.lower(): (kind, comment == OWNER_MARK)
+            for schema, name, kind, comment in self._catalog()
+            if schema.lower() == self.schema.lower()
+        }
+
+    def objects(self) -> dict[str, bool]:
+        return {name: ours for name, (_, ours) in self._own_schema().items()}
+
+    def published(self, name: str) -> Sql:
+        # With the catalog, since a schema that is named like its file would be ambiguous.
+        return self.dialect.identifier(self.catalog, self.schema, name)
+
+    def published_in_view(self, name: str) -> Sql:
+        # Without the catalog, so that views survive a renamed or attached file.
+        return self.dialect.identifier(name)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self.execute("begin")
+        try:
+            if self.schema != "main":
+                self.execute(
+                    f"create schema if not exists {self.dialect.identifier(self.catalog, self.schema)}"
+                )
+            yield
+            self.execute("commit")
+        except BaseException:
+            with suppress(EngineError):
+                self.execute("rollback")
+            raise
+        self._created = False
+
+    def _put(self, kind: str, name: str, select: str) -> None:
+        target = self.published(name)
+        self.execute(
+            f"create or replace {kind} {target} as\n{select}\n; comment on {kind} {target} is '{OWNER_MARK}'"
+        )
+
+    def put_table(self, name: str, select: str) -> None:
+        self._put("table", name, select)
+
+    def put_view(self, name: str, select: str) -> None:
+        self._put("view", name, select)
+
+    def append(self, name: str, select: str) -> None:
+        self.execute(f"insert into {self.published(name)}\n{select}")
+
+    def drop(self, name: str) -> None:
+        if found := self._own_schema().get(name):
+            self.execute(f"drop {found[0]} {self.published(name)}")
+
+    def close(self) -> None:
+        if self._borrowed:
+            return
+        # A first command that failed leaves no empty file behind.
+        unused = self._created and not self._catalog()
+        self.connection.close()
+        if unused and self.path:
+            self.path.unlink(missing_ok=True)
+        self._created = False

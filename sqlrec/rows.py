@@ -1,0 +1,26 @@
+"""A small result, which can be printed without importing pandas."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Rows:
+    columns: list[str]
+    values: list[tuple[Any, ...]]
+
+    def records(self) -> list[dict[str, Any]]:
+        return [dict(zip(self.columns, row, strict=True)) for row in self.values]
+
+    def frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.values, columns=self.columns)
+
+    @classmethod
+    def of(cls, records: list[dict[str, Any]]) -> "Rows":
+        columns = list(dict.fromkeys(name for record in records for name in record))
+        return cls(columns, [tuple(record.get(name) for name in columns) for record in records])

@@ -1,0 +1,65 @@
+"""One user's connection to one database: what every command starts from."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+from sqlrec.config import Config, read_config
+from sqlrec.engines import open_engine
+from sqlrec.engines.base import Engine
+from sqlrec.store import Store
+
+DEFAULT_DB = "sqlrec.duckdb"
+
+
+@dataclass(repr=False, eq=False)
+class Session:
+    db: Any = None
+    schema: str | None = None
+    source: str | None = None
+    config_path: str | Path | None = None
+    threads: int | None = None
+    memory_limit: str | None = None
+    read_only: bool = False
+    #: Whether long work draws a bar, when standard error is a terminal.
+    progress: bool = True
+
+    def __post_init__(self) -> None:
+        if self.db is None:
+            self.db = os.environ.get("SQLREC_DB") or DEFAULT_DB
+
+    def __repr__(self) -> str:
+        # The default would show a URL's password.
+        return f"<sqlrec on {self.engine.label}>"
+
+    @cached_property
+    def config(self) -> Config:
+        return read_config(self.config_path)
+
+    @cached_property
+    def engine(self) -> Engine:
+        return open_engine(
+            self.db,
+            schema=self.schema,
+            has_source=self.source is not None,
+            read_only=self.read_only,
+            threads=self.threads,
+            memory_limit=self.memory_limit,
+        )
+
+    def store(self) -> Store:
+        """The database as it stands now. A command calls this once."""
+        return Store(self.engine)
+
+    def close(self) -> None:
+        if "engine" in vars(self):
+            vars(self).pop("engine").close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        self.close()

@@ -1,0 +1,94 @@
+"""What sqlrec keeps in a database: its state, and the tables that it has published."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from sqlrec.dialects import Sql
+from sqlrec.engines.base import STATE_TABLE, Engine
+from sqlrec.errors import SqlrecError
+
+FORMAT_VERSION = 1
+
+
+class Store:
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        #: Remembered values, as JSON can hold them. Change them inside `publishing`.
+        self.state: dict[str, Any] = {}
+        self._objects: dict[str, bool] = {}
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Read the state again, since another process or connection may have published."""
+        self._objects = self.engine.objects()
+        self.state = {}
+        if STATE_TABLE in self._objects:
+            self._claim(STATE_TABLE)
+            entries = self.engine.rows(self.engine.all_rows(self.engine.published(STATE_TABLE)))
+            self.state = {entry["name"]: json.loads(entry["value"]) for entry in entries.records()}
+        version = self.state.setdefault("format_version", FORMAT_VERSION)
+        if version > FORMAT_VERSION:
+            raise SqlrecError(
+                f"{self.engine.label} has format version {version}, and this sqlrec reads up to "
+                f"{FORMAT_VERSION}. Upgrade sqlrec to open it."
+            )
+
+    def table(self, name: str) -> Sql | None:
+        """A table or view that sqlrec has published, if there is one."""
+        return self.engine.published(name) if self._objects.get(name) else None
+
+    def names(self) -> list[str]:
+        """All that sqlrec has published."""
+        return sorted(name for name, ours in self._objects.items() if ours)
+
+    @contextmanager
+    def publishing(self) -> Iterator[None]:
+        """Publish the block's tables and the state together, or nothing."""
+        try:
+            with self.engine.transaction():
+                yield
+                entries = {name: json.dumps(value) for name, value in self.state.items()}
+                self.put_table(STATE_TABLE, self.engine.render("store/state", entries=entries))
+        except BaseException:
+            self._forget_unpublished()
+            raise
+
+    def _forget_unpublished(self) -> None:
+        try:
+            self.refresh()
+        except SqlrecError:
+            # The connection is gone, and the error that ended the block says why.
+            self._objects, self.state = {}, {}
+
+    def put_table(self, name: str, select: str) -> None:
+        self._claim(name)
+        self.engine.put_table(name, select)
+
+    def put_view(self, name: str, select: str) -> None:
+        self._claim(name)
+        self.engine.put_view(name, select)
+
+    def put_result(self, name: str, select: str) -> None:
+        self._claim(name)
+        self.engine.put_result(name, select)
+
+    def append(self, name: str, select: str) -> None:
+        """Add rows to a table, which is created if it is not there."""
+        if self.table(name):
+            self.engine.append(name, select)
+        else:
+            self.put_table(name, select)
+
+    def drop(self, name: str) -> None:
+        if self.table(name):
+            self.engine.drop(name)
+            del self._objects[name]
+
+    def _claim(self, name: str) -> None:
+        if not self._objects.setdefault(name, True):
+            raise SqlrecError(
+                f'{self.engine.label} already has a table "{name}" that sqlrec did not make, so it is left '
+                "alone. Rename it, or give sqlrec another schema with --schema."
+            )

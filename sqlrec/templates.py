@@ -1,0 +1,73 @@
+"""Render the templates in sql/. A parameter becomes a literal, unless it is `Sql`."""
+
+import dataclasses
+from collections.abc import Mapping
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+import jinja2
+
+from sqlrec.dialects import Dialect, Sql
+
+
+class _Text(str):
+    """A user's text: it compares as itself, and prints as a quoted literal wherever a template puts it."""
+
+    literal: str
+
+    def __str__(self) -> str:
+        return self.literal
+
+
+def render(dialect: Dialect, template: str, /, **params: Any) -> Sql:
+    """The text of sql/<template>.sql."""
+    bound = {name: _bind(dialect, value) for name, value in params.items()}
+    text = _environment(dialect).get_template(f"{template}.sql").render(bound)
+    return Sql(text.strip())
+
+
+def _bind(dialect: Dialect, value: Any) -> Any:
+    if isinstance(value, Sql):
+        return value
+    if isinstance(value, str):
+        text = _Text(value)
+        text.literal = dialect.literal(value)
+        return text
+    if isinstance(value, Mapping):
+        return {_bind(dialect, key): _bind(dialect, each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_bind(dialect, each) for each in value]
+    if dataclasses.is_dataclass(value):
+        return {field.name: _bind(dialect, getattr(value, field.name)) for field in dataclasses.fields(value)}
+    return value
+
+
+class _Environment(jinja2.Environment):
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        # `data.items` must be the table of that name, and not the method of dict.
+        if isinstance(obj, dict) and attribute in obj:
+            return obj[attribute]
+        return super().getattr(obj, attribute)
+
+
+@cache
+def _environment(dialect: Dialect) -> jinja2.Environment:
+    def constant(value: Any) -> Any:
+        return value if isinstance(value, str | jinja2.Undefined) else dialect.literal(value)
+
+    # The context argument keeps jinja from folding constants, which would fix one dialect's spelling.
+    environment = _Environment(
+        loader=jinja2.FileSystemLoader(list(import_module("sqlrec.sql").__path__)),
+        undefined=jinja2.StrictUndefined,
+        finalize=jinja2.pass_context(lambda _, value: constant(value)),
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters["literal"] = dialect.literal
+    environment.filters["identifier"] = dialect.identifier
+    environment.globals.update(dialect=dialect.name, double=dialect.double, text=dialect.text)
+    macros = vars(environment.get_template("macros/dialects.sql").module)
+    environment.globals.update({name: macro for name, macro in macros.items() if not name.startswith("_")})
+    return environment
