@@ -121,9 +121,7 @@ def make_recipes(dice: Dice) -> list[Recipe]:
                 for filling, month in fillings.items():
                     ingredients = [filling.lower(), *dice.shuffled(shelf)[: dice.between(3, 5)]]
                     quality = dice.random() - 0.5
-                    recipes.append(
-                        Recipe(dish, filling, cuisine, course, month, ingredients, quality)
-                    )
+                    recipes.append(Recipe(dish, filling, cuisine, course, month, ingredients, quality))
     recipes = dice.shuffled(recipes)
     published = recipes[:-6]  # The last ones are new: nobody has seen them.
     for number, recipe in enumerate(recipes, start=1):

@@ -1,0 +1,1 @@
+"""Whole-process benchmarks of sqlrec beside its peers. Run `python -m benchmarks`."""
