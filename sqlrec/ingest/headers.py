@@ -35,7 +35,7 @@ NAMES: dict[str, dict[str, list[str]]] = {
         "quantity": ["quantity", "qty", "weight", "plays", "playcount", "count"],
         "basket": _BASKET,
     },
-    "items": {"item": _ITEM},
+    "items": {"item": _ITEM, "available": ["available"]},
     "follows": {
         "user": [*_USER, *_ids("follower trustor truster source"), "from"],
         "followed": [*_ids("followed followee following friend trustee target"), "follows", "to"],
@@ -72,6 +72,24 @@ def match_columns(
 
 def match_positions(names: list[str], columns: Columns, kind: str, where: str) -> dict[str, list[int]]:
     """The positions, from 0, of each role's columns. Only a time can have more than one."""
+    found = find_positions(names, columns, kind, where)
+    for role in REQUIRED[kind]:
+        if not found[role]:
+            raise SqlrecError(
+                f"{where} has no {role} column that sqlrec knows by name. It has: {listed(names)}. "
+                f"Name one with --{role}-column. If those are data, add --no-header"
+                + (", or --layout baskets for one basket a line." if kind == "events" else ".")
+            )
+    if kind == "events" and not found["user"] and not found["basket"]:
+        raise SqlrecError(
+            f"{where} has no user or basket column that sqlrec knows by name. It has: {listed(names)}. "
+            "Name one with --user-column or --basket-column."
+        )
+    return {role: found[role] for role in NAMES[kind] if found[role]}
+
+
+def find_positions(names: list[str], columns: Columns, kind: str, where: str) -> dict[str, list[int]]:
+    """The same for every role, with none required."""
     chosen = chosen_columns(columns, kind)
     found = {role: _find(names, role, choice, where) for role, choice in chosen.items()}
     taken = [position for positions in found.values() for position in positions]
@@ -86,19 +104,15 @@ def match_positions(names: list[str], columns: Columns, kind: str, where: str) -
     if kind == "items" and "item" not in chosen and not found["item"]:
         # Each row of a catalogue is an item, so there, and only there, `id` can mean nothing else.
         found["item"] = _recognise(names, free, "item", ["id"], where)
-    for role in REQUIRED[kind]:
-        if not found[role]:
-            raise SqlrecError(
-                f"{where} has no {role} column that sqlrec knows by name. It has: {listed(names)}. "
-                f"Name one with --{role}-column. If those are data, add --no-header"
-                + (", or --layout baskets for one basket a line." if kind == "events" else ".")
-            )
-    if kind == "events" and not found["user"] and not found["basket"]:
-        raise SqlrecError(
-            f"{where} has no user or basket column that sqlrec knows by name. It has: {listed(names)}. "
-            "Name one with --user-column or --basket-column."
-        )
-    return {role: found[role] for role in NAMES[kind] if found[role]}
+    return found
+
+
+def roles_named(cells: list[str], columns: Columns, kind: str) -> int:
+    """How many roles the cells would fill as a header."""
+    names = set(map(plain, cells))
+    chosen = {role: name for role, name in chosen_columns(columns, kind).items() if not name.isdecimal()}
+    named = {role for role, name in chosen.items() if plain(name) in names}
+    return len(named | {role for role, known in NAMES[kind].items() if not names.isdisjoint(known)})
 
 
 def chosen_columns(columns: Columns, kind: str) -> dict[str, str]:

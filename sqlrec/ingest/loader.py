@@ -1,51 +1,64 @@
-"""Read sources and publish them."""
+"""The two ways in: store sources, or only parse them."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from sqlrec.dialects import Sql
-from sqlrec.ingest.headers import match_columns
+from sqlrec.engines.base import Engine
+from sqlrec.engines.duckdb import DuckDB
+from sqlrec.errors import SqlrecError, unknown
+from sqlrec.ingest.events import load_rows, new_rows
+from sqlrec.ingest.follows import load_follows
+from sqlrec.ingest.id_rules import IdRules
+from sqlrec.ingest.items import load_items
+from sqlrec.ingest.job import Job, loading_state
 from sqlrec.ingest.options import ReadOptions
+from sqlrec.ingest.reading import Reading, log
 from sqlrec.ingest.report import LoadReport
+from sqlrec.ingest.sources import resolve
+from sqlrec.ingest.table import Workspace
 from sqlrec.session import Session
 
-COLUMNS = {
-    "events": "user:user_id:varchar item:item_id:varchar time:timestamp:timestamp event:event:varchar "
-    "rating:rating:double quantity:quantity:double basket:basket_id:varchar",
-    "items": "item:item_id:varchar",
-    "follows": "user:user_id:varchar followed:followed_id:varchar weight:weight:double",
-    "tags": "item:item_id:varchar tag:tag:varchar",
-}
-
-
-def _stage(engine: Any, sources: list[Any], options: ReadOptions, kind: str) -> Sql:
-    selects = []
-    for number, source in enumerate(sources):
-        if hasattr(source, "columns"):
-            with engine.registered(source) as frame:
-                raw = engine.create_scratch(f"raw_{number}", engine.all_rows(frame))
-        else:
-            path = str(source)
-            select = engine.render("ingest/first", path=path, parquet=path.endswith(".parquet"), kind=kind)
-            raw = engine.create_scratch(f"raw_{number}", select)
-        names = list(engine.columns(raw))
-        found = match_columns(names, options, kind)
-        columns = [(r, Sql(n), Sql(t)) for r, n, t in (each.split(":") for each in COLUMNS[kind].split())]
-        selects.append(
-            engine.render("ingest/first", raw=raw, found=found, columns=columns, kind=kind, width=len(names))
-        )
-    return Sql(engine.create_scratch(f"staged_{kind}", "\nunion all by name\n".join(selects)))
-
-
-def stage_events(engine: Any, sources: list[Any], options: ReadOptions, state: Any = None) -> Sql:
-    return _stage(engine, sources, options, "events")
+_LOADERS = {"events": load_rows, "items": load_items, "follows": load_follows, "tags": load_rows}
 
 
 def load(session: Session, sources: list[Any], options: ReadOptions, kind: str = "events") -> LoadReport:
-    store, engine = session.store(), session.engine
-    with engine.scratch_space():
-        staged = _stage(engine, sources, options, kind)
-        with store.publishing():
-            put = store.put_table if options.replace or kind == "items" else store.append
-            put(kind, engine.all_rows(staged))
-            store.state[f"{kind}_version"] = store.state.get(f"{kind}_version", 0) + 1
-        return LoadReport(engine.count(staged))
+    """Add paths, frames or a PostgreSQL table to the table `kind`: all of them, or after an error none."""
+    if kind not in _LOADERS:
+        raise unknown("kind of table to load", kind, _LOADERS)
+    if options.append and options.replace:
+        raise SqlrecError("Give --append or --replace, not both.")
+    with Workspace(_local(session.engine)) as workspace, session.engine.scratch_space():
+        job = Job(session, workspace, sources, options, kind)
+        _LOADERS[kind](job)
+        return job.report
+
+
+def stage_events(
+    engine: Engine, sources: list[Any], options: ReadOptions, state: Mapping[str, Any] | None = None
+) -> Sql:
+    """The sources as a scratch table with the columns of `events`. Call it inside `engine.scratch_space()`."""
+    with Workspace(_local(engine)) as workspace:
+        rules = IdRules(workspace, loading_state(state or {}))
+        events = Sql("")
+        for source in resolve(workspace, sources, options):
+            reading = Reading(workspace, source, options, "events", rules)
+            staged = reading.stage()
+            if staged.reasons:
+                skipped = LoadReport(reasons=staged.reasons)
+                log.warning("%s: skipped %s.", reading.table.label, skipped.explanation())
+            select = new_rows(workspace, staged, events or None, "events")
+            if events:
+                workspace.engine.execute(engine.render("ingest/insert", table=events, rows=select))
+            else:
+                events = workspace.materialize(select)
+        return events
+
+
+def _local(engine: Engine) -> DuckDB:
+    if not isinstance(engine, DuckDB):
+        raise SqlrecError(
+            f"Files load only into DuckDB, not into {engine.label}. Put the events in a table there, "
+            "and name it with --source."
+        )
+    return engine

@@ -23,13 +23,12 @@ class Columns:
 class ReadOptions(Columns):
     followed_column: str | None = setting(None, "In follows, the column of users who are followed.")
     weight_column: str | None = setting(None, "In follows, the column of link weights.")
-    unfollow_events: str | None = setting(None, "In follows, the event types that end a link, with commas.")
     tag_column: str | None = setting(None, "In tags, the column of tags.")
     layout: Literal["table", "baskets"] = setting("table", "One event a row, or one basket a line.")
     no_header: bool = setting(False, "The first line is data.")
     separator: str | None = setting(None, "What is between fields, such as ; or tab.  [default: detected]")
     encoding: str | None = setting(None, "The text encoding, such as cp1252 or gbk.  [default: UTF-8]")
-    date_order: Literal["dmy", "mdy"] | None = setting(None, "Whether 03/04/2026 has the day or month first.")
+    date_order: Literal["dmy", "mdy", "ymd"] | None = setting(None, "The order of day, month and year.")
     time_format: str | None = setting(
         None, "A pattern such as %d.%m.%Y, or seconds, milliseconds, microseconds, nanoseconds or excel."
     )

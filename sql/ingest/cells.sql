@@ -1,0 +1,87 @@
+{# How the text of one cell becomes an id, a number or a flag. sqlrec/ingest/ids.py does the same to typed ids. #}
+
+{# A role's columns as one text. #}
+{% macro raw(cell) -%}
+    {% if cell.columns | length == 1 -%}
+        cast({{ cell.columns[0] }} as varchar)
+    {%- else -%}
+        {# A spreadsheet gives the date a midnight, and the time a day in 1899. #}
+        regexp_replace(concat_ws(' ', {{ cell.columns | join(', ') }}), '( 00:00:00)? +(1899-12-3[01] )?(\d+:)', ' \3')
+    {%- endif %}
+{%- endmacro %}
+
+{# Trimmed, without the apostrophe that guards a formula, and null if nothing is left. #}
+{% macro tidy(text, rules) -%}
+    nullif(trim(
+        {% if rules.guarded %}
+        case
+            when starts_with({{ text }}, '''') and regexp_matches({{ text }}, {{ rules.guard }})
+                and not regexp_full_match({{ text }}, {{ rules.needs_no_guard }})
+            then {{ text }}[2:]
+            else {{ text }}
+        end,
+        {% else %}
+        {{ text }},
+        {% endif %}
+        {{ rules.blanks }}
+    ), '')
+{%- endmacro %}
+
+{# Whether `tidy` has nothing to do. Most ids pass this, at a fraction of the cost. #}
+{% macro is_tidy(text) -%}
+    ({{ text }} >= '(' and {{ text }} < '~' and ascii(right({{ text }}, 1)) between 33 and 126)
+{%- endmacro %}
+
+{% macro id_text(cell, rules) -%}
+    {% set column = cell.columns[0] %}
+    {% if cell.stored == 'integer' -%}
+        {% set text = raw(cell) %}
+    {% elif cell.stored in ('float', 'single') -%}
+        {% set text %}case
+            when {{ column }} = trunc({{ column }}) then cast(try_cast({{ column }} as hugeint) as varchar)
+            when isfinite({{ column }}) then {{ raw(cell) }}
+        end{% endset %}
+    {% else -%}
+        {% set text %}case when {{ is_tidy(raw(cell)) }} then {{ raw(cell) }} else {{ tidy(raw(cell), rules) }} end{% endset %}
+    {% endif %}
+    {{ text }}
+{%- endmacro %}
+
+{% macro unless_null(text, cell) -%}
+    {% if cell.nulls -%}
+        case when {{ text }} not in ({{ cell.nulls | join(', ') }}) then {{ text }} end
+    {%- else -%}
+        {{ text }}
+    {%- endif %}
+{%- endmacro %}
+
+{# The text of a number, time or flag: null for the ways in which tools write "no value". #}
+{% macro value_text(text, rules) -%}
+    nullif(regexp_replace(
+        {{ tidy(text, rules) }}, '^(na|n/a|#n/a|<na>|null|\\n|nan|nat|none|-|0000-00-00( 00:00:00)?)$', '', 'i'
+    ), '')
+{%- endmacro %}
+
+{# Without a currency sign or spaces, and with a plain minus for the other ways to write one. #}
+{% macro bare_number(text) -%}
+    regexp_replace(
+        regexp_replace({{ text }}, '[\p{Sc}\p{Zs}''’]', '', 'g'), '^(?:−(.*)|\((.*)\)|(.*)-)$', '-\1\2\3'
+    )
+{%- endmacro %}
+
+{% macro number(text, decimal_mark) -%}
+    {% set mark, thousands = (',', '.') if decimal_mark == 'comma' else ('.', ',') %}
+    case
+        when regexp_full_match({{ bare_number(text) }}, '[+-]?(\d*|\d{1,3}([{{ thousands }}]\d{2,3})*[{{ thousands }}]\d{3})([{{ mark }}]\d*)?([eE][+-]?\d{1,2})?')
+            {% if not decimal_mark %} and not regexp_matches({{ text }}, '[.,]') {% endif %}
+        then try_cast(replace(replace({{ bare_number(text) }}, '{{ thousands }}', ''), ',', '.') as double)
+    end
+{%- endmacro %}
+
+{% macro flag(text) -%}
+    case
+        when lower({{ text }}) in ('true', 't', 'yes', 'y', 'in stock', 'in_stock', 'available', 'wahr', 'vrai') then true
+        when lower({{ text }}) in ('false', 'f', 'no', 'n', 'out of stock', 'out_of_stock', 'unavailable', 'falsch', 'faux') then false
+        else try_cast({{ text }} as double) > 0
+    end
+{%- endmacro %}

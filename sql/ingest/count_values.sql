@@ -1,0 +1,2 @@
+-- One row: how many values each column has.
+select count(columns(*)) from {{ relation }}

@@ -1,0 +1,2 @@
+-- The first rows of a source.
+select * from {{ source }} limit {{ limit }}

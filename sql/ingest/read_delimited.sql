@@ -1,0 +1,15 @@
+{# A delimited file, as text columns. Nothing is left to detection, and an irregular line is an error. #}
+read_csv(
+    {{ path }},
+    columns = { {% for position in range(layout.width) %}c{{ position }}: 'varchar'{{ '' if loop.last else ', ' }}{% endfor %} },
+    delim = {{ layout.separator }},
+    quote = '{{ '' if layout.quoting == 'none' else '"' }}',
+    escape = '{{ {'doubled': '"', 'backslash': '\\', 'none': ''}[layout.quoting] }}',
+    skip = {{ layout.skip }},
+    compression = '{{ 'gzip' if gzipped else 'none' }}',
+    max_line_size = {{ max_line_bytes }},
+    header = false,
+    auto_detect = false,
+    strict_mode = true,
+    hive_partitioning = false
+)

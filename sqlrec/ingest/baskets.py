@@ -1,0 +1,105 @@
+"""--layout baskets: one basket a line, ragged or padded."""
+
+import re
+
+from sqlrec.errors import SqlrecError
+from sqlrec.ingest import shape
+from sqlrec.ingest.headers import chosen_columns, find_positions, plain, roles_named
+from sqlrec.ingest.options import ReadOptions
+from sqlrec.ingest.table import Table, Workspace
+from sqlrec.ingest.text import MAX_LINE_LENGTH, TextFile, literal_path
+
+_ITEM_HEADER = re.compile(r"((item|product|article|sku|good)(s|id|ids|list)?|v|col|column|unnamed)?\d*")
+# With fewer lines of numbers, the first could equal the number of the others by chance.
+_LINES_TO_TRUST_A_COUNT = 20
+
+
+def open_baskets(workspace: Workspace, file: TextFile, options: ReadOptions) -> Table:
+    """A table with a row for each item on each line."""
+    stated, skip = shape.stated_separator(file.head, options)
+    separator = stated or _find_separator(file.head)
+    rows = [shape.split(line, separator) for line in file.head[skip:]]
+    header, notes = [], []
+    if not options.no_header and (index := _find_header(rows, separator, options)) is not None:
+        header, rows, skip = rows[index], rows[index + 1 :], skip + index + 1
+        notes.append(f"Line {skip} is a header, not a basket (--no-header says otherwise).")
+    names = header or [f"column{number}" for number in range(1, max(map(len, rows), default=0) + 1)]
+    roles = _roles(names, options, file.label)
+    others = {position for positions in roles.values() for position in positions}
+    others |= {position for position, name in enumerate(header) if not _names_items(name)}
+    if header and not header[0]:
+        # An unnamed first column is the row number that pandas and R write.
+        others.add(0)
+    if not others and _starts_with_a_count([cells for cells in rows if any(cells)], bool(header)):
+        others = {0}
+        notes.append("The first field of each line counts its items, and is not an item.")
+    kept = [position for positions in roles.values() for position in positions]
+    places = {role: [2 + kept.index(position) for position in positions] for role, positions in roles.items()}
+    return Table(
+        label=file.label,
+        names=["each field", "each line", *(names[position] for position in kept)],
+        relation=workspace.subquery(
+            "ingest/read_baskets",
+            path=literal_path(file.path),
+            max_line_bytes=MAX_LINE_LENGTH,
+            skip=skip,
+            separator=separator,
+            separator_pattern=re.escape(separator),
+            file_id=file.digest()[:10],
+            kept=kept,
+            others=sorted(others),
+        ),
+        guarded=True,
+        roles={"item": [0], "basket": [1]} | places,
+        notes=notes,
+    )
+
+
+def _find_separator(head: list[str]) -> str:
+    best = max(shape.SEPARATORS, key=lambda mark: sum(len(shape.split(line, mark)) > 1 for line in head))
+    return best if any(best in line for line in head) else " "
+
+
+def _roles(names: list[str], options: ReadOptions, label: str) -> dict[str, list[int]]:
+    if unusable := sorted({"item", "rating", "quantity"} & set(chosen_columns(options, "events"))):
+        raise SqlrecError(f"--{unusable[0]}-column does not go with --layout baskets: each field is an item.")
+    found = find_positions(["" if _names_items(n) else n for n in names], options, "events", label)
+    return {role: found[role] for role in ("user", "basket", "time", "event") if found[role]}
+
+
+def _names_items(name: str) -> bool:
+    return bool(_ITEM_HEADER.fullmatch(plain(name)))
+
+
+def _find_header(rows: list[list[str]], separator: str, options: ReadOptions) -> int | None:
+    top = next((index for index, cells in enumerate(rows) if any(cells)), 0)
+    for index, cells in enumerate(rows[: shape.MAX_TITLE_LINES]):
+        if _is_header(cells, rows[index + 1 :], separator, options):
+            return index
+        if index >= top and sum(map(bool, cells)) > 1:
+            # Only titles, of one cell each, can stand above a header.
+            break
+    return None
+
+
+def _is_header(cells: list[str], below: list[list[str]], separator: str, options: ReadOptions) -> bool:
+    values = {cell for row in below for cell in row if cell}
+    named = [cell for cell in cells if cell]
+    # `item1,item2` may be a basket. If so, its items turn up again, or a longer basket does.
+    if len(named) < 2 or not values or values & set(named):
+        return False
+    as_wide_as_any = all(not any(row[len(cells) :]) for row in below)
+    if all(cell.isdecimal() for cell in named):
+        numbered = named == [str(number) for number in range(len(named))]
+        return numbered and as_wide_as_any and separator != " " and not any(map(str.isdecimal, values))
+    others = [cell for cell in named if not _names_items(cell)]
+    if len(others) < len(named) and roles_named(others, options, "events"):
+        return True
+    alike = any(_names_items(value) and not value.isdecimal() for value in values)
+    return as_wide_as_any and not alike and len(others) <= 1 and not any(map(str.isdecimal, named))
+
+
+def _starts_with_a_count(rows: list[list[str]], has_header: bool) -> bool:
+    matching = sum(cells[0] == str(sum(map(bool, cells[1:]))) for cells in rows)
+    words = not any(cell.isdecimal() for cells in rows for cell in cells[1:])
+    return matching > 0.9 * len(rows) and (has_header or words or len(rows) >= _LINES_TO_TRUST_A_COUNT)

@@ -1,0 +1,180 @@
+"""Work out how a source writes its ids, numbers and times. The macros in sql/ingest/ then read them that way."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sqlrec import spreadsheet
+from sqlrec.dialects import Sql
+from sqlrec.errors import SqlrecError
+from sqlrec.ingest import ids
+from sqlrec.ingest.options import ReadOptions
+from sqlrec.ingest.table import Table
+
+#: Each role's stored column, and what it holds.
+ROLES = {
+    "user": ("user_id", "id"),
+    "followed": ("followed_id", "id"),
+    "item": ("item_id", "id"),
+    "basket": ("basket_id", "id"),
+    "time": ("timestamp", "time"),
+    "event": ("event", "text"),
+    "tag": ("tag", "text"),
+    "rating": ("rating", "number"),
+    "quantity": ("quantity", "number"),
+    "weight": ("weight", "number"),
+    "available": ("available", "flag"),
+}
+GUESTS = ["NA", "N/A", "NULL", "\\N"]
+#: In microseconds.
+TIME_UNITS = {"seconds": 1e6, "milliseconds": 1e3, "microseconds": 1.0, "nanoseconds": 1e-3, "excel": 86400e6}
+_RUN_TOGETHER = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+# 1970 to 2099, in Excel's days.
+_EXCEL_DAYS = (25569, 73050)
+ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+
+
+class Ambiguous(SqlrecError):
+    """The values can be read in two ways. More of them may settle it."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    """How to read one role from a source's row."""
+
+    role: str
+    name: Sql
+    holds: str
+    #: The header, for messages.
+    header: str
+    #: None of them if the source lacks the role, and two for a date and a time.
+    columns: list[Sql]
+    #: How the source stores it: text, integer, float, single, time or zoned.
+    stored: str
+    #: Values that stand for no value.
+    nulls: list[str]
+    #: What an id does with a final `.0`: keep or drop it. Until all rows are seen: expect it, or expect none.
+    zero: str = "keep"
+    decimal_mark: str | None = None
+    date_order: str | None = None
+    time_unit: str | None = None
+    time_format: str | None = None
+
+
+def make_cell(table: Table, role: str, positions: list[int], options: ReadOptions) -> Cell:
+    name, holds = ROLES[role]
+    header = " + ".join(table.names[position] for position in positions)
+    types = [table.type_of(position) for position in positions]
+    if any(re.match(r"STRUCT|MAP|.*\]$", each) for each in types):
+        raise SqlrecError(f'"{header}" of {table.label} holds lists or objects. Give one {role} a row.')
+    nulls = GUESTS if options.null_values is None else [v.strip() for v in options.null_values.split(",")]
+    cell = Cell(
+        role=role,
+        name=Sql(name),
+        holds=holds,
+        header=header,
+        columns=[Sql(f"c{position}") for position in positions],
+        stored=storage(types[0]) if len(types) == 1 else "text",
+        nulls={"user": nulls, "followed": nulls, "basket": GUESTS, "event": GUESTS}.get(role, []),
+        decimal_mark=options.decimal_mark,
+        date_order=options.date_order,
+    )
+    if options.time_format in TIME_UNITS:
+        return replace(cell, time_unit=options.time_format)
+    if options.time_format and "%" not in options.time_format:
+        raise SqlrecError(
+            f"--time-format takes a pattern such as %d.%m.%Y, or one of: {', '.join(TIME_UNITS)}."
+        )
+    return replace(cell, time_format=options.time_format)
+
+
+def storage(sql_type: str) -> str:
+    if re.fullmatch(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?", sql_type):
+        return "integer"
+    if sql_type.startswith(("TIMESTAMP", "DATE")):
+        return "zoned" if "ZONE" in sql_type or "TZ" in sql_type else "time"
+    return {"DOUBLE": "float", "FLOAT": "single"}.get(sql_type, "text")
+
+
+def text_rules(table: Table) -> dict[str, Any]:
+    """What sql/ingest/cells.sql needs to clean a source's text."""
+    return {
+        "blanks": ids.BLANKS,
+        "whole_number": ids.WHOLE_NUMBER,
+        "guarded": table.guarded,
+        "guard": "^'" + spreadsheet.FORMULA,
+        "needs_no_guard": "'" + spreadsheet.NUMBER,
+        "separator": table.separator,
+    }
+
+
+def decimal_mark(seen: dict[str, Any], table: Table, header: str, hint: str | None) -> str | None:
+    """From a row of sql/ingest/survey_numbers.sql. None means that no value had a mark."""
+    if seen["points"] or seen["commas"]:
+        return "point" if seen["points"] >= seen["commas"] else "comma"
+    if seen["unclear"] is None:
+        return None
+    if hint:
+        return hint
+    # Where commas separate decimals, spreadsheets separate fields with semicolons.
+    if "." in seen["unclear"] and table.separator != ";":
+        return "point"
+    raise Ambiguous(
+        f'{table.label}: in "{header}", the mark in {seen["unclear"]} could set off decimals or thousands. '
+        "Say which mark is the decimal one, with --decimal-mark point or --decimal-mark comma."
+    )
+
+
+def with_time_style(cell: Cell, seen: dict[str, Any], table: Table, hint: str | None) -> Cell:
+    """From a row of sql/ingest/survey_times.sql."""
+    where = f'{table.label}: in "{cell.header}",'
+    if seen["numbers"] > seen["others"]:
+        return _with_unit(cell, seen, where)
+    if cell.date_order or seen["example"] is None:
+        return cell
+    if seen["year_may_be_first"] and not hint:
+        raise Ambiguous(
+            f"{where} the date {seen['example']} could start with the year or the day. "
+            "Say which with --date-order ymd, dmy or mdy."
+        )
+    if hint == "ymd":
+        return replace(cell, date_order=hint)
+    if seen["day_first"] or seen["month_first"]:
+        return replace(cell, date_order="dmy" if seen["day_first"] >= seen["month_first"] else "mdy")
+    if hint:
+        return replace(cell, date_order=hint)
+    raise Ambiguous(
+        f"{where} the date {seen['example']} is ambiguous: it could have the day or the month first. "
+        "Say which with --date-order dmy or --date-order mdy."
+    )
+
+
+def _with_unit(cell: Cell, seen: dict[str, Any], where: str) -> Cell:
+    # By the median, so that a stray value cannot change how the rest are read.
+    middle = abs(seen["median"])
+    digits = str(int(middle))
+    if len(digits) in _RUN_TOGETHER and re.match(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]", digits):
+        return replace(cell, time_format=_RUN_TOGETHER[len(digits)])
+    if _EXCEL_DAYS[0] <= seen["least"] and seen["most"] <= _EXCEL_DAYS[1]:
+        raise Ambiguous(
+            f"{where} {middle:g} could be a spreadsheet's date or a count of seconds. "
+            "Say which with --time-format excel or --time-format seconds."
+        )
+    # Each limit is in the year 5138 in its own unit, and in 1973 in the next.
+    limits = {"seconds": 1e11, "milliseconds": 1e14, "microseconds": 1e17}
+    return replace(cell, time_unit=next((unit for unit in limits if middle < limits[unit]), "nanoseconds"))
+
+
+def describe(cell: Cell) -> str:
+    """The mapping and what was decided, for the notice."""
+    details = []
+    if cell.zero in ("drop", "expect"):
+        details.append("without the final .0")
+    if cell.holds == "number" and cell.decimal_mark == "comma":
+        details.append("decimal commas")
+    if cell.holds == "time":
+        unit = cell.time_unit and (
+            "Excel days" if cell.time_unit == "excel" else f"{cell.time_unit} since 1970"
+        )
+        details.append(cell.time_format or unit or ORDERS.get(cell.date_order or "", ""))
+    return f"{cell.role} = {cell.header}" + "".join(f" ({detail})" for detail in details if detail)

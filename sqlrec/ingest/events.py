@@ -1,0 +1,103 @@
+"""Add to `events` and `tags`, where equal rows can be different facts."""
+
+import logging
+from datetime import UTC, datetime, timedelta
+
+from sqlrec.dialects import Sql
+from sqlrec.errors import EngineError, SqlrecError
+from sqlrec.ingest.cells import ROLES
+from sqlrec.ingest.headers import NAMES, plain
+from sqlrec.ingest.job import EVENT_HEADERS, Job
+from sqlrec.ingest.reading import Reading, Staged, is_about_input
+from sqlrec.ingest.table import Workspace
+
+log = logging.getLogger("sqlrec")
+
+
+class _NoRows(Exception):
+    """Ends a transaction that would publish an empty table."""
+
+
+def load_rows(job: Job) -> None:
+    stored, staged = job.stored(job.kind), []
+    known = list(job.state.get(EVENT_HEADERS, [])) if stored else []
+    if job.kind == "events":
+        job.state[EVENT_HEADERS] = list(known)
+    for reading in job.readings():
+        if job.kind == "events":
+            _check_headers(job, reading, known)
+        if not stored and job.has_one_source and _load_in_one_pass(job, reading):
+            return
+        staged.append(job.stage(reading))
+        _flag_odd_times(job.workspace, staged[-1].rows, reading)
+    if not job.has_rows():
+        return
+    with job.publishing():
+        before = job.engine.count(stored) if stored else 0
+        for each in staged:
+            put = job.store.append if stored else job.store.put_table
+            put(job.kind, new_rows(job.workspace, each, stored, job.kind))
+            stored = job.engine.published(job.kind)
+        job.report.loaded = job.engine.count(job.engine.published(job.kind)) - before
+        job.report.already_there = sum(each.count for each in staged) - job.report.loaded
+
+
+def new_rows(workspace: Workspace, staged: Staged, stored: Sql | None, kind: str) -> Sql:
+    """A SELECT of the staged rows that `stored` lacks."""
+    columns = [Sql(ROLES[role][0]) for role in NAMES[kind]]
+    span = workspace.record("ingest/time_span", rows=staged.rows) if stored and kind == "events" else None
+    return workspace.engine.render(
+        "ingest/new_rows", rows=staged.rows, stored=stored, columns=columns, span=span
+    )
+
+
+def _load_in_one_pass(job: Job, reading: Reading) -> bool:
+    """Read straight into the table. This gives up at the first row that needs a reason or a second look."""
+    if reading.table.dropped:
+        return False
+    try:
+        with job.publishing():
+            job.store.put_table(job.kind, reading.select(strict=True))
+            events = job.engine.published(job.kind)
+            job.report.loaded = job.engine.count(events)
+            if not job.report.loaded:
+                raise _NoRows
+            reading.conclude()
+            _flag_odd_times(job.workspace, events, reading)
+    except _NoRows:
+        return False
+    except EngineError as error:
+        if not is_about_input(error):
+            raise
+        return False
+    return True
+
+
+def _check_headers(job: Job, reading: Reading, known: list[dict[str, str]]) -> None:
+    def plainly(headers: dict[str, str]) -> dict[str, str]:
+        return {role: plain(header) for role, header in headers.items()}
+
+    headers = {cell.role: cell.header for cell in reading.cells if cell.columns}
+    if known and plainly(headers) not in map(plainly, known) and not job.options.append:
+        raise SqlrecError(
+            f"{reading.table.label} may be another data set: its columns are {', '.join(headers.values())}, and "
+            f"the stored events came from {', '.join(known[-1].values())}. Add it to them with --append, "
+            "put it in their place with --replace, or keep it apart with --db."
+        )
+    if plainly(headers) not in map(plainly, job.state[EVENT_HEADERS]):
+        job.state[EVENT_HEADERS].append(headers)
+
+
+def _flag_odd_times(workspace: Workspace, rows: Sql, reading: Reading) -> None:
+    if "time" not in reading.positions:
+        return
+    # A day's grace, for local times that were written without their zone.
+    tomorrow = datetime.now(UTC).replace(tzinfo=None) + timedelta(days=1)
+    odd = workspace.record("ingest/odd_times", rows=rows, tomorrow=tomorrow)
+    for count, when in (
+        (odd["future"], f"in the future, up to {odd['latest']}"),
+        (odd["blank"], f"decades before the others, from {odd['earliest']}"),
+    ):
+        if count:
+            rows_are = "1 row is" if count == 1 else f"{count:,} rows are"
+            log.warning("%s: %s dated %s. Check the times.", reading.table.label, rows_are, when)

@@ -1,0 +1,144 @@
+"""Add to `items`: one row an item, with the user's own columns, typed."""
+
+import logging
+from dataclasses import dataclass
+from typing import Any
+
+from sqlrec.dialects import Sql
+from sqlrec.ingest import cells
+from sqlrec.ingest.headers import plain
+from sqlrec.ingest.job import Job
+from sqlrec.ingest.reading import Reading
+
+log = logging.getLogger("sqlrec")
+
+# A book may be called 1984.
+_ALWAYS_TEXT = ("title", "name")
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    source: Sql
+    #: What to make of it: as_is, text, flag, integer, number, date or time.
+    reading: str
+    decimal_mark: str | None = None
+
+
+def load_items(job: Job) -> None:
+    catalogue = job.stored("items")
+    for reading in job.readings():
+        staged = job.stage(reading)
+        stored = _types(job, catalogue) if catalogue else {}
+        rules = cells.text_rules(reading.table)
+        columns = _columns(job, reading, staged.rows, stored)
+        new = job.workspace.table("ingest/typed_items", rows=staged.rows, columns=columns, rules=rules)
+        distinct = job.engine.count(new)
+        if distinct < staged.count:
+            job.report.reasons["repeated item (its last row stands)"] += staged.count - distinct
+        merged = _merge(job, catalogue, stored, new) if catalogue else new
+        loaded = _count_changes(job, merged, catalogue, stored) if catalogue else distinct
+        job.report.loaded += loaded
+        job.report.already_there += distinct - loaded
+        catalogue = merged
+    if not (job.has_rows() and catalogue):
+        return
+    publish_lists = None
+    if job.report.loaded and job.store.state.get("models"):
+        from sqlrec.building import relist
+
+        publish_lists = relist(job.session, job.store, catalogue)
+    with job.publishing():
+        if job.report.loaded:
+            job.store.put_table("items", job.engine.all_rows(catalogue))
+        if publish_lists:
+            publish_lists()
+
+
+def _types(job: Job, table: Sql) -> dict[str, str | None]:
+    """Each column's type, or None while it has no values to go by."""
+    filled = job.workspace.record("ingest/count_values", relation=table)
+    return {name: kind if filled[name] else None for name, kind in job.engine.columns(table).items()}
+
+
+def _columns(job: Job, reading: Reading, rows: Sql, stored: dict[str, str | None]) -> list[Column]:
+    table = reading.table
+    spelled = {name.lower(): name for name in stored}
+    taken = {"item_id"}
+    columns = []
+    for position in sorted(reading.others + reading.positions.get("available", [])):
+        source, header = Sql(f"c{position}"), table.names[position].strip()
+        if position not in reading.others:
+            columns.append(Column("available", Sql("available"), "as_is"))
+            continue
+        name = header or f"column{position + 1}"
+        while name.lower() in taken:
+            name += "_2"
+        taken.add(name.lower())
+        name = spelled.get(name.lower(), name)
+        if table.types or position in table.lists:
+            columns.append(
+                Column(name, source, "text" if table.type_of(position).startswith("ENUM") else "as_is")
+            )
+            continue
+        seen = job.workspace.record(
+            "ingest/survey_column", rows=rows, column=source, rules=cells.text_rules(table)
+        )
+        if plain(name) in _ALWAYS_TEXT or stored.get(name) == "VARCHAR":
+            columns.append(Column(name, source, "text"))
+        elif header or seen["filled"]:
+            columns.append(_typed(job, reading, rows, Column(name, source, "text"), seen))
+    return columns
+
+
+def _typed(job: Job, reading: Reading, rows: Sql, column: Column, seen: dict[str, Any]) -> Column:
+    fitting = [kind for kind in ("flag", "integer", "number", "date", "time") if seen[kind] == seen["filled"]]
+    if not seen["filled"] or not fitting:
+        return column
+    if fitting[0] != "number":
+        return Column(column.name, column.source, fitting[0])
+    rules = cells.text_rules(reading.table)
+    cell = {"columns": [column.source], "nulls": []}
+    marks = job.workspace.record("ingest/survey_numbers", source=rows, cell=cell, rules=rules)
+    if marks["points"] and marks["commas"]:
+        return column
+    mark = reading.options.decimal_mark or cells.decimal_mark(marks, reading.table, column.name, None)
+    number = Column(column.name, column.source, "number", mark or "point")
+    unread = job.workspace.record("ingest/unread_numbers", rows=rows, column=number, rules=rules)["total"]
+    return column if unread else number
+
+
+def _merge(job: Job, catalogue: Sql, stored: dict[str, str | None], new: Sql) -> Sql:
+    added = _types(job, new)
+    declared = job.engine.columns(catalogue) | job.engine.columns(new)
+    columns = []
+    for name in [name for name in stored | added if name != "item_id"]:
+        kinds = {kind for kind in (stored.get(name), added.get(name)) if kind}
+        kind = kinds.pop() if len(kinds) == 1 else _common_type(kinds) if kinds else declared[name]
+        if kind == "VARCHAR" and stored.get(name) not in (None, kind):
+            log.warning(
+                'The column "%s" of items now holds text, since not all its values are of one type.', name
+            )
+        columns.append({"name": name, "type": Sql(kind), "stored": name in stored, "new": name in added})
+    return job.workspace.table("ingest/merged_items", stored=catalogue, new=new, columns=columns)
+
+
+def _common_type(kinds: set[str]) -> str:
+    storage = {cells.storage(kind) if not kind.startswith("DECIMAL") else "float" for kind in kinds}
+    if storage == {"integer"}:
+        return "BIGINT"
+    if storage <= {"integer", "float", "single"}:
+        return "DOUBLE"
+    return "TIMESTAMP" if storage <= {"time", "zoned"} else "VARCHAR"
+
+
+def _count_changes(job: Job, merged: Sql, catalogue: Sql, stored: dict[str, str | None]) -> int:
+    columns = [
+        {"name": name, "type": Sql(kind), "stored": name in stored}
+        for name, kind in job.engine.columns(merged).items()
+    ]
+    return int(
+        job.workspace.record("ingest/changed_items", merged=merged, stored=catalogue, columns=columns)[
+            "total"
+        ]
+    )

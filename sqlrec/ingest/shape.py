@@ -1,0 +1,71 @@
+"""Find a text file's separator and header from its first lines.
+
+DuckDB's own detection is not used: it can take `#1001` for a comment, or drop the rows before a change of width.
+"""
+
+import csv
+import re
+from collections import Counter
+
+from sqlrec.errors import SqlrecError
+from sqlrec.ingest.headers import roles_named
+from sqlrec.ingest.options import ReadOptions
+from sqlrec.ingest.text import MAX_LINE_LENGTH
+
+# The earlier wins a tie: `1;2,5` has a decimal comma, and `1,a|b` has a list.
+SEPARATORS = ["\t", "::", ";", ",", "|"]
+_SPELLED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+MAX_TITLE_LINES = 30
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
+
+
+def split(line: str, separator: str) -> list[str]:
+    """One line's fields, trimmed."""
+    if len(separator) > 1:
+        return [cell.strip() for cell in line.split(separator)]
+    cells = next(csv.reader([line.strip(" \n")], delimiter=separator, skipinitialspace=True), [])
+    return [cell.strip() for cell in cells]
+
+
+def stated_separator(head: list[str], options: ReadOptions) -> tuple[str | None, int]:
+    """What the option or Excel's `sep=;` line says, and how many lines that takes up."""
+    hint = re.fullmatch(r'"?sep=(.)"?\s*', head[0])
+    separator = _SPELLED.get(options.separator or "", options.separator) or (hint[1] if hint else None)
+    if separator and (len(separator.encode()) > 4 or re.search(r'["\r\n]', separator)):
+        raise SqlrecError(f'--separator cannot be "{separator}". Give a character such as ; or tab or space.')
+    return separator, int(bool(hint))
+
+
+def find_separator(head: list[str], options: ReadOptions, kind: str) -> str:
+    lines = [line for line in head if line.strip()]
+
+    def merit(separator: str) -> tuple[int, int, int]:
+        rows = [cells for line in lines if len(cells := split(line, separator)) > 1]
+        roles = max((roles_named(cells, options, kind) for cells in rows[:MAX_TITLE_LINES]), default=0)
+        return roles, len(rows), max(Counter(map(len, rows)).values(), default=0)
+
+    best = max(SEPARATORS, key=merit)
+    roles, divided, _ = merit(best)
+    if roles or 2 * divided >= len(lines):
+        return best
+    # Spaces are in titles and names too, so they come last.
+    one_column = roles_named(lines[:1], options, kind) or 2 * merit(" ")[2] <= len(lines)
+    return "," if one_column else " "
+
+
+def find_header(rows: list[list[str]], options: ReadOptions, kind: str) -> int:
+    """The index of the header among the first rows, below any title."""
+    rows = rows[:MAX_TITLE_LINES]
+    filled = [sum(map(bool, cells)) for cells in rows]
+    roles = [roles_named(cells, options, kind) for cells in rows]
+    named = max(range(len(rows)), key=lambda index: (roles[index], roles[index] == 1 and filled[index] > 1))
+    # One known word could be a value, unless all above it is narrower.
+    if roles[named] > 1 or (roles[named] and all(width < filled[named] for width in filled[:named])):
+        return named
+    return next(index for index, width in enumerate(filled) if width >= min(2, max(filled)))
+
+
+def pattern(cells: list[str]) -> list[str]:
+    """Which cells are numbers or dates. Files with no header are told apart by this."""
+    return ["number" if re.fullmatch(r"[-+]?\d[\d.,:/ TZ+-]*", cell) else "text" for cell in cells]
