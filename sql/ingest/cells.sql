@@ -10,6 +10,10 @@
     {%- endif %}
 {%- endmacro %}
 
+{% macro no_value(cell) -%}
+    cast(null as {{ {'number': 'double', 'time': 'timestamp', 'flag': 'boolean'}.get(cell.holds, 'varchar') }})
+{%- endmacro %}
+
 {# Trimmed, without the apostrophe that guards a formula, and null if nothing is left. #}
 {% macro tidy(text, rules) -%}
     nullif(trim(

@@ -3,34 +3,37 @@
 {% if not stored %}
 select {{ names }} from {{ rows }}
 {% else %}
-with comparable as (
-    {% if not span or span.some_untimed %}
+with nearby as not materialized (
     select {{ names }}
     from {{ stored }}
-    where
-        {% if span %}
-        timestamp is null and
-        hash(user_id, item_id, basket_id) in (select hash(user_id, item_id, basket_id) from {{ rows }})
-        {% else %}
-        item_id in (select item_id from {{ rows }})
-        {% endif %}
-    {% endif %}
-    {% if span and span.some_untimed %}
-    union all
-    {% endif %}
     {% if span %}
     -- DuckDB knows the range of times in each block of rows, so for one day it reads only that day's blocks.
+    where timestamp between {{ span.earliest }} and {{ span.latest }}
+    {% if span.some_untimed %}
+    union all
     select {{ names }}
     from {{ stored }}
-    where timestamp between {{ span.earliest }} and {{ span.latest }}
-        and timestamp in (select timestamp from {{ rows }})
+    where timestamp is null
     {% endif %}
+    {% endif %}
+),
+
+-- A hash only narrows down the rows that are then compared in full.
+suspects as materialized (
+    select *
+    from nearby
+    where hash({{ names }}) in (select hash({{ names }}) from {{ rows }})
 )
 
-select {{ names }} from {{ rows }}
-except all
-select {{ names }} from comparable
-{% if span %}
-order by timestamp, basket_id
-{% endif %}
+select {{ names }}
+from {{ rows }}
+where hash({{ names }}) not in (select hash({{ names }}) from suspects)
+union all
+(
+    select {{ names }}
+    from {{ rows }}
+    where hash({{ names }}) in (select hash({{ names }}) from suspects)
+    except all
+    select {{ names }} from suspects
+)
 {% endif %}

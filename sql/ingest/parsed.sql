@@ -15,7 +15,7 @@ with quick as (
         {% if cell.holds in ('id', 'text') %}
         {{ read.id_text(cell, rules) }}
         {% elif cell.holds == 'flag' %}
-        cast(null as boolean)
+        {{ read.no_value(cell) }}
         {% elif cell.holds == 'number' and cell.stored in ('integer', 'float') %}
         cast({{ cell.columns[0] }} as double)
         {% elif cell.holds == 'number' %}
@@ -64,7 +64,7 @@ parsed as (
         {% for cell in cells %}
         {% set text = cell.name ~ '_text' %}
         {% if not cell.columns %}
-        cast(null as {{ {'number': 'double', 'time': 'timestamp', 'flag': 'boolean'}.get(cell.holds, 'varchar') }})
+        {{ read.no_value(cell) }}
         {% elif cell.holds in ('id', 'text') and cell.zero in ('keep', 'expect none') %}
         {{ text }}
         {% elif cell.holds == 'id' %}
@@ -103,7 +103,7 @@ judged as (
             {% endfor %}
             {% if width and not strict %}
             when {{ ids[0].name }}_value is null
-                and trim(concat({% for position in range(width) %}c{{ position }}, {% endfor %}''), {{ rules.blanks }}) = ''
+                and trim(concat({% for position in range(width) %}cast(c{{ position }} as varchar), {% endfor %}''), {{ rules.blanks }}) = ''
                 then 'empty'
             {% endif %}
             {% if has_header %}
@@ -130,6 +130,10 @@ judged as (
             {% endif %}
             {% if kind == 'events' %}
             when user_id_value is null and basket_id_value is null then 'no user or basket'
+            {% elif kind == 'items' and width > 1 %}
+            when lower(item_id_value) in ('total', 'totals', 'grand total')
+                and not regexp_matches(concat({% for position in others %}cast(c{{ position }} as varchar), {% endfor %}''), '\pL')
+                then 'row of totals'
             {% elif kind == 'tags' %}
             when tag_value is null then 'no tag'
             {% endif %}

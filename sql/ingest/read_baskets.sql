@@ -33,6 +33,9 @@ split as (
         end as fields
     from lines
     where number > {{ skip }}
+        {% if unclosed %}
+        and number not in ({{ unclosed | join(', ') }})
+        {% endif %}
 ),
 
 listed as (

@@ -1,10 +1,9 @@
 -- One row: how many values a catalogue's column has, and how many of them look like each type.
 -- A leading zero, or more digits than a number holds, marks a code. Codes stay text.
 {% import "ingest/cells.sql" as read %}
-{% import "ingest/times.sql" as times %}
 with texts as (
-    select {{ read.value_text(column, rules) }} as text
-    from {{ rows }}
+    select {{ read.value_text(read.raw(cell), rules) }} as text
+    from {{ source }}
 )
 
 select
@@ -15,6 +14,9 @@ select
         where regexp_full_match(text, '[\p{Sc}\p{Zs}(+−-]*[\d.,][\d.,''’\p{Zs}]*([eE][+-]\d+)?[\p{Sc}\p{Zs})-]*')
             and not regexp_matches(text, '^\D?0\d|^\d{16}|^\+\d{7}|[.,] | \d\d?( |$)| \d{4}')
     ) as number,
-    count(*) filter (where length(text) = 10 and {{ times.plain_time('text') }} is not null) as date,
-    count({{ times.plain_time('text') }}) as time
+    count(*) filter (
+        where regexp_matches(text, '^(\d{4}[./-]\d\d?[./-]\d|\d\d?[./-]\d\d?[./-]\d{4}|\d\d?[ -][A-Za-z]{3,9}[ -]\d\d|[A-Za-z]{3,9} \d\d?,? \d{4})')
+    ) as time,
+    bool_or(contains(text, ':')) as has_clock,
+    min(text) filter (where try_cast(replace(text, ',', '.') as double) is null or text = 'inf') as not_a_number
 from texts

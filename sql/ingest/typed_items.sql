@@ -1,5 +1,6 @@
 -- One row per item in a source, from its last row there, with the user's columns named and typed.
 {% import "ingest/cells.sql" as read %}
+{% import "ingest/times.sql" as times %}
 with texts as (
     select
         item_id,
@@ -13,6 +14,10 @@ with texts as (
         {{ read.value_text(column.source, rules) }}
         {% endif %}
             as v{{ loop.index }},
+        {% if column.reading in ('date', 'timestamp') %}
+        {{ times.time_parts('v' ~ loop.index) }} as v{{ loop.index }}_parts,
+        {{ times.day_words('v' ~ loop.index ~ '_parts') }} as v{{ loop.index }}_words,
+        {% endif %}
         {% endfor %}
     from {{ rows }}
     where position in (select max(position) from {{ rows }} group by item_id)
@@ -26,8 +31,10 @@ select
     {{ read.number(value, column.decimal_mark) }}
     {% elif column.reading == 'flag' %}
     {{ read.flag(value) }}
-    {% elif column.reading in ('integer', 'date', 'time') %}
-    cast({{ value }} as {{ {'integer': 'bigint', 'date': 'date', 'time': 'timestamp'}[column.reading] }})
+    {% elif column.reading == 'integer' %}
+    cast({{ value }} as bigint)
+    {% elif column.reading in ('date', 'timestamp') %}
+    cast({{ times.assembled_time(value ~ '_parts', value ~ '_words', column.date_order) }} as {{ 'date' if column.reading == 'date' else 'timestamp' }})
     {% else %}
     {{ value }}
     {% endif %}

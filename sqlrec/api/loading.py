@@ -1,5 +1,6 @@
 """Loading, in the Python API."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from sqlrec import ingest, settings
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
 
 class Loading(Session):
     def load(self, source: Any, as_: Kind = "events", **options: Any) -> "pd.DataFrame":
-        """Store a path, a frame, a PostgreSQL URL or a list of them. Options are named as on the command line.
+        """Store a path, a frame, a PostgreSQL URL or a list of them, with the options of `sqlrec load`.
 
         Returns one row: how many rows were read, loaded, already there and skipped, and the reasons.
         """
@@ -31,5 +32,7 @@ def read_options(options: dict[str, Any]) -> ReadOptions:
         if value is not None
     }
     # To `settings.parse` "none" means the default, but for a column it means that there is none.
-    columns = {name: "none" for name, value in given.items() if name.endswith("_column") and value == "none"}
-    return ReadOptions(**vars(settings.parse(ReadOptions, given, "load")) | columns)
+    columns: dict[str, Any] = {
+        name: "none" for name, value in given.items() if name.endswith("_column") and value == "none"
+    }
+    return replace(settings.parse(ReadOptions, given, "load"), **columns)

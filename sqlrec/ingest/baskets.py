@@ -1,9 +1,11 @@
 """--layout baskets: one basket a line, ragged or padded."""
 
 import re
+from collections import Counter
 
 from sqlrec.errors import SqlrecError
 from sqlrec.ingest import shape
+from sqlrec.ingest.delimited import UNCLOSED, UNCLOSED_QUOTE, bad_line
 from sqlrec.ingest.headers import chosen_columns, find_positions, plain, roles_named
 from sqlrec.ingest.options import ReadOptions
 from sqlrec.ingest.table import Table, Workspace
@@ -17,9 +19,12 @@ _LINES_TO_TRUST_A_COUNT = 20
 def open_baskets(workspace: Workspace, file: TextFile, options: ReadOptions) -> Table:
     """A table with a row for each item on each line."""
     stated, skip = shape.stated_separator(file.head, options)
-    separator = stated or _find_separator(file.head)
+    while not options.no_header and skip < len(file.head) - 1 and file.head[skip].startswith("# "):
+        skip += 1
+    separator = stated or _find_separator(file.head[skip:])
     rows = [shape.split(line, separator) for line in file.head[skip:]]
-    header, notes = [], []
+    header: list[str] = []
+    notes = [f"The baskets start below line {skip}."] if skip else []
     if not options.no_header and (index := _find_header(rows, separator, options)) is not None:
         header, rows, skip = rows[index], rows[index + 1 :], skip + index + 1
         notes.append(f"Line {skip} is a header, not a basket (--no-header says otherwise).")
@@ -35,6 +40,9 @@ def open_baskets(workspace: Workspace, file: TextFile, options: ReadOptions) -> 
         notes.append("The first field of each line counts its items, and is not an item.")
     kept = [position for positions in roles.values() for position in positions]
     places = {role: [2 + kept.index(position) for position in positions] for role, positions in roles.items()}
+    unclosed = _unclosed_lines(file, skip, separator)
+    if unclosed and not options.skip_bad_rows:
+        raise bad_line(file.label, unclosed[0], UNCLOSED_QUOTE)
     return Table(
         label=file.label,
         names=["each field", "each line", *(names[position] for position in kept)],
@@ -48,9 +56,11 @@ def open_baskets(workspace: Workspace, file: TextFile, options: ReadOptions) -> 
             file_id=file.digest()[:10],
             kept=kept,
             others=sorted(others),
+            unclosed=unclosed,
         ),
         guarded=True,
         roles={"item": [0], "basket": [1]} | places,
+        dropped=Counter([UNCLOSED] * len(unclosed)),
         notes=notes,
     )
 
@@ -58,6 +68,17 @@ def open_baskets(workspace: Workspace, file: TextFile, options: ReadOptions) -> 
 def _find_separator(head: list[str]) -> str:
     best = max(shape.SEPARATORS, key=lambda mark: sum(len(shape.split(line, mark)) > 1 for line in head))
     return best if any(best in line for line in head) else " "
+
+
+def _unclosed_lines(file: TextFile, skip: int, separator: str) -> list[int]:
+    if not any('"' in block for block in file.blocks()):
+        return []
+    mark = re.escape(separator)
+    padding = "" if separator == " " else " *"
+    field = rf'(?: *"(?:[^"]|"")*+"{padding}|(?! *")(?:(?!{mark}).)*+)'
+    closed = re.compile(rf"(?:{field}{mark})*+{field}\s*")
+    lines = enumerate(file.lines(), 1)
+    return [n for n, line in lines if n > skip and '"' in line and not closed.fullmatch(line)]
 
 
 def _roles(names: list[str], options: ReadOptions, label: str) -> dict[str, list[int]]:
@@ -83,7 +104,8 @@ def _find_header(rows: list[list[str]], separator: str, options: ReadOptions) ->
 
 
 def _is_header(cells: list[str], below: list[list[str]], separator: str, options: ReadOptions) -> bool:
-    values = {cell for row in below for cell in row if cell}
+    unnamed_first = bool(cells) and not cells[0]
+    values = {cell for row in below for cell in row[unnamed_first:] if cell}
     named = [cell for cell in cells if cell]
     # `item1,item2` may be a basket. If so, its items turn up again, or a longer basket does.
     if len(named) < 2 or not values or values & set(named):

@@ -1,6 +1,7 @@
-"""Work out how a source writes its ids, numbers and times. The macros in sql/ingest/ then read them that way."""
+"""Work out how a source writes its ids, numbers and times, for the macros in sql/ingest/ to read them."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -31,6 +32,7 @@ TIME_UNITS = {"seconds": 1e6, "milliseconds": 1e3, "microseconds": 1.0, "nanosec
 _RUN_TOGETHER = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 # 1970 to 2099, in Excel's days.
 _EXCEL_DAYS = (25569, 73050)
+_PATTERN = re.compile(r"[^%]*(%-?[aAbBcdfgGhHIjmMnpSuUVwWxXyYzZ%][^%]*)+")
 ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
@@ -53,12 +55,26 @@ class Cell:
     stored: str
     #: Values that stand for no value.
     nulls: list[str]
-    #: What an id does with a final `.0`: keep or drop it. Until all rows are seen: expect it, or expect none.
+    #: What an id does with a final `.0`: "keep" or "drop" it. While only the first rows have been seen:
+    #: "expect" it on every id, or "expect none".
     zero: str = "keep"
     decimal_mark: str | None = None
     date_order: str | None = None
     time_unit: str | None = None
     time_format: str | None = None
+
+    def survey(self) -> str | None:
+        """The template that finds out what the source's types and the options leave open."""
+        if not self.columns:
+            return None
+        if self.holds == "time":
+            is_open = self.stored not in ("time", "zoned") and not (self.time_unit or self.time_format)
+            return "ingest/survey_times" if is_open else None
+        if self.stored == "text" and self.holds == "id":
+            return "ingest/survey_ids"
+        if self.stored == "text" and self.holds == "number" and not self.decimal_mark:
+            return "ingest/survey_numbers"
+        return None
 
 
 def make_cell(table: Table, role: str, positions: list[int], options: ReadOptions) -> Cell:
@@ -81,7 +97,7 @@ def make_cell(table: Table, role: str, positions: list[int], options: ReadOption
     )
     if options.time_format in TIME_UNITS:
         return replace(cell, time_unit=options.time_format)
-    if options.time_format and "%" not in options.time_format:
+    if options.time_format and not _PATTERN.fullmatch(options.time_format):
         raise SqlrecError(
             f"--time-format takes a pattern such as %d.%m.%Y, or one of: {', '.join(TIME_UNITS)}."
         )
@@ -108,12 +124,18 @@ def text_rules(table: Table) -> dict[str, Any]:
     }
 
 
+def clear_mark(surveys: Iterable[dict[str, Any]]) -> str | None:
+    """The decimal mark that rows of sql/ingest/survey_numbers.sql show, if they show one."""
+    for seen in surveys:
+        if seen["points"] or seen["commas"]:
+            return "point" if seen["points"] >= seen["commas"] else "comma"
+    return None
+
+
 def decimal_mark(seen: dict[str, Any], table: Table, header: str, hint: str | None) -> str | None:
-    """From a row of sql/ingest/survey_numbers.sql. None means that no value had a mark."""
-    if seen["points"] or seen["commas"]:
-        return "point" if seen["points"] >= seen["commas"] else "comma"
-    if seen["unclear"] is None:
-        return None
+    """A column's decimal mark. None means that no value had a mark."""
+    if seen["unclear"] is None or clear_mark([seen]):
+        return clear_mark([seen])
     if hint:
         return hint
     # Where commas separate decimals, spreadsheets separate fields with semicolons.

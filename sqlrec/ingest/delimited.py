@@ -1,4 +1,4 @@
-"""CSV and its relatives. DuckDB reads them; when it refuses one, Python's csv module finds and mends the lines."""
+"""CSV and its relatives. DuckDB reads them; if it refuses one, the csv module finds and mends the lines."""
 
 import csv
 from collections import Counter, deque
@@ -16,7 +16,8 @@ from sqlrec.ingest.text import MAX_LINE_LENGTH, TextFile, literal_path
 
 #: How a quote is written inside a field: doubled, after a backslash, or as it is because nothing is quoted.
 Quoting = Literal["doubled", "backslash", "none"]
-_UNCLOSED = "unclosed quote"
+UNCLOSED = "unclosed quote"
+UNCLOSED_QUOTE = "a quote is not closed where its field ends"
 _WIDTH = "wrong number of fields"
 _MOVIELENS = {"events": ["user", "item", "rating", "timestamp"], "items": ["item", "title", "genres"]}
 
@@ -48,13 +49,13 @@ class Delimited(Table):
         """After DuckDB's refusal: the file under other quoting, or a regular copy of it."""
         copy = TextFile(workspace.folder() / "mended.csv", self.label)
         dropped: Counter[str] = Counter()
-        first_lines = {}
+        first_lines: dict[str, int] = {}
         with copy.path.open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n")
             for line, cells, fault in self._records():
                 if not fault:
                     writer.writerow(cells)
-                elif fault == _UNCLOSED and (quoting := self._other_quoting(cells[0])):
+                elif fault == UNCLOSED and (quoting := self._other_quoting(cells[0])):
                     layout = replace(self.layout, quoting=quoting)
                     return replace(self, layout=layout, relation=_relation(workspace, self.file, layout))
                 elif skip_bad_rows:
@@ -80,16 +81,11 @@ class Delimited(Table):
         return "none" if self.layout.separator == "\t" and not quoted_header else None
 
     def _refusal(self, line: int, cells: list[str], fault: str) -> SqlrecError:
-        cause = (
-            f"{len(cells)} field{'s' * (len(cells) != 1)}, where the "
-            f"{'header' if self.has_header else 'first row'} has {self.layout.width}"
-            if fault == _WIDTH
-            else "a quote is not closed where its field ends"
-        )
-        return SqlrecError(
-            f"{self.label}, line {line}: {cause}. Nothing was loaded. "
-            "Correct the line, or leave such lines out with --skip-bad-rows."
-        )
+        if fault == UNCLOSED:
+            return bad_line(self.label, line, UNCLOSED_QUOTE)
+        found = f"{len(cells)} field{'s' * (len(cells) != 1)}"
+        top = "header" if self.has_header else "first row"
+        return bad_line(self.label, line, f"{found}, where the {top} has {self.layout.width}")
 
     def _records(self) -> Iterator[tuple[int, list[str], str | None]]:
         """Each record's first line, its cells, and what is wrong with it."""
@@ -110,7 +106,7 @@ class Delimited(Table):
                 return
             if unclosed:
                 lines.keep_only_first()
-                yield number, lines.taken[:], _UNCLOSED
+                yield number, lines.taken[:], UNCLOSED
             elif len(cells) >= named and not "".join(cells[width:]).strip():
                 yield number, cells[:width] + [""] * (width - len(cells)), None
             elif "".join(cells).strip(" \t\x1a"):
@@ -121,6 +117,13 @@ class Delimited(Table):
         if len(cells) < self.layout.width or any(cells[self.layout.width :]):
             return True
         return any("\n" in cells[at] and self.layout.separator in cells[at] for at in self.id_positions)
+
+
+def bad_line(label: str, line: int, cause: str) -> SqlrecError:
+    return SqlrecError(
+        f"{label}, line {line}: {cause}. Nothing was loaded. "
+        "Correct the line, or leave such lines out with --skip-bad-rows."
+    )
 
 
 class _Lines(Iterator[str]):

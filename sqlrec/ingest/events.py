@@ -4,11 +4,12 @@ import logging
 from datetime import UTC, datetime, timedelta
 
 from sqlrec.dialects import Sql
-from sqlrec.errors import EngineError, SqlrecError
+from sqlrec.engines.base import OWNER_MARK
+from sqlrec.errors import SqlrecError
 from sqlrec.ingest.cells import ROLES
 from sqlrec.ingest.headers import NAMES, plain
 from sqlrec.ingest.job import EVENT_HEADERS, Job
-from sqlrec.ingest.reading import Reading, Staged, is_about_input
+from sqlrec.ingest.reading import Reading, Staged
 from sqlrec.ingest.table import Workspace
 
 log = logging.getLogger("sqlrec")
@@ -33,12 +34,12 @@ def load_rows(job: Job) -> None:
     if not job.has_rows():
         return
     with job.publishing():
-        before = job.engine.count(stored) if stored else 0
+        table = stored or _create(job, reading)
+        before = job.engine.count(table)
         for each in staged:
-            put = job.store.append if stored else job.store.put_table
-            put(job.kind, new_rows(job.workspace, each, stored, job.kind))
-            stored = job.engine.published(job.kind)
-        job.report.loaded = job.engine.count(job.engine.published(job.kind)) - before
+            job.store.append(job.kind, new_rows(job.workspace, each, stored, job.kind))
+            stored = table
+        job.report.loaded = job.engine.count(table) - before
         job.report.already_there = sum(each.count for each in staged) - job.report.loaded
 
 
@@ -52,25 +53,32 @@ def new_rows(workspace: Workspace, staged: Staged, stored: Sql | None, kind: str
 
 
 def _load_in_one_pass(job: Job, reading: Reading) -> bool:
-    """Read straight into the table. This gives up at the first row that needs a reason or a second look."""
-    if reading.table.dropped:
-        return False
-    try:
+    """Read straight into the new table, if every row can go there."""
+
+    def write(select: Sql) -> bool:
         with job.publishing():
-            job.store.put_table(job.kind, reading.select(strict=True))
-            events = job.engine.published(job.kind)
-            job.report.loaded = job.engine.count(events)
+            table = _create(job, reading)
+            job.store.append(job.kind, select)
+            job.report.loaded = job.engine.count(table)
             if not job.report.loaded:
                 raise _NoRows
             reading.conclude()
-            _flag_odd_times(job.workspace, events, reading)
+            _flag_odd_times(job.workspace, table, reading)
+        return True
+
+    try:
+        return bool(reading.in_one_pass(write))
     except _NoRows:
         return False
-    except EngineError as error:
-        if not is_about_input(error):
-            raise
-        return False
-    return True
+
+
+def _create(job: Job, reading: Reading) -> Sql:
+    """An empty table in the place of the stored one."""
+    table = job.engine.published(job.kind)
+    job.store.put_table(job.kind, job.engine.render("ingest/no_rows", cells=reading.cells))
+    if job.kind == "events" and reading.has_short_ids:
+        job.engine.execute(job.engine.render("ingest/quick_events", table=table, mark=OWNER_MARK))
+    return table
 
 
 def _check_headers(job: Job, reading: Reading, known: list[dict[str, str]]) -> None:
@@ -80,9 +88,9 @@ def _check_headers(job: Job, reading: Reading, known: list[dict[str, str]]) -> N
     headers = {cell.role: cell.header for cell in reading.cells if cell.columns}
     if known and plainly(headers) not in map(plainly, known) and not job.options.append:
         raise SqlrecError(
-            f"{reading.table.label} may be another data set: its columns are {', '.join(headers.values())}, and "
-            f"the stored events came from {', '.join(known[-1].values())}. Add it to them with --append, "
-            "put it in their place with --replace, or keep it apart with --db."
+            f"{reading.table.label} may be another data set: its columns are {', '.join(headers.values())}, "
+            f"and the stored events came from {', '.join(known[-1].values())}. "
+            "Add it to them with --append, put it in their place with --replace, or keep it apart with --db."
         )
     if plainly(headers) not in map(plainly, job.state[EVENT_HEADERS]):
         job.state[EVENT_HEADERS].append(headers)

@@ -117,7 +117,7 @@ def roles_named(cells: list[str], columns: Columns, kind: str) -> int:
 
 def chosen_columns(columns: Columns, kind: str) -> dict[str, str]:
     """What the options say, by role."""
-    chosen = {}
+    chosen: dict[str, str] = {}
     for role in NAMES[kind]:
         for option in (role, *_STAND_INS.get(role, [])):
             if (choice := getattr(columns, f"{option}_column", None)) is not None:

@@ -34,7 +34,7 @@ class IdRules:
         """A value for `Cell.zero`, from a row of sql/ingest/survey_ids.sql."""
         role = _owner(cell.role)
         if role in self.state.get(WHOLE_NUMBER_IDS, []):
-            return "drop" if seen["whole"] else "drop quietly"
+            return "drop"
         if not seen["filled"]:
             return "keep" if is_all else "expect none"
         if seen["whole"] < seen["filled"] or self._kept_before(role):

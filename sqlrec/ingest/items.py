@@ -1,28 +1,13 @@
 """Add to `items`: one row an item, with the user's own columns, typed."""
 
 import logging
-from dataclasses import dataclass
-from typing import Any
 
 from sqlrec.dialects import Sql
 from sqlrec.ingest import cells
-from sqlrec.ingest.headers import plain
+from sqlrec.ingest.item_columns import item_columns
 from sqlrec.ingest.job import Job
-from sqlrec.ingest.reading import Reading
 
 log = logging.getLogger("sqlrec")
-
-# A book may be called 1984.
-_ALWAYS_TEXT = ("title", "name")
-
-
-@dataclass(frozen=True)
-class Column:
-    name: str
-    source: Sql
-    #: What to make of it: as_is, text, flag, integer, number, date or time.
-    reading: str
-    decimal_mark: str | None = None
 
 
 def load_items(job: Job) -> None:
@@ -31,7 +16,7 @@ def load_items(job: Job) -> None:
         staged = job.stage(reading)
         stored = _types(job, catalogue) if catalogue else {}
         rules = cells.text_rules(reading.table)
-        columns = _columns(job, reading, staged.rows, stored)
+        columns = item_columns(job.workspace, reading, staged.rows, stored)
         new = job.workspace.table("ingest/typed_items", rows=staged.rows, columns=columns, rules=rules)
         distinct = job.engine.count(new)
         if distinct < staged.count:
@@ -59,53 +44,6 @@ def _types(job: Job, table: Sql) -> dict[str, str | None]:
     """Each column's type, or None while it has no values to go by."""
     filled = job.workspace.record("ingest/count_values", relation=table)
     return {name: kind if filled[name] else None for name, kind in job.engine.columns(table).items()}
-
-
-def _columns(job: Job, reading: Reading, rows: Sql, stored: dict[str, str | None]) -> list[Column]:
-    table = reading.table
-    spelled = {name.lower(): name for name in stored}
-    taken = {"item_id"}
-    columns = []
-    for position in sorted(reading.others + reading.positions.get("available", [])):
-        source, header = Sql(f"c{position}"), table.names[position].strip()
-        if position not in reading.others:
-            columns.append(Column("available", Sql("available"), "as_is"))
-            continue
-        name = header or f"column{position + 1}"
-        while name.lower() in taken:
-            name += "_2"
-        taken.add(name.lower())
-        name = spelled.get(name.lower(), name)
-        if table.types or position in table.lists:
-            columns.append(
-                Column(name, source, "text" if table.type_of(position).startswith("ENUM") else "as_is")
-            )
-            continue
-        seen = job.workspace.record(
-            "ingest/survey_column", rows=rows, column=source, rules=cells.text_rules(table)
-        )
-        if plain(name) in _ALWAYS_TEXT or stored.get(name) == "VARCHAR":
-            columns.append(Column(name, source, "text"))
-        elif header or seen["filled"]:
-            columns.append(_typed(job, reading, rows, Column(name, source, "text"), seen))
-    return columns
-
-
-def _typed(job: Job, reading: Reading, rows: Sql, column: Column, seen: dict[str, Any]) -> Column:
-    fitting = [kind for kind in ("flag", "integer", "number", "date", "time") if seen[kind] == seen["filled"]]
-    if not seen["filled"] or not fitting:
-        return column
-    if fitting[0] != "number":
-        return Column(column.name, column.source, fitting[0])
-    rules = cells.text_rules(reading.table)
-    cell = {"columns": [column.source], "nulls": []}
-    marks = job.workspace.record("ingest/survey_numbers", source=rows, cell=cell, rules=rules)
-    if marks["points"] and marks["commas"]:
-        return column
-    mark = reading.options.decimal_mark or cells.decimal_mark(marks, reading.table, column.name, None)
-    number = Column(column.name, column.source, "number", mark or "point")
-    unread = job.workspace.record("ingest/unread_numbers", rows=rows, column=number, rules=rules)["total"]
-    return column if unread else number
 
 
 def _merge(job: Job, catalogue: Sql, stored: dict[str, str | None], new: Sql) -> Sql:

@@ -18,7 +18,6 @@ from sqlrec.ingest.sources import resolve
 from sqlrec.ingest.table import Workspace
 from sqlrec.session import Session
 
-
 #: The state's list of the headers that stored events came from.
 EVENT_HEADERS = "event_headers"
 

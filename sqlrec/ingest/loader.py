@@ -37,19 +37,22 @@ def load(session: Session, sources: list[Any], options: ReadOptions, kind: str =
 def stage_events(
     engine: Engine, sources: list[Any], options: ReadOptions, state: Mapping[str, Any] | None = None
 ) -> Sql:
-    """The sources as a scratch table with the columns of `events`. Call it inside `engine.scratch_space()`."""
+    """The sources as a scratch table with the columns of `events`. Call it in `engine.scratch_space()`."""
     with Workspace(_local(engine)) as workspace:
         rules = IdRules(workspace, loading_state(state or {}))
-        events = Sql("")
-        for source in resolve(workspace, sources, options):
+        found, events = resolve(workspace, sources, options), Sql("")
+        for source in found:
             reading = Reading(workspace, source, options, "events", rules)
+            if len(found) == 1 and (whole := reading.in_one_pass(workspace.materialize)):
+                reading.conclude()
+                return whole
             staged = reading.stage()
             if staged.reasons:
                 skipped = LoadReport(reasons=staged.reasons)
                 log.warning("%s: skipped %s.", reading.table.label, skipped.explanation())
             select = new_rows(workspace, staged, events or None, "events")
             if events:
-                workspace.engine.execute(engine.render("ingest/insert", table=events, rows=select))
+                workspace.engine.append_scratch(events, select)
             else:
                 events = workspace.materialize(select)
         return events

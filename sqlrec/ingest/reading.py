@@ -1,7 +1,7 @@
 """Read one source into sqlrec's columns.
 
-How values are written is decided from the first rows, and checked on every row while it is read. Only if some row
-disagrees is the whole source surveyed, and only then are reasons and line numbers worked out.
+How values are written is decided from the first rows, and checked on every row while it is read. Only if a
+row disagrees is the whole source surveyed, and only then are reasons and line numbers worked out.
 """
 
 import logging
@@ -17,7 +17,7 @@ from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.ingest import cells
 from sqlrec.ingest.cells import Ambiguous, Cell
 from sqlrec.ingest.delimited import Delimited
-from sqlrec.ingest.headers import NAMES, chosen_columns, listed, match_positions
+from sqlrec.ingest.headers import NAMES, REQUIRED, chosen_columns, listed, match_positions
 from sqlrec.ingest.id_rules import IdRules
 from sqlrec.ingest.memory import Memory, starts_with_data
 from sqlrec.ingest.options import ReadOptions
@@ -28,6 +28,7 @@ log = logging.getLogger("sqlrec")
 T = TypeVar("T")
 
 SAMPLE_ROWS = 2048
+_SHORT_ID = 12
 _ADVICE = {
     "id": "is too large for a floating-point column to hold exactly. Give the ids as text or integers",
     "number": "is not a number. Correct it, give --decimal-mark",
@@ -66,36 +67,32 @@ class Reading:
         if isinstance(self.table, Delimited):
             id_roles = [role for role in self.positions if cells.ROLES[role][1] == "id"]
             self.table.id_positions = tuple(self.positions[role][0] for role in id_roles)
-        self._surveyed_all = False
+        self._surveyed_all = self.has_short_ids = False
         self._until_regular(self._survey_first_rows)
 
     def _match(self) -> dict[str, list[int]]:
         table, options = self.table, self.options
-        chosen = chosen_columns(options, self.kind)
-        if (
-            isinstance(table, Delimited)
-            and table.names[0] == "column1"
-            and not table.has_header
-            and not chosen
-        ):
-            options = self._by_position(table)
-        elif isinstance(table, Delimited) and table.has_header and starts_with_data(table, self.kind):
-            by_name = any(not choice.isdecimal() for choice in chosen.values())
-            if not by_name:
+        chosen = chosen_columns(options, self.kind).values()
+        if isinstance(table, Delimited):
+            if not table.has_header and table.names[0] == "column1":
+                options = self._by_position(table)
+            elif table.has_header and starts_with_data(table, self.kind) and all(map(str.isdecimal, chosen)):
                 raise SqlrecError(
-                    f"{table.label} starts with data, not a header: {listed(table.names)}. Add --no-header and "
-                    "give columns by position, as in --item-column 2; or --layout baskets for one basket a line."
+                    f"{table.label} starts with data, not a header: {listed(table.names)}. "
+                    "Add --no-header and give columns by position, as in --user-column 1 --item-column 2; "
+                    "or add --layout baskets for one basket a line."
                 )
         return match_positions(table.names, options, self.kind, table.label)
 
     def _by_position(self, table: Delimited) -> ReadOptions:
-        if self.kind == "items":
-            return replace(self.options, item_column="1")
-        if self.kind == "follows":
-            return replace(self.options, user_column="1", followed_column="2")
-        if len(table.names) == 2:
-            first, second = ("item", "tag") if self.kind == "tags" else ("user", "item")
-            return replace(self.options, **{f"{first}_column": "1", f"{second}_column": "2"})  # type: ignore[arg-type]
+        chosen = chosen_columns(self.options, self.kind)
+        needed = ["user", "item"] if self.kind == "events" else REQUIRED[self.kind]
+        if chosen.keys() & {*needed, "basket"}:
+            return self.options
+        if self.kind in ("items", "follows") or len(table.names) - len(chosen) == 2:
+            free = [str(n) for n in range(1, len(table.names) + 1) if str(n) not in chosen.values()]
+            first: dict[str, Any] = {f"{role}_column": n for role, n in zip(needed, free, strict=False)}
+            return replace(self.options, **first)
         example = "--user-column 1 --item-column 2 --rating-column 3"
         raise SqlrecError(
             f"With no header, say what the columns of {table.label} are ({listed(table.first_row)}), "
@@ -105,7 +102,7 @@ class Reading:
     def select(self, *, strict: bool, **params: Any) -> Sql:
         """The parsed rows. If `strict`, any problem is an error; otherwise each row names its own."""
         table = self.table
-        delimited = isinstance(table, Delimited)
+        text = table if isinstance(table, Delimited) else None
         return self.workspace.engine.render(
             "ingest/parsed",
             source=table.relation,
@@ -115,11 +112,22 @@ class Reading:
             rules=cells.text_rules(table),
             time_units=cells.TIME_UNITS,
             others=self.others if self.kind == "items" else [],
-            has_header=delimited and table.has_header,  # type: ignore[attr-defined]
-            watch_quotes=delimited and not table.mended and table.layout.quoting != "none",  # type: ignore[attr-defined]
+            has_header=bool(text and text.has_header),
+            watch_quotes=bool(text and not text.mended and text.layout.quoting != "none"),
             strict=strict,
             **params,
         )
+
+    def in_one_pass(self, write: Callable[[Sql], T]) -> T | None:
+        """What `write` makes of the parsed rows, or None if one needs a reason or a second look."""
+        if self.table.dropped:
+            return None
+        try:
+            return write(self.select(strict=True))
+        except EngineError as error:
+            if not _is_about_input(error):
+                raise
+            return None
 
     def stage(self, **params: Any) -> Staged:
         """Read into a scratch table, and account for each row that is left out."""
@@ -178,7 +186,7 @@ class Reading:
             try:
                 return read()
             except EngineError as error:
-                if not is_about_input(error):
+                if not _is_about_input(error):
                     raise
                 if not isinstance(self.table, Delimited) or self.table.mended:
                     raise SqlrecError(
@@ -196,30 +204,31 @@ class Reading:
         self.workspace.engine.drop_scratch(sample)
 
     def _survey(self, rows: Sql, is_all: bool) -> None:
-        self.cells = [self._styled(cell, rows, is_all) if cell.columns else cell for cell in self._unstyled]
+        rules = cells.text_rules(self.table)
+        seen = {
+            cell.role: self.workspace.record(template, source=rows, cell=cell, rules=rules)
+            for cell in self._unstyled
+            if (template := cell.survey())
+        }
+        numbers = [seen[cell.role] for cell in self._unstyled if cell.role in seen and cell.holds == "number"]
+        mark = cells.clear_mark(numbers) or (self.memory.hint("decimal_mark") if is_all else None)
+        order = self.memory.hint("date_order") if is_all else None
+
+        def styled(cell: Cell, seen: dict[str, Any]) -> Cell:
+            if cell.holds == "id":
+                return replace(cell, zero=self._rules.zero(cell, seen, is_all))
+            if cell.holds == "number":
+                return replace(cell, decimal_mark=cells.decimal_mark(seen, self.table, cell.header, mark))
+            return cells.with_time_style(cell, seen, self.table, order)
+
+        self.cells = [styled(cell, seen[cell.role]) if cell.role in seen else cell for cell in self._unstyled]
         self._surveyed_all = is_all
-
-    def _styled(self, cell: Cell, rows: Sql, is_all: bool) -> Cell:
-        def survey(template: str) -> dict[str, Any]:
-            return self.workspace.record(template, source=rows, cell=cell, rules=cells.text_rules(self.table))
-
-        if cell.holds == "id" and cell.stored == "text":
-            return replace(cell, zero=self._rules.zero(cell, survey("ingest/survey_ids"), is_all))
-        if cell.holds == "number" and cell.stored == "text" and not cell.decimal_mark:
-            seen, hint = survey("ingest/survey_numbers"), self.memory.hint("decimal_mark")
-            if not is_all and seen["unclear"] and not (seen["points"] or seen["commas"]):
-                raise Ambiguous
-            return replace(cell, decimal_mark=cells.decimal_mark(seen, self.table, cell.header, hint))
-        if (
-            cell.holds == "time"
-            and cell.stored not in ("time", "zoned")
-            and not (cell.time_unit or cell.time_format)
-        ):
-            hint = self.memory.hint("date_order") if is_all else None
-            return cells.with_time_style(cell, survey("ingest/survey_times"), self.table, hint)
-        return cell
+        self.has_short_ids = all(
+            (seen.get(role, {}).get("length") or 0) <= _SHORT_ID for role in ("user", "item")
+        )
 
 
-def is_about_input(error: EngineError) -> bool:
+def _is_about_input(error: EngineError) -> bool:
     """Whether the source is at fault, and not memory or the disk."""
-    return isinstance(error.__cause__, duckdb.InvalidInputException | duckdb.ConversionException)
+    is_invalid = isinstance(error.__cause__, duckdb.InvalidInputException | duckdb.ConversionException)
+    return is_invalid or "GZIP" in str(error)

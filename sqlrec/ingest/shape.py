@@ -1,6 +1,6 @@
 """Find a text file's separator and header from its first lines.
 
-DuckDB's own detection is not used: it can take `#1001` for a comment, or drop the rows before a change of width.
+DuckDB's own detection can take `#1001` for a comment, or drop the rows before a change of width.
 """
 
 import csv

@@ -6,7 +6,7 @@ import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import EngineError, SqlrecError
@@ -17,9 +17,12 @@ from sqlrec.ingest.options import ReadOptions
 from sqlrec.ingest.table import Table, Workspace
 from sqlrec.ingest.text import TextFile, literal_path
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 _UNREAD = {
     rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf": "is compressed, and not with gzip. Unpack it first.",
-    rb".{8}DUCK|SQLite format": "is a database. Work in a DuckDB file with --db and --source, or export the table.",
+    rb".{8}DUCK|SQLite format": "is a database. Export the table, or for DuckDB use --db and --source.",
 }
 
 
@@ -85,7 +88,7 @@ def _download(workspace: Workspace, url: str, options: ReadOptions) -> Path:
         raise SqlrecError("Name the table to load from PostgreSQL with --table.")
     from sqlrec.transfer import download
 
-    return download(url, options.table, workspace.folder())
+    return Path(download(url, options.table, workspace.folder()))
 
 
 def _paths(path: Path) -> list[Path]:
@@ -102,8 +105,8 @@ def _paths(path: Path) -> list[Path]:
 
 def _file(workspace: Workspace, path: Path, label: str) -> File:
     try:
-        if not path.is_file():
-            # A pipe can be read only once.
+        # A pipe can be read only once, and DuckDB takes a backslash in a name for a folder's end.
+        if not path.is_file() or "\\" in path.absolute().as_posix():
             pipe, path = path, workspace.folder() / "piped"
             with pipe.open("rb") as stream, path.open("wb") as copy:
                 shutil.copyfileobj(stream, copy)
@@ -151,10 +154,26 @@ def _open_json(workspace: Workspace, file: TextFile) -> Table:
 
 
 def _open_frame(workspace: Workspace, frame: Any) -> Table:
-    index = getattr(getattr(frame, "index", None), "names", [])
-    if any(index) and not set(index) & set(frame.columns):
+    if hasattr(frame, "iloc"):
+        frame = _regular(frame)
+    table = _open_typed(workspace, workspace.enter_context(workspace.engine.registered(frame)), "The frame")
+    if hasattr(frame, "iloc"):
+        # DuckDB renames a second column of one name, which would hide that there is a choice.
+        table.names = list(map(str, frame.columns))
+    return table
+
+
+def _regular(frame: "pd.DataFrame") -> "pd.DataFrame":
+    from pandas.api.types import infer_dtype
+
+    if any(frame.index.names) and not set(frame.index.names) & set(frame.columns):
         frame = frame.reset_index()
-    return _open_typed(workspace, workspace.enter_context(workspace.engine.registered(frame)), "The frame")
+    frame = frame.copy(deep=False)
+    for position, (_, column) in enumerate(frame.items()):
+        # DuckDB types a column of objects from a sample, and fails on a later id such as C536379.
+        if column.dtype == object and infer_dtype(column) in ("mixed-integer", "integer"):
+            frame.isetitem(position, column.astype("string").array)
+    return frame
 
 
 def _open_typed(workspace: Workspace, relation: Sql, label: str) -> Table:

@@ -1,4 +1,4 @@
-"""Excel and OpenDocument workbooks. A sheet is written out as CSV, so that titles and cells are read one way."""
+"""Excel and OpenDocument workbooks. A sheet is written out as CSV, and then read like any other."""
 
 from dataclasses import replace
 from pathlib import Path
