@@ -11,5 +11,6 @@ select
     name,
     bool_or(starts_with(json -> ('/' || replace(replace(name, '~', '~0'), '/', '~1')), '[')) as is_list
 from entries
+where name <> ''
 group by name
 order by min(position), name

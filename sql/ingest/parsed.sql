@@ -29,6 +29,9 @@ with quick as (
         {{ times.counted_time('try_cast(' ~ (raw if cell.stored == 'text' else cell.columns[0]) ~ ' as double)', cell.time_unit, time_units[cell.time_unit]) }}
         {% elif cell.time_format %}
         {{ times.formatted_time(raw, cell.time_format) }}
+        {% elif cell.usual_format %}
+        -- %Y would take 26 for the year 26.
+        case when year(try_strptime({{ raw }}, {{ cell.usual_format }})) > 999 then try_strptime({{ raw }}, {{ cell.usual_format }}) end
         {% else %}
         {{ times.plain_time(raw) }}
         {% endif %}

@@ -40,10 +40,13 @@ split as (
 
 listed as (
     select
-        {% if others %}
-        unnest(list_filter(fields, lambda field, position: position - 1 not in ({{ others | join(', ') }}))) as c0,
+        {% set items %}
+        {% if others %}list_filter(fields, lambda field, position: position - 1 not in ({{ others | join(', ') }})){% else %}fields{% endif %}
+        {% endset %}
+        {% if within %}
+        unnest(string_split(array_to_string({{ items }}, {{ within }}), {{ within }})) as c0,
         {% else %}
-        unnest(fields) as c0,
+        unnest({{ items }}) as c0,
         {% endif %}
         basket as c1,
         {% for position in kept %}

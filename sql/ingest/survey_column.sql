@@ -14,6 +14,7 @@ select
         where regexp_full_match(text, '[\p{Sc}\p{Zs}(+−-]*[\d.,][\d.,''’\p{Zs}]*([eE][+-]\d+)?[\p{Sc}\p{Zs})-]*')
             and not regexp_matches(text, '^\D?0\d|^\d{16}|^\+\d{7}|[.,] | \d\d?( |$)| \d{4}')
     ) as number,
+    count(distinct nullif(regexp_extract(text, '\p{Sc}'), '')) as currencies,
     count(*) filter (
         where regexp_matches(text, '^(\d{4}[./-]\d\d?[./-]\d|\d\d?[./-]\d\d?[./-]\d{4}|\d\d?[ -][A-Za-z]{3,9}[ -]\d\d|[A-Za-z]{3,9} \d\d?,? \d{4})')
     ) as time,

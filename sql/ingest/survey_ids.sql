@@ -1,4 +1,5 @@
--- One row: how many ids a column has, how many are written like 17850.0, and their mean length.
+-- One row: how many ids a column has, how many are written like 17850.0, their mean length,
+-- and one that a spreadsheet has rounded.
 {% import "ingest/cells.sql" as read %}
 with texts as (
     select {{ read.id_text(cell, rules) }} as text
@@ -8,6 +9,7 @@ with texts as (
 select
     count({{ read.unless_null('text', cell) }}) as filled,
     count(*) filter (where regexp_full_match(text, {{ rules.whole_number }})) as whole,
-    avg(strlen(text)) as length
+    avg(strlen(text)) as length,
+    min(text) filter (where regexp_full_match(text, '\d[.,]\d+E\+\d\d')) as rounded
 from texts
 where text <> {{ cell.header }}

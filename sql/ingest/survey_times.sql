@@ -1,31 +1,53 @@
 -- One row: the size of the times that are numbers, and what the dates in digits show about their order.
 {% import "ingest/cells.sql" as read %}
-with texts as (
-    select {{ read.value_text(read.raw(cell), rules) }} as text
+with cells as (
+    select
+        {{ read.raw(cell) }} as written,
+        case when isfinite(try_cast(written as double)) then try_cast(written as double) end as number
     from {{ source }}
 ),
 
-split as (
+numbers as (
+    select
+        count(number) as numbers,
+        quantile_disc(number, 0.5) as median,
+        min(number) as least,
+        max(number) as most
+    from cells
+),
+
+-- One time stands for all in its hour, since taking text apart is slow.
+hours as (
+    select
+        {{ read.value_text('min(written)', rules) }} as text,
+        count(*) as total
+    from cells
+    where number is null
+    group by split_part(written, ':', 1)
+),
+
+dates as (
     select
         text,
-        case when isfinite(try_cast(text as double)) then try_cast(text as double) end as number,
+        total,
         regexp_extract(text, '^(?:[A-Za-z]+[., ]+)?(\d\d?)[ ./-]+(\d\d?)[ ./-]+(\d+)', ['a', 'b', 'c']) as parts,
         try_cast(parts['a'] as integer) as first,
         try_cast(parts['b'] as integer) as second,
         try_cast(parts['c'] as integer) as third
-    from texts
+    from hours
     where text is not null
+),
+
+evidence as (
+    select
+        coalesce(sum(total), 0) as others,
+        sum(if(first > 12 and second <= 12, total, 0)) as day_first,
+        sum(if(second > 12 and first <= 12, total, 0)) as month_first,
+        -- In 26-03-04 the year could be at either end. It is taken for last only if that end varies less.
+        max(third) <= 31 and max(second) <= 12 and max(first) - min(first) <= max(third) - min(third)
+            as year_may_be_first,
+        min(text) filter (where first is not null) as example
+    from dates
 )
 
-select
-    count(number) as numbers,
-    count(*) - count(number) as others,
-    quantile_disc(number, 0.5) as median,
-    min(number) as least,
-    max(number) as most,
-    count(*) filter (where first > 12 and second <= 12) as day_first,
-    count(*) filter (where second > 12 and first <= 12) as month_first,
-    -- In 26-03-04 every part could be the year. It is the last only if that varies less than the first.
-    max(third) <= 31 and max(second) <= 12 and max(first) - min(first) <= max(third) - min(third) as year_may_be_first,
-    min(text) filter (where first is not null) as example
-from split
+select * from numbers, evidence

@@ -1,11 +1,13 @@
 {# How the text of one cell becomes a time in UTC. A time with no zone is taken to be in UTC. #}
 
-{# The common spellings, which a cast reads. It would ignore a zone, so none gets here. #}
+{# The common spellings. A cast to a plain timestamp would ignore a zone. #}
 {% macro plain_time(text) -%}
     case
         when {{ text }} like '____-__-_____:__:__' or {{ text }} like '____-__-__'
             or regexp_full_match({{ text }}, '\d{4}-\d\d-\d\d[ T]\d\d:\d\d(:\d\d(\.\d+)?)?(Z| UTC|\+00(:?00)?)?')
-        then try_cast({{ text }} as timestamp)
+            then try_cast({{ text }} as timestamp)
+        when regexp_full_match({{ text }}, '\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?[+-]\d\d(:?\d\d)?')
+            then make_timestamp(epoch_us(try_cast({{ text }} as timestamptz)))
     end
 {%- endmacro %}
 

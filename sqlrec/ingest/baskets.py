@@ -31,7 +31,7 @@ def open_baskets(workspace: Workspace, file: TextFile, options: ReadOptions) -> 
     names = header or [f"column{number}" for number in range(1, max(map(len, rows), default=0) + 1)]
     roles = _roles(names, options, file.label)
     others = {position for positions in roles.values() for position in positions}
-    others |= {position for position, name in enumerate(header) if not _names_items(name)}
+    others |= {at for at, name in enumerate(header) if len(header) > 1 and not _names_items(name)}
     if header and not header[0]:
         # An unnamed first column is the row number that pandas and R write.
         others.add(0)
@@ -56,6 +56,7 @@ def open_baskets(workspace: Workspace, file: TextFile, options: ReadOptions) -> 
             file_id=file.digest()[:10],
             kept=kept,
             others=sorted(others),
+            within=_separator_within(rows, others, file.label),
             unclosed=unclosed,
         ),
         guarded=True,
@@ -66,8 +67,24 @@ def open_baskets(workspace: Workspace, file: TextFile, options: ReadOptions) -> 
 
 
 def _find_separator(head: list[str]) -> str:
-    best = max(shape.SEPARATORS, key=lambda mark: sum(len(shape.split(line, mark)) > 1 for line in head))
-    return best if any(best in line for line in head) else " "
+    def merit(mark: str) -> tuple[int, int]:
+        return sum(len(shape.split(line, mark)) > 1 for line in head), sum(mark in line for line in head)
+
+    best = max(shape.SEPARATORS, key=merit)
+    return best if any(merit(best)) else " "
+
+
+def _separator_within(rows: list[list[str]], others: set[int], label: str) -> str | None:
+    """What is between the items, where each line has all of them in one field, as in "milk,bread"."""
+    listed = [[cell for at, cell in enumerate(cells) if cell and at not in others] for cells in rows]
+    listed = [cells for cells in listed if cells]
+    if listed and all(cells[0][0] in "[{" and cells[-1][-1] in "]}" for cells in listed):
+        raise SqlrecError(
+            f"{label} has its baskets in brackets. Write each as plain fields, as in milk,bread."
+        )
+    if any(len(cells) > 1 for cells in listed):
+        return None
+    return next((mark for mark in shape.SEPARATORS if any(mark in cells[0] for cells in listed)), None)
 
 
 def _unclosed_lines(file: TextFile, skip: int, separator: str) -> list[int]:
@@ -84,7 +101,8 @@ def _unclosed_lines(file: TextFile, skip: int, separator: str) -> list[int]:
 def _roles(names: list[str], options: ReadOptions, label: str) -> dict[str, list[int]]:
     if unusable := sorted({"item", "rating", "quantity"} & set(chosen_columns(options, "events"))):
         raise SqlrecError(f"--{unusable[0]}-column does not go with --layout baskets: each field is an item.")
-    found = find_positions(["" if _names_items(n) else n for n in names], options, "events", label)
+    names = ["" if _names_items(name) or len(names) == 1 else name for name in names]
+    found = find_positions(names, options, "events", label)
     return {role: found[role] for role in ("user", "basket", "time", "event") if found[role]}
 
 
@@ -108,8 +126,10 @@ def _is_header(cells: list[str], below: list[list[str]], separator: str, options
     values = {cell for row in below for cell in row[unnamed_first:] if cell}
     named = [cell for cell in cells if cell]
     # `item1,item2` may be a basket. If so, its items turn up again, or a longer basket does.
-    if len(named) < 2 or not values or values & set(named):
+    if not named or not values or values & set(named):
         return False
+    if len(named) == 1:
+        return plain(named[0]) in ("items", "products", "basket", "baskets", "transaction", "transactions")
     as_wide_as_any = all(not any(row[len(cells) :]) for row in below)
     if all(cell.isdecimal() for cell in named):
         numbered = named == [str(number) for number in range(len(named))]

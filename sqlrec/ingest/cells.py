@@ -62,6 +62,8 @@ class Cell:
     date_order: str | None = None
     time_unit: str | None = None
     time_format: str | None = None
+    #: The pattern that most times are likely to fit. It is many times quicker than taking each apart.
+    usual_format: str | None = None
 
     def survey(self) -> str | None:
         """The template that finds out what the source's types and the options leave open."""
@@ -152,22 +154,36 @@ def with_time_style(cell: Cell, seen: dict[str, Any], table: Table, hint: str | 
     where = f'{table.label}: in "{cell.header}",'
     if seen["numbers"] > seen["others"]:
         return _with_unit(cell, seen, where)
-    if cell.date_order or seen["example"] is None:
+    if seen["example"] is None:
         return cell
+    order = cell.date_order or _date_order(seen, where, hint)
+    return replace(cell, date_order=order, usual_format=_format_of(seen["example"], order))
+
+
+def _date_order(seen: dict[str, Any], where: str, hint: str | None) -> str:
     if seen["year_may_be_first"] and not hint:
         raise Ambiguous(
             f"{where} the date {seen['example']} could start with the year or the day. "
             "Say which with --date-order ymd, dmy or mdy."
         )
-    if hint == "ymd":
-        return replace(cell, date_order=hint)
-    if seen["day_first"] or seen["month_first"]:
-        return replace(cell, date_order="dmy" if seen["day_first"] >= seen["month_first"] else "mdy")
+    if hint != "ymd" and (seen["day_first"] or seen["month_first"]):
+        return "dmy" if seen["day_first"] >= seen["month_first"] else "mdy"
     if hint:
-        return replace(cell, date_order=hint)
+        return hint
     raise Ambiguous(
         f"{where} the date {seen['example']} is ambiguous: it could have the day or the month first. "
         "Say which with --date-order dmy or --date-order mdy."
+    )
+
+
+def _format_of(example: str, order: str) -> str | None:
+    found = re.fullmatch(r"\d\d?([./-])\d\d?\1(\d\d|\d{4})( \d\d?:\d\d(:\d\d)?( [AP]M)?)?", example)
+    if not found:
+        return None
+    mark, year, clock, seconds, half = found.groups()
+    date = mark.join("%Y" if part == "y" and len(year) == 4 else f"%{part}" for part in order)
+    return date + (
+        f" {'%I' if half else '%H'}:%M{':%S' * bool(seconds)}{' %p' * bool(half)}" if clock else ""
     )
 
 

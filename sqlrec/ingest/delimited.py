@@ -37,6 +37,8 @@ class Delimited(Table):
     layout: Layout
     has_header: bool
     first_row: list[str]
+    #: Whether the line that was taken for a header looks like the rows below it.
+    starts_with_data: bool
     #: Columns of ids. One that holds whole lines was swallowed by a stray quote.
     id_positions: tuple[int, ...] = ()
     mended: bool = False
@@ -190,6 +192,7 @@ def open_delimited(workspace: Workspace, file: TextFile, options: ReadOptions, k
         layout=layout,
         has_header=has_header,
         first_row=rows[top],
+        starts_with_data=has_header and shape.is_data(rows[top], rows[top + 1 :], kind),
     )
 
 

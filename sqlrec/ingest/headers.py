@@ -138,9 +138,8 @@ def _recognise(names: list[str], free: dict[int, str], role: str, known: list[st
             return [date, clock]
     if len(found) > 1:
         candidates = " and ".join(f'"{names[position]}"' for position in found)
-        raise SqlrecError(
-            f"{where} has more than one {role} column: {candidates}. Choose one with --{role}-column."
-        )
+        fix = "Rename one" if role == "available" else f"Choose one with --{role}-column"
+        raise SqlrecError(f"{where} has more than one {role} column: {candidates}. {fix}.")
     return found
 
 

@@ -71,7 +71,7 @@ class _Typer:
 
     def survey(self, column: Column) -> dict[str, Any]:
         seen = self._seen[column] = self._ask("ingest/survey_column", column)
-        if seen["integer"] < seen["number"] == seen["filled"]:
+        if seen["integer"] < seen["number"] == seen["filled"] and seen["currencies"] <= 1:
             self._marks[column] = self._ask("ingest/survey_numbers", column)
         return seen
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlrec.ingest import shape
 from sqlrec.ingest.delimited import Delimited
-from sqlrec.ingest.headers import plain, roles_named
+from sqlrec.ingest.headers import plain
 from sqlrec.ingest.options import ReadOptions
 from sqlrec.ingest.sources import File, open_table
 from sqlrec.ingest.table import Table, Workspace
@@ -74,16 +74,9 @@ class Memory:
         return key
 
     def _header_of(self, table: Table) -> list[str]:
-        if isinstance(table, Delimited) and (not table.has_header or starts_with_data(table, self._kind)):
+        if isinstance(table, Delimited) and (not table.has_header or table.starts_with_data):
             return [table.layout.separator, *shape.pattern(table.first_row)]
         return [plain(name) for name in table.names] + ([self._given.table] if self._given.table else [])
-
-
-def starts_with_data(table: Delimited, kind: str) -> bool:
-    """Whether the line that was taken for a header has numbers in it, and no name that sqlrec knows."""
-    numbered = table.first_row == [str(number) for number in range(len(table.first_row))]
-    has_numbers = "number" in shape.pattern(table.first_row)
-    return has_numbers and not numbered and not roles_named(table.first_row, ReadOptions(), kind)
 
 
 def _as_typed(name: str, value: Any) -> str:

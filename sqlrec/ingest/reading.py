@@ -19,7 +19,7 @@ from sqlrec.ingest.cells import Ambiguous, Cell
 from sqlrec.ingest.delimited import Delimited
 from sqlrec.ingest.headers import NAMES, REQUIRED, chosen_columns, listed, match_positions
 from sqlrec.ingest.id_rules import IdRules
-from sqlrec.ingest.memory import Memory, starts_with_data
+from sqlrec.ingest.memory import Memory
 from sqlrec.ingest.options import ReadOptions
 from sqlrec.ingest.table import Workspace
 
@@ -68,6 +68,7 @@ class Reading:
             id_roles = [role for role in self.positions if cells.ROLES[role][1] == "id"]
             self.table.id_positions = tuple(self.positions[role][0] for role in id_roles)
         self._surveyed_all = self.has_short_ids = False
+        self._rounded_id: str | None = None
         self._until_regular(self._survey_first_rows)
 
     def _match(self) -> dict[str, list[int]]:
@@ -76,7 +77,7 @@ class Reading:
         if isinstance(table, Delimited):
             if not table.has_header and table.names[0] == "column1":
                 options = self._by_position(table)
-            elif table.has_header and starts_with_data(table, self.kind) and all(map(str.isdecimal, chosen)):
+            elif table.starts_with_data and all(map(str.isdecimal, chosen)):
                 raise SqlrecError(
                     f"{table.label} starts with data, not a header: {listed(table.names)}. "
                     "Add --no-header and give columns by position, as in --user-column 1 --item-column 2; "
@@ -167,6 +168,13 @@ class Reading:
         rest = f" {'Also kept' if self.kind == 'items' else 'Not used'}: {listed(unused)}." if unused else ""
         mapping = f"{self.table.label}: {', '.join(map(cells.describe, present))}.{rest}"
         log.info("%s", " ".join([mapping, *self.table.notes]))
+        if self._rounded_id:
+            log.warning(
+                "%s has ids such as %s. If a spreadsheet rounded them, different ids are now one: "
+                "export them again, as text.",
+                self.table.label,
+                self._rounded_id,
+            )
 
     def _report_bad_value(self, problem: dict[str, Any]) -> None:
         cell = next(cell for cell in self.cells if problem["problem"] == f"bad {cell.role}")
@@ -223,6 +231,7 @@ class Reading:
 
         self.cells = [styled(cell, seen[cell.role]) if cell.role in seen else cell for cell in self._unstyled]
         self._surveyed_all = is_all
+        self._rounded_id = next(filter(None, (each.get("rounded") for each in seen.values())), None)
         self.has_short_ids = all(
             (seen.get(role, {}).get("length") or 0) <= _SHORT_ID for role in ("user", "item")
         )

@@ -8,7 +8,7 @@ import re
 from collections import Counter
 
 from sqlrec.errors import SqlrecError
-from sqlrec.ingest.headers import roles_named
+from sqlrec.ingest.headers import chosen_columns, roles_named
 from sqlrec.ingest.options import ReadOptions
 from sqlrec.ingest.text import MAX_LINE_LENGTH
 
@@ -61,9 +61,23 @@ def find_header(rows: list[list[str]], options: ReadOptions, kind: str) -> int:
     roles = [roles_named(cells, options, kind) for cells in rows]
     named = max(range(len(rows)), key=lambda index: (roles[index], roles[index] == 1 and filled[index] > 1))
     # One known word could be a value, unless all above it is narrower.
-    if roles[named] > 1 or (roles[named] and all(width < filled[named] for width in filled[:named])):
+    widest = all(width < filled[named] for width in filled[:named])
+    by_position = any(map(str.isdecimal, chosen_columns(options, kind).values()))
+    if (roles[named] > 1 and not by_position) or (roles[named] and widest):
         return named
     return next(index for index, width in enumerate(filled) if width >= min(2, max(filled)))
+
+
+def is_data(cells: list[str], below: list[list[str]], kind: str) -> bool:
+    """Whether a line has no name that sqlrec knows, and has numbers or the like of the values under it."""
+    if roles_named(cells, ReadOptions(), kind) or cells == [str(number) for number in range(len(cells))]:
+        return False
+    return "number" in pattern(cells) or any(
+        cell and re.sub(r"\d+", "0", cell) == re.sub(r"\d+", "0", value)
+        for row in below
+        if row != cells
+        for cell, value in zip(cells, row, strict=False)
+    )
 
 
 def pattern(cells: list[str]) -> list[str]:

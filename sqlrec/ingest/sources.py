@@ -168,10 +168,14 @@ def _regular(frame: "pd.DataFrame") -> "pd.DataFrame":
 
     if any(frame.index.names) and not set(frame.index.names) & set(frame.columns):
         frame = frame.reset_index()
+    if frame.columns.empty:
+        raise SqlrecError("The frame has no columns.")
     frame = frame.copy(deep=False)
     for position, (_, column) in enumerate(frame.items()):
         # DuckDB types a column of objects from a sample, and fails on a later id such as C536379.
-        if column.dtype == object and infer_dtype(column) in ("mixed-integer", "integer"):
+        # Some of pandas' types it does not know at all.
+        is_mixed = column.dtype == object and infer_dtype(column) in ("mixed-integer", "integer")
+        if is_mixed or str(column.dtype).startswith(("period", "interval", "complex", "Sparse")):
             frame.isetitem(position, column.astype("string").array)
     return frame
 
