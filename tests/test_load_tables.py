@@ -39,6 +39,12 @@ def test_the_same_file_twice_counts_once_and_equal_rows_stay(rec):
     assert rec.store().state["events_version"] == 2
 
 
+def test_as_many_rows_with_the_same_ids_paired_otherwise_are_new(rec):
+    load(rec, "user,item / a,b / c,d")
+    assert load(rec, "user,item / a,d / c,b") == (2, 0, 0)
+    assert load(rec, "user,item / b,a / d,c / d,a / b,c") == (4, 0, 0)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_overlapping_exports_leave_each_row_as_often_as_any_one_file_has_it(rec, seed):
     pick = random.Random(seed)

@@ -39,16 +39,15 @@
 {% macro id_text(cell, rules) -%}
     {% set column = cell.columns[0] %}
     {% if cell.stored == 'integer' -%}
-        {% set text = raw(cell) %}
-    {% elif cell.stored in ('float', 'single') -%}
-        {% set text %}case
+        {{ raw(cell) }}
+    {%- elif cell.stored in ('float', 'single') -%}
+        case
             when {{ column }} = trunc({{ column }}) then cast(try_cast({{ column }} as hugeint) as varchar)
             when isfinite({{ column }}) then {{ raw(cell) }}
-        end{% endset %}
-    {% else -%}
-        {% set text %}case when {{ is_tidy(raw(cell)) }} then {{ raw(cell) }} else {{ tidy(raw(cell), rules) }} end{% endset %}
-    {% endif %}
-    {{ text }}
+        end
+    {%- else -%}
+        case when {{ is_tidy(raw(cell)) }} then {{ raw(cell) }} else {{ tidy(raw(cell), rules) }} end
+    {%- endif %}
 {%- endmacro %}
 
 {% macro unless_null(text, cell) -%}
@@ -76,16 +75,20 @@
 {% macro number(text, decimal_mark) -%}
     {% set mark, thousands = (',', '.') if decimal_mark == 'comma' else ('.', ',') %}
     case
-        when regexp_full_match({{ bare_number(text) }}, '[+-]?(\d*|\d{1,3}([{{ thousands }}]\d{2,3})*[{{ thousands }}]\d{3})([{{ mark }}]\d*)?([eE][+-]?\d{1,2})?')
+        when regexp_full_match(
+                {{ bare_number(text) }},
+                '[+-]?(\d*|\d{1,3}([{{ thousands }}]\d{2,3})*[{{ thousands }}]\d{3})([{{ mark }}]\d*)?([eE][+-]?\d\d?)?'
+            )
             {% if not decimal_mark %} and not regexp_matches({{ text }}, '[.,]') {% endif %}
         then try_cast(replace(replace({{ bare_number(text) }}, '{{ thousands }}', ''), ',', '.') as double)
     end
 {%- endmacro %}
 
 {% macro flag(text) -%}
+    {% set word %}replace(lower({{ text }}), '_', ' '){% endset %}
     case
-        when lower({{ text }}) in ('true', 't', 'yes', 'y', 'in stock', 'in_stock', 'available', 'wahr', 'vrai') then true
-        when lower({{ text }}) in ('false', 'f', 'no', 'n', 'out of stock', 'out_of_stock', 'unavailable', 'falsch', 'faux') then false
+        when {{ word }} in ('true', 't', 'yes', 'y', 'in stock', 'available') then true
+        when {{ word }} in ('false', 'f', 'no', 'n', 'out of stock', 'unavailable') then false
         else try_cast({{ text }} as double) > 0
     end
 {%- endmacro %}

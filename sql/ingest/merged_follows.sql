@@ -20,7 +20,10 @@ with said as (
     where stored.active is null
         or said.timestamp > stored.timestamp
         or (stored.timestamp is null and said.timestamp is not null)
-        or (coalesce(said.timestamp = stored.timestamp, true) and (said.active, said.weight) <> (stored.active, stored.weight))
+        or (
+            coalesce(said.timestamp = stored.timestamp, true)
+            and (said.active, said.weight) <> (stored.active, stored.weight)
+        )
 )
 
 select * from news

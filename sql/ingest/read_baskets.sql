@@ -41,7 +41,11 @@ split as (
 listed as (
     select
         {% set items %}
-        {% if others %}list_filter(fields, lambda field, position: position - 1 not in ({{ others | join(', ') }})){% else %}fields{% endif %}
+            {% if others %}
+            list_filter(fields, lambda field, position: position - 1 not in ({{ others | join(', ') }}))
+            {% else %}
+            fields
+            {% endif %}
         {% endset %}
         {% if within %}
         unnest(string_split(array_to_string({{ items }}, {{ within }}), {{ within }})) as c0,

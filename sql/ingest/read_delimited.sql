@@ -1,7 +1,11 @@
 {# A delimited file, as text columns. Nothing is left to detection, and an irregular line is an error. #}
 read_csv(
     {{ path }},
-    columns = { {% for position in range(layout.width) %}c{{ position }}: 'varchar'{{ '' if loop.last else ', ' }}{% endfor %} },
+    columns = {
+        {% for position in range(layout.width) %}
+        c{{ position }}: 'varchar',
+        {% endfor %}
+    },
     delim = {{ layout.separator }},
     quote = '{{ '' if layout.quoting == 'none' else '"' }}',
     escape = '{{ {'doubled': '"', 'backslash': '\\', 'none': ''}[layout.quoting] }}',

@@ -16,7 +16,8 @@ select
     ) as number,
     count(distinct nullif(regexp_extract(text, '\p{Sc}'), '')) as currencies,
     count(*) filter (
-        where regexp_matches(text, '^(\d{4}[./-]\d\d?[./-]\d|\d\d?[./-]\d\d?[./-]\d{4}|\d\d?[ -][A-Za-z]{3,9}[ -]\d\d|[A-Za-z]{3,9} \d\d?,? \d{4})')
+        where regexp_matches(text, '^(\d{4}[./-]\d\d?[./-]\d|\d\d?[./-]\d\d?[./-]\d{4})')
+            or regexp_matches(text, '^(\d\d?[ -][A-Za-z]{3,9}[ -]\d\d|[A-Za-z]{3,9} \d\d?,? \d{4})')
     ) as time,
     bool_or(contains(text, ':')) as has_clock,
     min(text) filter (where try_cast(replace(text, ',', '.') as double) is null or text = 'inf') as not_a_number

@@ -16,7 +16,10 @@
         {# Days since 1899, which are not exact below a second. #}
         try(make_timestamp(cast(round(({{ number }} - 25569) * 86400) as bigint) * 1000000))
     {%- else -%}
-        case when abs({{ number }} * {{ microseconds }}) < 2.5e17 then make_timestamp(cast({{ number }} * {{ microseconds }} as bigint)) end
+        case
+            when abs({{ number }} * {{ microseconds }}) < 2.5e17
+            then make_timestamp(cast({{ number }} * {{ microseconds }} as bigint))
+        end
     {%- endif %}
 {%- endmacro %}
 
@@ -41,7 +44,9 @@
 
 {# The day's three words or numbers, with one space between them. #}
 {% macro day_words(parts) -%}
-    trim(regexp_replace(lower({{ parts }}['day']), '(\d)(?:st|nd|rd|th)\b[ ,]*|(sep)t\b[ ,.-]*|[ ,./年月日-]+', '\1\2 ', 'g'))
+    trim(regexp_replace(
+        lower({{ parts }}['day']), '(\d)(?:st|nd|rd|th)\b[ ,]*|(sep)t\b[ ,.-]*|[ ,./年月日-]+', '\1\2 ', 'g'
+    ))
 {%- endmacro %}
 
 {% macro day_of(words, order) -%}
@@ -59,23 +64,26 @@
 {%- endmacro %}
 
 {% macro assembled_time(parts, words, order) -%}
-    {% set hour %}try_cast({{ parts }}['hour'] as integer){% endset %}
+    {% macro number(part) -%}
+        coalesce(try_cast(replace({{ parts }}['{{ part }}'], ',', '.') as double), 0)
+    {%- endmacro %}
+    {% set half %}lower({{ parts }}['half']){% endset %}
+    {% set hour = number('hour') %}
     {% set local %}
         {{ day_of(words, order) }} + case
-            when {{ parts }}['hour'] = '' then interval 0 second
-            when {{ hour }} <= if({{ parts }}['half'] = '', 24, 12) and {{ parts }}['minute'] < '60' and {{ parts }}['second'] < '61'
+            when {{ hour }} <= if({{ half }} = '', 24, 12) and {{ number('minute') }} < 60 and {{ number('second') }} < 61
             then to_seconds(
-                case lower({{ parts }}['half']) when 'a' then {{ hour }} % 12 when 'p' then {{ hour }} % 12 + 12 else {{ hour }} end * 3600
-                + cast({{ parts }}['minute'] as integer) * 60
-                + coalesce(try_cast(replace({{ parts }}['second'], ',', '.') as double), 0)
+                case {{ half }} when 'a' then {{ hour }} % 12 when 'p' then {{ hour }} % 12 + 12 else {{ hour }} end * 3600
+                + {{ number('minute') }} * 60
+                + {{ number('second') }}
             )
         end
     {% endset %}
     case
-        when {{ parts }}['place'] <> '' then timezone('UTC', try_cast(cast({{ local }} as varchar) || ' ' || {{ parts }}['place'] as timestamptz))
-        else {{ local }} - to_minutes(
-            if({{ parts }}['sign'] = '-', -1, 1)
-            * (coalesce(try_cast({{ parts }}['zone_hours'] as integer), 0) * 60 + coalesce(try_cast({{ parts }}['zone_minutes'] as integer), 0))
+        when {{ parts }}['place'] <> ''
+        then timezone('UTC', try_cast(cast({{ local }} as varchar) || ' ' || {{ parts }}['place'] as timestamptz))
+        else {{ local }} - to_seconds(
+            if({{ parts }}['sign'] = '-', -60, 60) * ({{ number('zone_hours') }} * 60 + {{ number('zone_minutes') }})
         )
     end
 {%- endmacro %}

@@ -34,7 +34,10 @@ select
     {% elif column.reading == 'integer' %}
     cast({{ value }} as bigint)
     {% elif column.reading in ('date', 'timestamp') %}
-    cast({{ times.assembled_time(value ~ '_parts', value ~ '_words', column.date_order) }} as {{ 'date' if column.reading == 'date' else 'timestamp' }})
+    cast(
+        {{ times.assembled_time(value ~ '_parts', value ~ '_words', column.date_order) }}
+        as {{ 'date' if column.reading == 'date' else 'timestamp' }}
+    )
     {% else %}
     {{ value }}
     {% endif %}

@@ -45,11 +45,19 @@ def load_rows(job: Job) -> None:
 
 def new_rows(workspace: Workspace, staged: Staged, stored: Sql | None, kind: str) -> Sql:
     """A SELECT of the staged rows that `stored` lacks."""
+    engine, nearby = workspace.engine, None
     columns = [Sql(ROLES[role][0]) for role in NAMES[kind]]
-    span = workspace.record("ingest/time_span", rows=staged.rows) if stored and kind == "events" else None
-    return workspace.engine.render(
-        "ingest/new_rows", rows=staged.rows, stored=stored, columns=columns, span=span
-    )
+
+    def checksum(rows: Sql) -> object:
+        return workspace.record("ingest/checksum", rows=rows, columns=columns)
+
+    if stored:
+        span = workspace.record("ingest/time_span", rows=staged.rows) if kind == "events" else None
+        nearby = workspace.subquery("ingest/nearby", stored=stored, span=span)
+        # The same file again, as when `build FILE` is repeated, needs no comparison row by row.
+        if engine.count(nearby) == staged.count and checksum(nearby) == checksum(staged.rows):
+            return engine.render("store/all_rows", relation=stored, empty=True)
+    return engine.render("ingest/new_rows", rows=staged.rows, nearby=nearby, columns=columns)
 
 
 def _load_in_one_pass(job: Job, reading: Reading) -> bool:

@@ -1,0 +1,2 @@
+-- One row: a checksum of some rows that does not depend on their order.
+select sum(hash(hash({{ columns | join(', ') }}))) as checksum from {{ rows }}
