@@ -33,6 +33,7 @@ class EventSettings:
     half_life_days: float | None = setting(
         None, "A history item's weight halves in this many days.", low=1e-6
     )
+    count_by: Literal["users", "baskets"] = setting("users", "What two items must share to co-occur.")
     max_history: int = setting(10_000, "A user with more items than this is not learned from.", low=1)
 
 

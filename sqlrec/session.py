@@ -26,6 +26,8 @@ class Session:
     read_only: bool = False
     #: Whether long work draws a bar, when standard error is a terminal.
     progress: bool = True
+    items_source: str | None = None
+    follows_source: str | None = None
 
     def __post_init__(self) -> None:
         if self.db is None:

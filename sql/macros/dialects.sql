@@ -32,3 +32,8 @@
         cast('0x' || substr(to_hex(md5({{ value }})), 1, 8) as int64)
     {%- endif %}
 {%- endmacro %}
+
+{# Whether an id of any type is one of the ids that a user typed. #}
+{% macro is_one_of(id, typed) -%}
+    cast({{ id }} as {{ text }}) in ({{ typed | join(', ') }})
+{%- endmacro %}

@@ -3,10 +3,20 @@
 from pathlib import Path
 from typing import Any
 
+from sqlrec.api.building import Building
+from sqlrec.api.compiling import Compiling
+from sqlrec.api.evaluating import Evaluating
 from sqlrec.api.loading import Loading
+from sqlrec.api.maintaining import Maintaining
+from sqlrec.api.mining import Mining
+from sqlrec.api.operating import Operating
+from sqlrec.api.predicting import Predicting
+from sqlrec.api.reading import Reading
+from sqlrec.api.serving import Serving
+from sqlrec.api.tuning import Tuning
 
 
-class Recommender(Loading):
+class Recommender(Building, Compiling, Evaluating, Loading, Maintaining, Mining, Operating, Predicting, Reading, Serving, Tuning):
     """A connection to one database. Make it with `connect`; close it, or use it in a `with` block."""
 
 
@@ -15,6 +25,8 @@ def connect(
     *,
     schema: str | None = None,
     source: str | None = None,
+    items_source: str | None = None,
+    follows_source: str | None = None,
     config: str | Path | None = None,
     threads: int | None = None,
     memory_limit: str | None = None,
@@ -22,7 +34,7 @@ def connect(
     progress: bool = True,
 ) -> Recommender:
     """Open a DuckDB file (by default SQLREC_DB, or sqlrec.duckdb), ":memory:", a URL or an open connection."""
-    recommender = Recommender(db, schema, source, config, threads, memory_limit, read_only, progress)
+    recommender = Recommender(db, schema, source, config, threads, memory_limit, read_only, progress, items_source, follows_source)
     try:
         recommender.store()
     except BaseException:

@@ -16,9 +16,17 @@ COMMANDS = {
     "build": "building",
     "recommend": "serving",
     "similar": "serving",
+    "explain": "operating",
+    "predict": "predicting",
+    "itemsets": "mining",
+    "rules": "mining",
+    "evaluate": "evaluating",
+    "tune": "tuning",
+    "status": "operating",
     "query": "reading",
     "export": "reading",
-    "status": "status",
+    "compile": "compiling",
+    "forget": "maintaining",
 }
 
 

@@ -30,14 +30,14 @@ class Database:
     db: str | None = setting(None, f"A DuckDB file or a URL.  [default: SQLREC_DB, or {DEFAULT_DB}]")
     schema: str | None = setting(None, "The schema for sqlrec's tables, in someone else's database.")
     source: str | None = setting(None, "A table or view of events that is already in that database.")
+    items_source: str | None = setting(None, "A table or view of items that is already there.")
+    follows_source: str | None = setting(None, "A table or view of follows that is already there.")
     config: str | None = setting(None, "The settings file.  [default: sqlrec.toml, if there is one]")
     threads: int | None = setting(None, "How many threads to use.  [default: all cores]")
     memory_limit: str | None = setting(None, "How much memory to use, such as 4GB.")
 
     def open(self, *, read_only: bool) -> Session:
-        return Session(
-            self.db, self.schema, self.source, self.config, self.threads, self.memory_limit, read_only
-        )
+        return Session(self.db, self.schema, self.source, self.config, self.threads, self.memory_limit, read_only, items_source=self.items_source, follows_source=self.follows_source)
 
 
 def as_command(function: Callable[..., None]) -> Callable[..., None]:

@@ -60,6 +60,7 @@ class DuckDB(Engine):
         self._created = self.path is not None and not self.path.exists()
         self._borrowed = isinstance(db, duckdb.DuckDBPyConnection)
         self._scratch_depth = 0
+        self._memory_limit = memory_limit
         if isinstance(db, duckdb.DuckDBPyConnection):
             self.connection = db
         else:
@@ -154,6 +155,35 @@ class DuckDB(Engine):
     def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Sql:
         with self.registered(dict(arrays)) as relation:
             return self.create_scratch(name, self.all_rows(relation))
+
+    def append_scratch(self, relation: Sql, select: str) -> None:
+        """Add rows on a cursor of its own, so that several threads can do so at once."""
+        with translated_errors(), self.connection.cursor() as cursor:
+            cursor.execute(f"set enable_progress_bar = false; insert into {relation}\n{select}")
+
+    def append_arrays(self, relation: Sql, arrays: Mapping[str, "NDArray[Any]"]) -> None:
+        with self.registered(dict(arrays)) as rows:
+            self.execute(f"insert into {relation} {self.all_rows(rows)}")
+
+    def threads(self) -> int:
+        return int(self.rows("select current_setting('threads')").values[0][0])
+
+    def memory_limit(self) -> int:
+        """In bytes."""
+        amount, unit = self.rows("select current_setting('memory_limit')").values[0][0].split()
+        return int(float(amount) * 1024 ** "bKMGTPE".index(unit[0]))
+
+    @contextmanager
+    def memory_set_aside(self, size: int) -> Iterator[None]:
+        """Count memory that is used outside DuckDB against the limit that the user gave."""
+        if self._memory_limit is None:
+            yield
+            return
+        self.execute(f"set memory_limit = '{self.memory_limit() - size}B'")
+        try:
+            yield
+        finally:
+            self.execute(f"set memory_limit = {self.dialect.literal(self._memory_limit)}")
 
     def drop_scratch(self, relation: Sql) -> None:
         self.execute(f"drop table if exists {relation}")

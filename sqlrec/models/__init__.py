@@ -1,0 +1,77 @@
+"""Models by name. Each is one module here, which names its class `MODEL`."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import asdict
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+from sqlrec import settings
+from sqlrec.config import EventSettings
+from sqlrec.errors import SqlrecError, unknown
+
+if TYPE_CHECKING:
+    from sqlrec.models.base import Model
+
+DEFAULT_MODEL = "item-knn"
+KINDS = [
+    "popular",
+    "item-knn",
+    "user-knn",
+    "bigrams",
+    "rules",
+    "social",
+    "content",
+    "svd",
+    "nmf",
+    "ensemble",
+    "switch",
+    "sequence",
+    "ease",
+    "trending",
+    "auto",
+]
+KINDS = [kind for kind in KINDS if find_spec(f"sqlrec.models.{kind.replace('-', '_')}")]
+
+
+def model_class(kind: str) -> type["Model"]:
+    found: type[Model] = import_module(f"sqlrec.models.{kind.replace('-', '_')}").MODEL
+    return found
+
+
+def kind_of(name: str, configured: Mapping[str, Mapping[str, Any]]) -> str:
+    kind = str(configured.get(name, {}).get("model", name))
+    if kind not in KINDS and name in configured:
+        raise SqlrecError(f'[models.{name}] needs a line such as model = "item-knn", one of: {", ".join(KINDS)}.')
+    if kind not in KINDS:
+        raise unknown("model", name, {*KINDS, *configured})
+    return kind
+
+
+def make_model(
+    name: str,
+    configured: Mapping[str, Mapping[str, Any]],
+    events: Mapping[str, Any],
+    overrides: Mapping[str, Any],
+    inside: tuple[str, ...] = (),
+) -> "Model":
+    """A model with its settings: `overrides` over its [models.NAME] in `configured`, over `events`."""
+    if name in inside:
+        raise SqlrecError(f"A model cannot be a member of itself: {' > '.join((*inside, name))}.")
+    kind = model_class(kind_of(name, configured))
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,39}", name):
+        raise SqlrecError(f'"{name}" cannot name a model. Use up to 40 letters, digits, - and _, from a letter.')
+    written = {**events, **configured.get(name, {}), **overrides}
+    values = {key.replace("-", "_"): value for key, value in written.items() if key != "model"}
+    own_names, event_names = settings.names(kind.Settings), settings.names(EventSettings)
+    for key in values:
+        if key not in own_names + event_names:
+            raise unknown(f"setting of {name}", key, own_names + event_names)
+    own: Any = settings.parse(kind.Settings, {key: values[key] for key in own_names if key in values}, name)
+    own_events = settings.parse(EventSettings, {key: values[key] for key in event_names if key in values}, name)
+
+    def resolve(member: str, overrides: Mapping[str, Any] | None = None) -> "Model":
+        return make_model(member, configured, asdict(own_events), overrides or {}, (*inside, name))
+
+    return kind(name, own, own_events, resolve)

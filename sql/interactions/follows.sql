@@ -1,0 +1,17 @@
+{% from 'macros/events.sql' import is_type %}
+-- The links that still stand: none from or to an excluded user or a deleted profile.
+select follows.*
+from {{ follows }} as follows
+where true
+{% for side in ['follows.user_id', 'follows.followed_id'] %}
+{% if excluded_users %}
+    and not {{ is_one_of(side, excluded_users) }}
+{% endif %}
+{% if settings.deletes_user %}
+    and not exists (
+        select 1
+        from {{ events }} as events
+        where events.user_id = {{ side }} and {{ is_type('events.event', settings.deletes_user) }}
+    )
+{% endif %}
+{% endfor %}

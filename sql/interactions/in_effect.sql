@@ -1,0 +1,36 @@
+{% from 'macros/events.sql' import is_type %}
+{% set commands = settings.cancels | list + settings.deletes_user + settings.withdraws_item %}
+{% macro comes_later() -%}
+    coalesce(later.timestamp >= events.timestamp, true)
+{%- endmacro %}
+-- The events that still stand: not an excluded user's, not cancelled, not from a deleted profile.
+select events.*
+from {{ events }} as events
+where true
+{% if excluded_users %}
+    and (events.user_id is null or not {{ is_one_of('events.user_id', excluded_users) }})
+{% endif %}
+{% if commands %}
+    and not {{ is_type('events.event', commands) }}
+{% endif %}
+{% for canceller, cancelled in settings.cancels.items() %}
+    -- With equal or no times, the cancellation stands.
+    and not exists (
+        select 1
+        from {{ events }} as later
+        where later.user_id = events.user_id
+            and later.item_id = events.item_id
+            and {{ is_type('later.event', [canceller]) }}
+            and {{ is_type('events.event', [cancelled]) }}
+            and {{ comes_later() }}
+    )
+{% endfor %}
+{% if settings.deletes_user %}
+    and not exists (
+        select 1
+        from {{ events }} as later
+        where later.user_id = events.user_id
+            and {{ is_type('later.event', settings.deletes_user) }}
+            and {{ comes_later() }}
+    )
+{% endif %}

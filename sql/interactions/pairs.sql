@@ -1,0 +1,108 @@
+{% from 'macros/events.sql' import is_type, type_weight %}
+{% from 'macros/exact.sql' import rounded %}
+{% set shape, settings = coding.shape, coding.settings %}
+-- What each user has done with each item, after returns. One row per user and item.
+{% if not extras and not shape.quantity and not settings.event_types %}
+select distinct users.user_key, items.item_key
+from {{ events }} as events
+join {{ users }} as users on users.user_id = events.user_id
+join {{ coding.items }} as items on items.item_id = events.item_id
+{% else %}
+with coded as (
+    select
+        users.user_key,
+        items.item_key,
+        {{ seconds('events.timestamp') }} as time,
+        events.rating,
+        coalesce(events.quantity, 1) as quantity,
+        {{ type_weight('events.event', settings.event_weights) }} as type_weight,
+{% if settings.window_days %}
+        coalesce({{ seconds('events.timestamp') }} >= facts.latest - {{ settings.window_days }} * 86400, true) as recent
+{% else %}
+        true as recent
+{% endif %}
+    from {{ events }} as events
+    join {{ users }} as users on users.user_id = events.user_id
+    join {{ coding.items }} as items on items.item_id = events.item_id
+{% if settings.window_days %}
+    cross join {{ coding.facts }} as facts
+{% endif %}
+    where {{ type_weight('events.event', settings.event_weights) }} <> 0
+{% if settings.event_types %}
+        and {{ is_type('events.event', settings.event_types) }}
+{% endif %}
+),
+
+netted as (
+    select
+        user_key,
+        item_key,
+        max(case when quantity > 0 then time end) as time,
+        max(case when recent and quantity > 0 then 1 else 0 end) = 1 as recent,
+        max(case when recent then type_weight end) as type_weight,
+        sum(case when recent then type_weight * quantity else 0 end) as amount,
+        min(rating) as low_rating,
+        max(rating) as high_rating,
+        max(case when rating is not null then time end) as rated_at
+    from coded
+    group by user_key, item_key
+    -- What was bought and wholly returned is no signal. The margin allows for 0.1 + 0.2 - 0.3.
+    having sum(quantity) > 1e-9
+),
+
+{% if shape.rating %}
+-- Where a user changed a rating, the latest stands; with equal or no times, their mean.
+changed as (
+    select netted.user_key, netted.item_key, avg(coded.rating) as rating
+    from netted
+    join coded on coded.user_key = netted.user_key and coded.item_key = netted.item_key
+    where netted.low_rating <> netted.high_rating
+        and coalesce(coded.time, -1e18) = coalesce(netted.rated_at, -1e18)
+    group by netted.user_key, netted.item_key
+),
+
+{% endif %}
+rated as (
+    select
+        netted.*,
+{% if shape.rating %}
+        coalesce(changed.rating, netted.high_rating) as rating
+    from netted
+    left join changed on changed.user_key = netted.user_key and changed.item_key = netted.item_key
+{% else %}
+        netted.high_rating as rating
+    from netted
+{% endif %}
+),
+
+weighed as (
+    select
+        rated.*,
+        coalesce(rating >= facts.like_threshold, true){{ ' and amount > 0' if settings.event_weights else '' }} as liked,
+{% if settings.weighting == 'presence' %}
+        greatest(coalesce(type_weight, 0), 0)
+{% elif settings.weighting == 'log' %}
+        ln(1 + greatest(amount, 0)) / ln({{ 2.0 }})
+{% elif settings.weighting == 'sqrt' %}
+        sqrt(greatest(amount, 0))
+{% elif settings.weighting == 'count' %}
+        greatest(amount, 0)
+{% else %}
+        coalesce(rating, facts.like_threshold, 1)
+{% endif %}
+{% if settings.half_life_days %}
+            -- PostgreSQL raises an error where a power would round to zero.
+            * pow({{ 0.5 }}, least(greatest(coalesce(facts.latest - time, 0), 0) / ({{ settings.half_life_days }} * 86400), 200))
+{% endif %}
+            as weight
+    from rated
+    cross join {{ coding.facts }} as facts
+)
+
+select
+    user_key,
+    item_key{% for column in extras %},
+    {{ rounded('weight') ~ ' as weight' if column == 'weight' else column }}{% endfor %}
+
+from weighed
+{% endif %}

@@ -1,0 +1,32 @@
+{% set left, right = product.left, product.right %}
+-- The terms behind some scores. One row per user, item and cause.
+with terms as (
+    select
+        pairs.user_key,
+        pairs.item_key,
+        left_side.{{ left.via }} as because_key,
+        cast({{ 'left_side.' ~ left.weight if left.weight else 1 }} as {{ double }})
+            * {{ 'right_side.' ~ right.weight if right.weight else 1 }} as contribution
+    from {{ left.relation }} as left_side
+    join {{ right.relation }} as right_side on right_side.{{ right.via }} = left_side.{{ left.via }}
+    join {{ pairs }} as pairs
+        on pairs.user_key = left_side.{{ left.key }} and pairs.item_key = right_side.{{ right.key }}
+){% if product.reduce == 'max' %},
+
+-- Only the largest term counts.
+placed as (
+    select
+        terms.*,
+        row_number() over (partition by user_key, item_key order by contribution desc, because_key) as place
+    from terms
+){% endif %}
+
+
+select
+    user_key,
+    item_key,
+    cast({{ kind }} as {{ text }}) as kind,
+    because_key,
+    cast(null as {{ text }}) as label,
+    contribution
+from {{ 'placed where place = 1' if product.reduce == 'max' else 'terms' }}

@@ -1,0 +1,8 @@
+-- A model's rows and the popular items that fill them up. One row per user and rank.
+select user_key, item_key, rank, score, cast({{ source }} as {{ text }}) as source
+from {{ ranked }} as ranked
+{% if fills %}
+union all
+select user_key, item_key, rank, {{ 0.0 }}, 'popular'
+from {{ fills }} as fills
+{% endif %}

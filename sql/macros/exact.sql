@@ -1,0 +1,12 @@
+{# Arithmetic that gives the same ranks whatever the order of rows, the threads or the engine. #}
+
+{# Rounds to 26 binary digits (Veltkamp's split), so that scores which differ only by rounding error tie. #}
+{% macro rounded(value) -%}
+    ({{ value }} * 134217729 - ({{ value }} * 134217729 - {{ value }}))
+{%- endmacro %}
+
+{# Adding a large number and taking it off again rounds to a binary grid, where sums are exact in any order.
+   `largest` is about the size of the largest term. The grid is 2^-36 of it. #}
+{% macro on_grid(value, largest='1') -%}
+    (({{ value }} + 65536 * {{ largest }}) - 65536 * {{ largest }})
+{%- endmacro %}

@@ -1,0 +1,61 @@
+{# Every similarity from h to j has the form
+
+       together / (from_part(h) * to_part(j) + shrink)
+
+   where `together` is the number of users who have both, and an item's `size` is its number of users.
+   On weights they are the dot product and the squared norm. Jaccard's denominator is the size of the union instead.
+   A new measure is one more line in `exponents`. #}
+
+{% macro raised(value, exponent) -%}
+    {% if exponent == 0 %}{{ 1.0 }}
+    {%- elif exponent == 1 %}{{ value }}
+    {%- elif exponent == 0.5 %}sqrt({{ value }})
+    {%- else %}pow({{ value }}, {{ exponent }})
+    {%- endif %}
+{%- endmacro %}
+
+{# Side 0 is from_part and side 1 is to_part. `total` is N, the number of users. #}
+{% macro part(side, settings, size, total) -%}
+    {% set alpha = settings.alpha | default(0.5) -%}
+    {% set exponents = {
+        'support': [0, 0],
+        'confidence': [1, 0],
+        'lift': [1, 1],
+        'jaccard': [1, 1],
+        'cosine': [0.5, 0.5],
+        'asymmetric-confidence': [1 - alpha, alpha],
+        'asymmetric-cosine': [1 - alpha, alpha],
+        'graph': [settings.from_power | default(0), settings.to_power | default(0)],
+    } -%}
+    {{ total if settings.similarity == 'support' and side == 0 else raised(size, exponents[settings.similarity][side]) }}
+{%- endmacro %}
+
+{% macro similarity(settings, together, from_size, to_size, total) -%}
+    {% set shrink = ' + ' ~ settings.shrink | literal if settings.shrink | default(0) else '' -%}
+    {% if settings.similarity == 'jaccard' -%}
+        {{ together }} / ({{ from_size }} + {{ to_size }} - {{ together }}{{ shrink }})
+    {%- else -%}
+        {{ total ~ ' * ' if settings.similarity == 'lift' else '' }}{{ together }} / ({{ part(0, settings, from_size, total) }} * {{ part(1, settings, to_size, total) }}{{ shrink }})
+    {%- endif %}
+{%- endmacro %}
+
+{# For one h, each measure ranks the j like together / (as_row(h) + as_col(j)), which the top-k product can do. #}
+{% macro as_row(settings, size, total) -%}
+    {% if settings.similarity == 'jaccard' -%}
+        {{ size }} + {{ settings.shrink }}
+    {%- else -%}
+        {{ settings.shrink }} / {{ part(0, settings, size, total) }}
+    {%- endif %}
+{%- endmacro %}
+
+{% macro as_col(settings, size, total) -%}
+    {{ part(1, settings, size, total) }}
+{%- endmacro %}
+
+{# The columns that the result tables show for any pair. #}
+{% macro statistics(together, from_size, to_size, total) -%}
+    {{ together }} as together
+    {%- for name in ['support', 'confidence', 'lift', 'jaccard', 'cosine'] %},
+    {{ similarity({'similarity': name}, 'cast(' ~ together ~ ' as ' ~ double ~ ')', 'cast(' ~ from_size ~ ' as ' ~ double ~ ')', 'cast(' ~ to_size ~ ' as ' ~ double ~ ')', total) }} as {{ name }}
+    {%- endfor %}
+{%- endmacro %}

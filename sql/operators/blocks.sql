@@ -1,0 +1,25 @@
+-- Split the rows of a product into ranges of about {{ size }} terms. One row per range.
+with right_sizes as (
+    select {{ right.via }} as via_key, count(*) as entries
+    from {{ right.relation }} as side
+    group by {{ right.via }}
+),
+
+row_terms as (
+    select left_side.{{ left.key }} as row_key, sum(right_sizes.entries) + {{ row_cost }} as terms
+    from {{ left.relation }} as left_side
+    join right_sizes on right_sizes.via_key = left_side.{{ left.via }}
+    group by left_side.{{ left.key }}
+),
+
+placed as (
+    select
+        row_key,
+        floor(sum(terms) over (order by row_key rows unbounded preceding) / {{ size }}) as block
+    from row_terms
+)
+
+select min(row_key) as first_key, max(row_key) as last_key
+from placed
+group by block
+order by block

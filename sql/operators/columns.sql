@@ -1,0 +1,9 @@
+-- Some columns of a relation, under the names that the next step expects.
+select
+{% for name, value in columns %}
+    {{ value }}{{ '' if name == value else ' as ' ~ name }}{{ '' if loop.last else ',' }}
+{% endfor %}
+from {{ relation }} as source
+{% if order_by is defined %}
+order by {{ order_by }}
+{% endif %}

@@ -1,0 +1,7 @@
+"""Compiling, in the Python API."""
+
+from sqlrec.session import Session
+
+
+class Compiling(Session):
+    pass

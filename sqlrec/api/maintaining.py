@@ -1,0 +1,7 @@
+"""Maintaining, in the Python API."""
+
+from sqlrec.session import Session
+
+
+class Maintaining(Session):
+    pass

@@ -1,0 +1,7 @@
+"""Mining, in the Python API."""
+
+from sqlrec.session import Session
+
+
+class Mining(Session):
+    pass

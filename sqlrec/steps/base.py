@@ -1,0 +1,114 @@
+"""A computation is a series of small named SELECTs. Models describe one; each subclass does something with it."""
+
+import copy
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, Self
+
+from sqlrec.dialects import Dialect, Sql
+from sqlrec.errors import SqlrecError
+from sqlrec.rows import Rows
+from sqlrec.steps.product import Cut, Product
+from sqlrec.templates import render
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+# Leaves room for an engine's prefix within PostgreSQL's 63 bytes.
+LONGEST_NAME = 44
+
+
+def slug(name: str) -> str:
+    return re.sub(r"[^a-z0-9_]", "_", name.lower())
+
+
+class Steps(ABC):
+    #: Whether steps run as they are added, so that `rows`, `arrays` and `upload` work.
+    has_data = False
+    #: Whether the data is in this process, and not in a warehouse.
+    in_process = False
+
+    def __init__(self, dialect: Dialect) -> None:
+        self.dialect = dialect
+        self.path: tuple[str, ...] = ()
+        self._taken: set[str] = set()
+
+    def within(self, name: str) -> Self:
+        """The same series, with `name` in front of the names of its steps."""
+        inner = copy.copy(self)
+        inner.path = (*self.path, name)
+        return inner
+
+    def render(self, template: str, /, **params: Any) -> Sql:
+        return render(self.dialect, template, **params)
+
+    def table(self, name: str, template: str, /, **params: Any) -> Sql:
+        """A step whose rows are kept."""
+        return self.add_table(name, self.render(template, **params))
+
+    def view(self, name: str, template: str, /, **params: Any) -> Sql:
+        """A step that is worked out wherever it is read. Give it an alias there."""
+        return self.add_view(name, self.render(template, **params))
+
+    def columns(self, name: str, relation: Sql, /, **columns: str) -> Sql:
+        """A view of some columns of `relation`, each given as new_name="old_name"."""
+        pairs = [(Sql(new), Sql(old)) for new, old in columns.items()]
+        return self.view(name, "operators/columns", relation=relation, columns=pairs)
+
+    def top_k(self, name: str, product: Product, cut: Cut) -> Sql:
+        totals = self.view(f"{name}_totals", "operators/product", product=product, cut=cut)
+        return self.cut(name, totals, cut)
+
+    def cut(self, name: str, candidates: Sql, cut: Cut, keep: Sequence[str] = ()) -> Sql:
+        """The second half of `top_k`, for scores from elsewhere. `keep` names more columns to carry along."""
+        return self.table(name, "operators/cut", candidates=candidates, cut=cut, keep=list(map(Sql, keep)))
+
+    def scale(self, name: str, relation: Sql, weight: str) -> Sql:
+        """What `Product.scale` takes. Make it when fitting, so that one user and all users share it."""
+        return self.table(name, "operators/scale", relation=relation, weight=Sql(weight))
+
+    @abstractmethod
+    def add_table(self, name: str, select: Sql) -> Sql: ...
+
+    def add_view(self, name: str, select: Sql) -> Sql:
+        return Sql(f"(\n{select}\n)")
+
+    def unique_name(self, name: str) -> str:
+        wanted = slug("__".join((*self.path, name)))[-LONGEST_NAME:].lstrip("_0123456789")
+        unique, number = wanted, 1
+        while unique in self._taken:
+            number += 1
+            unique = f"{wanted}_{number}"
+        self._taken.add(unique)
+        return unique
+
+    @contextmanager
+    def temporary(self) -> Iterator[None]:
+        """Free the tables that are made in the block at its end."""
+        yield
+
+    def free(self, relation: Sql) -> None:  # noqa: B027
+        """Free a table that no later step reads."""
+
+    def rows(self, template: str, /, **params: Any) -> Rows:
+        """A small result, in Python."""
+        raise self._needs_data()
+
+    def arrays(self, template: str, /, **params: Any) -> dict[str, "NDArray[Any]"]:
+        """A result with no nulls, as the input of a library call."""
+        raise self._needs_data()
+
+    def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Sql:
+        """The result of a library call, as a table."""
+        raise self._needs_data()
+
+    def count(self, relation: Sql) -> int:
+        return int(self.rows("store/count_rows", relation=Sql(f"{relation} as counted")).values[0][0])
+
+    def _needs_data(self) -> SqlrecError:
+        return SqlrecError(
+            f"{' / '.join(self.path) or 'This model'} needs a step in Python, so it cannot be written as "
+            "SQL alone. Run it with `sqlrec build`."
+        )

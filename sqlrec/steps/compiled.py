@@ -1,0 +1,156 @@
+"""The compiled plan of the top-k product: fetch both sides from DuckDB, run the kernel, put the ranks back."""
+
+import itertools
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sqlrec.dialects import Sql
+from sqlrec.engines.duckdb import DuckDB
+from sqlrec.steps.product import Cut, Product, Side
+from sqlrec.steps.progress import Progress
+from sqlrec.steps.threads import in_order
+
+if TYPE_CHECKING:
+    from sqlrec.steps.kernel import Array, Matrix
+
+# The arrays may take this much of --memory-limit. DuckDB gets the rest meanwhile.
+SHARE_OF_MEMORY = 0.6
+TERMS_PER_TASK = 100_000_000
+RESULTS_PER_TASK = 500_000
+DENSE_TOTALS_PER_TASK = 2_000_000
+
+
+def memory_needed(product: Product, left_entries: int, right_entries: int) -> int:
+    """Bytes: both sides and the excluded pairs as matrices, and the larger side again while it is fetched."""
+    left = left_entries * (12 if product.left.weight else 4)
+    right = right_entries * (12 if product.right.weight else 4)
+    return left + right + 4 * left_entries + 2 * max(left + 4 * left_entries, right + 4 * right_entries)
+
+
+def run_compiled(engine: DuckDB, memory: int, name: str, product: Product, cut: Cut, progress: Progress) -> Sql:
+    result = engine.create_scratch(name, engine.render("operators/no_ranks", cut=cut))
+    with engine.memory_set_aside(memory):
+        job = _Job(engine, product, cut)
+        tasks = job.tasks(engine.threads())
+        for done, ranks in enumerate(in_order(job.run, tasks, engine.threads()), 1):
+            engine.append_arrays(result, ranks)
+            progress.update(done, len(tasks))
+    return result
+
+
+class _Job:
+    def __init__(self, engine: DuckDB, product: Product, cut: Cut) -> None:
+        from sqlrec.steps import kernel
+
+        self.engine, self.kernel, self.cut = engine, kernel, cut
+        left, right = product.left, product.right
+        self.left = self._matrix(left.relation, left.key, left.via, left.weight)
+        vias = _beyond(self.left[1])
+        self.right = _padded(self._matrix(right.relation, right.via, right.key, right.weight), vias)
+        self.height = len(self.left[0]) - 1
+        excluded, only = self._pairs(cut.excluded, left), self._pairs(cut.only, left)
+        self.pairs = (excluded, only, cut.not_self)
+        self.width = max(_beyond(self.right[1]), _beyond(excluded[1]), _beyond(only[1]), 1)
+        self.k = min(cut.k or self.width, self.width)
+        largest = engine.rows(engine.all_rows(product.scale)).values[0][0] if product.scale else 1.0
+        self.reduction = (product.reduce == "max", 65536 * float(largest), product.min_count)
+        self.columns = self._columns()
+        self.terms = np.zeros(self.height, np.int64)
+        kernel.count_terms(self.left, self.right, self.terms)
+        self.dense = _dense(self.right, 0, len(self.right[0]) - 1, self.width) if product.dense else None
+
+    def _fetch(self, relation: Sql, **columns: str) -> dict[str, "Array"]:
+        pairs = [(Sql(name), Sql(value)) for name, value in columns.items()]
+        return self.engine.arrays(self.engine.render("operators/columns", relation=relation, columns=pairs))
+
+    def _matrix(self, relation: Sql, row: str, col: str, weight: str | None = None) -> "Matrix":
+        entries = self._fetch(relation, r=row, c=col, **({"w": weight} if weight else {}))
+        rows, cols = (entries[name].astype(np.int32, copy=False).view(np.uint32) for name in "rc")
+        weights = entries["w"].astype(np.float64, copy=False) if weight else np.empty(0)
+        starts = np.zeros(_beyond(rows) + 2, np.int64)
+        matrix = (starts[:-1], np.empty_like(cols), np.empty_like(weights))
+        self.kernel.group_by_row(rows, cols, weights, starts, matrix[1], matrix[2])
+        return matrix
+
+    def _pairs(self, relation: Sql | None, left: Side) -> "Matrix":
+        if relation is None:
+            return np.empty(0, np.int64), np.empty(0, np.uint32), np.empty(0)
+        if (relation, self.cut.row, self.cut.col) == (left.relation, left.key, left.via):
+            return self.left
+        return _padded(self._matrix(relation, self.cut.row, self.cut.col), self.height)
+
+    def _columns(self) -> tuple["Array", "Array", "Array", "Array"]:
+        cut = self.cut
+        as_row = as_col = boosts = np.empty(0)
+        categories = np.empty(0, np.int64)
+        if cut.divisors:
+            found = self._fetch(cut.divisors, node_key="node_key", as_row="as_row", as_col="as_col")
+            as_row = _by_key(found["node_key"], found["as_row"], self.height, np.inf)
+            as_col = _by_key(found["node_key"], found["as_col"], self.width, np.inf)
+        if cut.allowed:
+            found = self._fetch(cut.allowed, item_key="item_key", boost="boost", category="coalesce(category, 0)")
+            boosts = _by_key(found["item_key"], found["boost"] if cut.boosted else 1.0, self.width, 0.0)
+            categories = _by_key(found["item_key"], found["category"], self.width, 0)
+        return as_row, as_col, boosts, categories
+
+    def _most_results(self, first: int, last: int) -> "Array":
+        only_starts = self.pairs[1][0]
+        most = np.minimum(self.terms[first:last], self.k)
+        return np.minimum(most, np.diff(only_starts[first : last + 1])) if len(only_starts) else most
+
+    def tasks(self, threads: int) -> list[tuple[int, int]]:
+        """Ranges of rows, each of bounded time and memory, and enough of them to keep every thread busy."""
+        if self.dense is not None:
+            cost = np.full(self.height, self.width / DENSE_TOTALS_PER_TASK)
+        else:
+            terms_per_task = min(TERMS_PER_TASK, self.terms.sum() / (4 * threads) + 1)
+            cost = np.maximum(self.terms / terms_per_task, self._most_results(0, self.height) / RESULTS_PER_TASK)
+        edges = np.flatnonzero(np.diff(np.cumsum(cost).astype(np.int64))) + 1
+        return list(itertools.pairwise([0, *edges.tolist(), self.height]))
+
+    def run(self, task: tuple[int, int]) -> dict[str, "Array"]:
+        first, last = task
+        most, width = int(self._most_results(first, last).sum()), self.width
+        out = (np.empty(most, np.int32), np.empty(most, np.int32), np.empty(most, np.int32), np.empty(most))
+        work = (
+            np.zeros(width),
+            np.zeros(width, np.int32),
+            np.empty(width + 1, np.uint32),
+            np.empty(width),
+            np.empty(width, np.int64),
+            np.zeros(_beyond(self.columns[3]), np.int64),
+        )
+        given = np.empty((0, 0))
+        if self.dense is not None:
+            given = _dense(self.left, first, last, len(self.dense)) @ self.dense
+        limits = (self.k, self.cut.per_category or 0)
+        terms = self.terms[first:last]
+        found = self.kernel.top_k(
+            first, terms, self.left, self.right, given, self.reduction, self.pairs, self.columns, limits, work, out
+        )
+        return {name: column[:found] for name, column in zip(("row", "col", "rank", "score"), out, strict=True)}
+
+
+def _beyond(keys: "Array") -> int:
+    return int(keys.max()) + 1 if len(keys) else 0
+
+
+def _padded(matrix: "Matrix", rows: int) -> "Matrix":
+    starts, cols, weights = matrix
+    return np.pad(starts, (0, max(0, rows + 1 - len(starts))), mode="edge"), cols, weights
+
+
+def _by_key(keys: "Array", values: Any, size: int, missing: float) -> "Array":
+    spread = np.full(max(size, _beyond(keys)), missing)
+    spread[keys] = values
+    return spread
+
+
+def _dense(matrix: "Matrix", first: int, last: int, width: int) -> "Array":
+    from scipy.sparse import csr_array
+
+    starts, cols, weights = matrix
+    entries = slice(starts[first], starts[last])
+    rows = csr_array((weights[entries], cols[entries], starts[first : last + 1] - starts[first]), (last - first, width))
+    return rows.toarray()  # type: ignore[no-any-return]

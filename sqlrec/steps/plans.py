@@ -1,0 +1,53 @@
+"""Choose how to run a top-k product. Every plan gives the same ranks."""
+
+import sys
+from collections.abc import Callable
+from functools import partial
+
+from sqlrec.dialects import Sql
+from sqlrec.engines.base import Engine
+from sqlrec.engines.duckdb import DuckDB
+from sqlrec.steps.blocks import BLOCK_TERMS, run_in_blocks
+from sqlrec.steps.product import Cut, Product, Side
+from sqlrec.steps.progress import Progress
+
+Plan = Callable[[str, Product, Cut, Progress], Sql]
+
+# SQL gets through about this many terms in the time that numba takes to start.
+TERMS_TO_START_NUMBA = 6_000_000
+TERMS_ONCE_STARTED = 100_000
+# With this many entries, counting the terms would cost more than a wrong choice.
+ENTRIES_THAT_SETTLE_IT = 1_000_000
+
+
+class Planner:
+    def __init__(self, engine: Engine, sql_only: bool) -> None:
+        self.engine = engine
+        self.sql_only = sql_only
+        #: The plans that have been chosen: "sql", "compiled" or both.
+        self.used: set[str] = set()
+
+    def choose(self, product: Product) -> Plan | None:
+        """A plan, or None where the operator's template is best run as one statement."""
+        engine = self.engine
+        if not isinstance(engine, DuckDB):
+            self.used.add("sql")
+            return None
+        left, right = self._entries(product.left), self._entries(product.right)
+        if left >= ENTRIES_THAT_SETTLE_IT:
+            terms = float("inf")
+        else:
+            terms = engine.fetch("operators/work", left=product.left, right=product.right).values[0][0]
+        needed = TERMS_ONCE_STARTED if "sqlrec.steps.kernel" in sys.modules else TERMS_TO_START_NUMBA
+        if terms >= needed and not self.sql_only:
+            from sqlrec.steps import compiled
+
+            memory = compiled.memory_needed(product, left, right)
+            if memory < engine.memory_limit() * compiled.SHARE_OF_MEMORY:
+                self.used.add("compiled")
+                return partial(compiled.run_compiled, engine, memory)
+        self.used.add("sql")
+        return partial(run_in_blocks, engine, right) if terms > BLOCK_TERMS / 10 else None
+
+    def _entries(self, side: Side) -> int:
+        return self.engine.count(side.relation)

@@ -1,0 +1,90 @@
+"""Run steps in an engine's scratch space: time them, show progress, and name the one that fails."""
+
+import logging
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from sqlrec.dialects import Sql
+from sqlrec.engines.base import Engine
+from sqlrec.errors import EngineError
+from sqlrec.rows import Rows
+from sqlrec.steps.base import Steps
+from sqlrec.steps.plans import Planner
+from sqlrec.steps.product import Cut, Product
+from sqlrec.steps.progress import Progress, progress_bar
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+log = logging.getLogger("sqlrec")
+
+
+class Runner(Steps):
+    has_data = True
+
+    def __init__(self, engine: Engine, progress: Progress, sql_only: bool) -> None:
+        super().__init__(engine.dialect)
+        self.engine = engine
+        self.in_process = engine.in_process
+        self.progress = progress
+        self.planner = Planner(engine, sql_only)
+        self._made: list[Sql] = []
+
+    @contextmanager
+    def step(self, name: str) -> Iterator[None]:
+        label = " / ".join((*self.path, name))
+        self.progress.start(label)
+        started = time.perf_counter()
+        try:
+            yield
+        except EngineError as error:
+            raise EngineError(f'Step "{label}" failed. {error}') from error
+        log.debug("%7.3f s  %s", time.perf_counter() - started, label)
+
+    def add_table(self, name: str, select: Sql) -> Sql:
+        with self.step(name):
+            return self._keep(self.engine.create_scratch(self.unique_name(name), select))
+
+    def top_k(self, name: str, product: Product, cut: Cut) -> Sql:
+        with self.step(name):
+            plan = self.planner.choose(product)
+            if plan:
+                return self._keep(plan(self.unique_name(name), product, cut, self.progress))
+        return super().top_k(name, product, cut)
+
+    def rows(self, template: str, /, **params: Any) -> Rows:
+        with self.step(template):
+            return self.engine.fetch(template, **params)
+
+    def arrays(self, template: str, /, **params: Any) -> dict[str, "NDArray[Any]"]:
+        with self.step(template):
+            return self.engine.arrays(self.render(template, **params))
+
+    def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Sql:
+        with self.step(name):
+            return self._keep(self.engine.upload(self.unique_name(name), arrays))
+
+    def _keep(self, relation: Sql) -> Sql:
+        self._made.append(relation)
+        return relation
+
+    def free(self, relation: Sql) -> None:
+        if relation in self._made:
+            self._made.remove(relation)
+            self.engine.drop_scratch(relation)
+
+    @contextmanager
+    def temporary(self) -> Iterator[None]:
+        before = set(self._made)
+        yield
+        for relation in [relation for relation in self._made if relation not in before]:
+            self.free(relation)
+
+
+@contextmanager
+def running(engine: Engine, *, progress: bool = False, sql_only: bool = False) -> Iterator[Runner]:
+    """A runner, whose tables last until the end of the block."""
+    with engine.scratch_space(), progress_bar(progress) as bar:
+        yield Runner(engine, bar, sql_only)
