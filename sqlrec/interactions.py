@@ -40,6 +40,8 @@ class Coding:
             "rating": self.shape.rating,
             "time": self.shape.time,
             "liked": self.shape.rating or self.settings.event_weights,
+            "occasions": self.settings.occasions,
+            "first_time": self.settings.occasions,
             "recent": self.settings.window_days,
         }
         return [Sql(name) for name, is_needed in needed.items() if is_needed]
@@ -48,7 +50,9 @@ class Coding:
         return _in_effect(steps, events, self.settings, self.excluded_users)
 
     def pairs(self, steps: Steps, name: str, events: Sql, users: Sql) -> Sql:
-        return steps.table(name, "interactions/pairs", events=events, users=users, coding=self, extras=self.extras)
+        return steps.table(
+            name, "interactions/pairs", events=events, users=users, coding=self, extras=self.extras
+        )
 
     def widened(self, steps: Steps, name: str, pairs: Sql, **options: Any) -> Sql:
         return steps.view(name, "interactions/widened", pairs=pairs, extras=self.extras, **options)
@@ -61,6 +65,7 @@ class Audience:
     #: (user_key, user_id). Someone who is new since the build, and a cart, have key 0.
     users: Sql
     #: Both are (user_key, item_key, weight, rating, time, liked); time is in seconds.
+    #: With the event setting `occasions`, they and `Data.interactions` also have occasions and first_time.
     #: `seen` is all that they have. `history` is the part that may be a reason for a recommendation.
     seen: Sql
     history: Sql
@@ -78,7 +83,9 @@ class Audience:
         return cls(users, seen, history, coding, **more)
 
     @classmethod
-    def of_events(cls, steps: Steps, coding: Coding, users: Sql, events: Sql, follows: Sql | None) -> "Audience":
+    def of_events(
+        cls, steps: Steps, coding: Coding, users: Sql, events: Sql, follows: Sql | None
+    ) -> "Audience":
         pairs = coding.pairs(steps, "audience_pairs", coding.in_effect(steps, events), users)
         return cls.of_pairs(steps, coding, users, pairs, events=events, follows=follows)
 
@@ -126,7 +133,9 @@ class Data:
         return replace(self.cache[key], event_count=self.event_count, cache=self.cache)
 
 
-def prepare(steps: Steps, source: Source, settings: EventSettings, excluded_users: tuple[str, ...] = ()) -> Data:
+def prepare(
+    steps: Steps, source: Source, settings: EventSettings, excluded_users: tuple[str, ...] = ()
+) -> Data:
     """Number the users and items of `source`, and net its events into interactions."""
     event_count = None
     if steps.has_data:
@@ -162,7 +171,11 @@ def _in_effect(steps: Steps, events: Sql, settings: EventSettings, excluded_user
     if not (excluded_users or settings.cancels or settings.deletes_user or settings.withdraws_item):
         return events
     return steps.view(
-        "events_in_effect", "interactions/in_effect", events=events, settings=settings, excluded_users=excluded_users
+        "events_in_effect",
+        "interactions/in_effect",
+        events=events,
+        settings=settings,
+        excluded_users=excluded_users,
     )
 
 
@@ -182,7 +195,9 @@ def _interactions(steps: Steps, source: Source, coding: Coding, users: Sql, draf
     heavy = _heavy(steps, units, counted, settings.max_history, "basket" if by_baskets else "user")
     if draft:
         learned = coding.widened(steps, "draft_interactions", counted, learning=True, heavy=heavy)
-        chart = steps.view("draft_chart", "models/popular/chart", interactions=learned, weighted=coding.weighted)
+        chart = steps.view(
+            "draft_chart", "models/popular/chart", interactions=learned, weighted=coding.weighted
+        )
         items = steps.table("items", "interactions/items", chart=chart, draft=coding.items)
         coding = replace(coding, items=items)
         pairs = _renumbered(steps, "pairs", pairs, coding)
@@ -191,7 +206,9 @@ def _interactions(steps: Steps, source: Source, coding: Coding, users: Sql, draf
     interactions = everyone.seen
     if by_baskets or heavy or settings.window_days:
         interactions = coding.widened(steps, "interactions", counted, learning=True, heavy=heavy)
-    may_lose_users = heavy or shape.quantity or settings.window_days or settings.event_types or settings.event_weights
+    may_lose_users = (
+        heavy or shape.quantity or settings.window_days or settings.event_types or settings.event_weights
+    )
     population = steps.table(
         "population",
         "interactions/population",
@@ -203,7 +220,9 @@ def _interactions(steps: Steps, source: Source, coding: Coding, users: Sql, draf
 
 
 def _renumbered(steps: Steps, name: str, pairs: Sql, coding: Coding) -> Sql:
-    final = steps.table(name, "interactions/renumbered", pairs=pairs, items=coding.items, extras=coding.extras)
+    final = steps.table(
+        name, "interactions/renumbered", pairs=pairs, items=coding.items, extras=coding.extras
+    )
     steps.free(pairs)
     return final
 
@@ -226,14 +245,18 @@ def _check(settings: EventSettings, shape: Shape) -> None:
 
 def _report_unlisted_types(steps: Steps, events: Sql, settings: EventSettings) -> None:
     if settings.event_weights and steps.has_data:
-        unlisted = steps.rows("interactions/unlisted_types", events=events, listed=list(settings.event_weights))
+        unlisted = steps.rows(
+            "interactions/unlisted_types", events=events, listed=list(settings.event_weights)
+        )
         if unlisted.values:
             types = ", ".join(row[0] for row in unlisted.values[:20])
             log.warning("These event types are not in event_weights, so they weigh 1: %s.", types)
 
 
 def _heavy(steps: Steps, users: Sql, pairs: Sql, max_history: int, unit: str) -> Sql | None:
-    heavy = steps.table(f"heavy_{unit}s", "interactions/heavy_users", users=users, pairs=pairs, max_history=max_history)
+    heavy = steps.table(
+        f"heavy_{unit}s", "interactions/heavy_users", users=users, pairs=pairs, max_history=max_history
+    )
     if not steps.has_data:
         return heavy
     found = sorted(steps.rows("store/all_rows", relation=heavy).values, key=lambda row: (-row[2], row[0]))

@@ -65,7 +65,9 @@ def eligibility(
     if rules.repeat_after_days is not None and not rules.repeats:
         facts, days = audience.coding.facts, rules.repeat_after_days
         excluded = steps.view("too_recent", "lists/too_recent", seen=audience.seen, facts=facts, days=days)
-    return replace(item_rules(steps, source, audience.coding, rules, where), k=check_length(n), excluded=excluded)
+    return replace(
+        item_rules(steps, source, audience.coding, rules, where), k=check_length(n), excluded=excluded
+    )
 
 
 def make_lists(steps: Steps, model: Model, fitted: Fitted, audience: Audience, cut: Cut) -> Lists:

@@ -15,6 +15,15 @@ class Rows:
     def records(self) -> list[dict[str, Any]]:
         return [dict(zip(self.columns, row, strict=True)) for row in self.values]
 
+    def without(self, *names: str, empty: bool = False) -> "Rows":
+        """Less these columns and, with `empty`, those that are null in every row."""
+        kept = [
+            position
+            for position, name in enumerate(self.columns)
+            if name not in names and not (empty and {row[position] is None for row in self.values} == {True})
+        ]
+        return Rows([self.columns[at] for at in kept], [tuple(row[at] for at in kept) for row in self.values])
+
     def frame(self) -> "pd.DataFrame":
         import pandas as pd
 

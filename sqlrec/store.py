@@ -87,7 +87,11 @@ class Store:
             del self._objects[name]
 
     def _claim(self, name: str) -> None:
-        if not self._objects.setdefault(name, True):
+        self.check_free(name)
+        self._objects[name] = True
+
+    def check_free(self, name: str) -> None:
+        if not self._objects.get(name, True):
             raise SqlrecError(
                 f'{self.engine.label} already has a table "{name}" that sqlrec did not make, so it is left '
                 "alone. Rename it, or give sqlrec another schema with --schema."

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -51,12 +52,28 @@ class _Environment(jinja2.Environment):
         return super().getattr(obj, attribute)
 
 
+class _BytecodeCache(jinja2.FileSystemBytecodeCache):
+    def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        # A full disk must not stop anyone from reading their results.
+        with suppress(OSError):
+            super().dump_bytecode(bucket)
+
+
+def _bytecode_cache() -> jinja2.BytecodeCache | None:
+    """Compiling templates would be a third of `sqlrec recommend`. jinja keeps them in a private temporary folder."""
+    try:
+        return _BytecodeCache(pattern=f"sqlrec-{jinja2.__version__}-%s.cache")
+    except (OSError, RuntimeError):
+        return None
+
+
 @cache
 def _environment(dialect: Dialect) -> jinja2.Environment:
     def constant(value: Any) -> Any:
         return value if isinstance(value, str | jinja2.Undefined) else dialect.literal(value)
 
-    # The context argument keeps jinja from folding constants, which would fix one dialect's spelling.
+    # The context argument keeps jinja from folding constants, which would fix one dialect's spelling
+    # in the bytecode that all of them share.
     environment = _Environment(
         loader=jinja2.FileSystemLoader(list(import_module("sqlrec.sql").__path__)),
         undefined=jinja2.StrictUndefined,
@@ -64,9 +81,10 @@ def _environment(dialect: Dialect) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        bytecode_cache=_bytecode_cache(),
     )
-    environment.filters["literal"] = dialect.literal
-    environment.filters["identifier"] = dialect.identifier
+    environment.filters["literal"] = jinja2.pass_context(lambda _, value: dialect.literal(value))
+    environment.filters["identifier"] = jinja2.pass_context(lambda _, *parts: dialect.identifier(*parts))
     environment.globals.update(dialect=dialect.name, double=dialect.double, text=dialect.text)
     macros = vars(environment.get_template("macros/dialects.sql").module)
     environment.globals.update({name: macro for name, macro in macros.items() if not name.startswith("_")})

@@ -13,7 +13,7 @@ where true
 {% if commands %}
     and not {{ is_type('events.event', commands) }}
 {% endif %}
-{% for canceller, cancelled in settings.cancels.items() %}
+{% for canceller, cancelled in settings.cancels | items %}
     -- With equal or no times, the cancellation stands.
     and not exists (
         select 1

@@ -14,6 +14,7 @@ with coded as (
         items.item_key,
         {{ seconds('events.timestamp') }} as time,
         events.rating,
+        events.basket_id,
         coalesce(events.quantity, 1) as quantity,
         {{ type_weight('events.event', settings.event_weights) }} as type_weight,
 {% if settings.window_days %}
@@ -41,6 +42,13 @@ netted as (
         max(case when recent and quantity > 0 then 1 else 0 end) = 1 as recent,
         max(case when recent then type_weight end) as type_weight,
         sum(case when recent then type_weight * quantity else 0 end) as amount,
+{% if settings.occasions %}
+        min(case when quantity > 0 then time end) as first_time,
+        cast(
+            count(distinct case when quantity > 0 then basket_id end)
+            + count(case when quantity > 0 and basket_id is null then 1 end) as integer
+        ) as occasions,
+{% endif %}
         min(rating) as low_rating,
         max(rating) as high_rating,
         max(case when rating is not null then time end) as rated_at

@@ -5,6 +5,10 @@ select
     {{ 'weight' if 'weight' in extras else 1.0 | literal ~ ' as weight' }},
     {{ 'rating' if 'rating' in extras else 'cast(null as ' ~ double ~ ') as rating' }},
     {{ 'pairs.time' if 'time' in extras else 'cast(null as ' ~ double ~ ') as time' }},
+{% if 'occasions' in extras %}
+    occasions,
+    first_time,
+{% endif %}
     {{ 'liked' if 'liked' in extras else 'true as liked' }}
 from {{ pairs }} as pairs
 where {{ 'recent' if 'recent' in extras and (learning is defined or reasons is defined) else 'true' }}

@@ -5,7 +5,7 @@
 
 {% macro type_weight(event, weights) -%}
     {% if weights -%}
-        case lower(trim({{ event }})){% for type, weight in weights.items() %} when lower(trim({{ type }})) then {{ weight }}{% endfor %} else {{ 1.0 }} end
+        case lower(trim({{ event }})){% for type, weight in weights | items %} when lower(trim({{ type }})) then {{ weight }}{% endfor %} else {{ 1.0 }} end
     {%- else -%}
         {{ 1.0 }}
     {%- endif %}

@@ -1,5 +1,5 @@
 -- What sqlrec remembers between runs. One row per name, with its value as JSON.
-{% for name, value in entries.items() %}
+{% for name, value in entries | items %}
 select
     cast({{ name }} as {{ text }}) as name,
     cast({{ value }} as {{ text }}) as value

@@ -16,7 +16,19 @@ from sqlrec.api.serving import Serving
 from sqlrec.api.tuning import Tuning
 
 
-class Recommender(Building, Compiling, Evaluating, Loading, Maintaining, Mining, Operating, Predicting, Reading, Serving, Tuning):
+class Recommender(
+    Building,
+    Compiling,
+    Evaluating,
+    Loading,
+    Maintaining,
+    Mining,
+    Operating,
+    Predicting,
+    Reading,
+    Serving,
+    Tuning,
+):
     """A connection to one database. Make it with `connect`; close it, or use it in a `with` block."""
 
 
@@ -34,7 +46,9 @@ def connect(
     progress: bool = True,
 ) -> Recommender:
     """Open a DuckDB file (by default SQLREC_DB, or sqlrec.duckdb), ":memory:", a URL or an open connection."""
-    recommender = Recommender(db, schema, source, config, threads, memory_limit, read_only, progress, items_source, follows_source)
+    recommender = Recommender(
+        db, schema, source, config, threads, memory_limit, read_only, progress, items_source, follows_source
+    )
     try:
         recommender.store()
     except BaseException:

@@ -1,7 +1,36 @@
 """Building, in the Python API."""
 
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sqlrec import building
+from sqlrec.api.loading import as_sources, read_options
 from sqlrec.session import Session
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Building(Session):
-    pass
+    def build(
+        self,
+        source: Any = None,
+        *,
+        model: str | Sequence[str] = (),
+        settings: Mapping[str, Any] | None = None,
+        n: int | None = None,
+        repeats: bool | None = None,
+        default: bool = False,
+        drop: str | Sequence[str] = (),
+        sql_only: bool = False,
+        publish: str | Path | None = None,
+        **options: Any,
+    ) -> "pd.DataFrame":
+        """Load `source` if there is one, with `options` as for `load`; then build. Returns the new `runs`."""
+        reading = read_options(options)
+        request = building.Request(
+            as_sources(model), settings, n, repeats, default, as_sources(drop), sql_only, reading
+        )
+        sources = [] if source is None else as_sources(source)
+        return building.load_and_build(self, sources, reading, request, publish).frame()

@@ -37,7 +37,17 @@ class Database:
     memory_limit: str | None = setting(None, "How much memory to use, such as 4GB.")
 
     def open(self, *, read_only: bool) -> Session:
-        return Session(self.db, self.schema, self.source, self.config, self.threads, self.memory_limit, read_only, items_source=self.items_source, follows_source=self.follows_source)
+        return Session(
+            self.db,
+            self.schema,
+            self.source,
+            self.config,
+            self.threads,
+            self.memory_limit,
+            read_only,
+            items_source=self.items_source,
+            follows_source=self.follows_source,
+        )
 
 
 def as_command(function: Callable[..., None]) -> Callable[..., None]:

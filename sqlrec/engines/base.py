@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from sqlrec.dialects import Dialect, Sql
@@ -61,6 +61,10 @@ class Engine(ABC):
     @abstractmethod
     def source(self, name: str) -> Sql:
         """A table of the user's, from its name as they typed it."""
+
+    def in_own_schema(self) -> AbstractContextManager[None]:
+        """For the user's own queries: sqlrec's tables need no schema in front of their names."""
+        return nullcontext()
 
     # Scratch space
 

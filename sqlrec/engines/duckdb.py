@@ -130,6 +130,19 @@ class DuckDB(Engine):
             result.fetchall()
             return {column[0]: str(column[1]) for column in result.description}
 
+    @contextmanager
+    def in_own_schema(self) -> Iterator[None]:
+        if self.schema == "main" or not self.objects():
+            yield
+            return
+        before = self.rows("select current_setting('search_path')").values[0][0]
+        own = self.dialect.identifier(self.catalog, self.schema)
+        self.execute(f"set search_path = {self.dialect.literal(own + ',' + (before or 'main'))}")
+        try:
+            yield
+        finally:
+            self.execute(f"set search_path = {self.dialect.literal(before)}")
+
     def source(self, name: str) -> Sql:
         return self.dialect.identifier(*split_name(name))
 

@@ -43,7 +43,9 @@ def model_class(kind: str) -> type["Model"]:
 def kind_of(name: str, configured: Mapping[str, Mapping[str, Any]]) -> str:
     kind = str(configured.get(name, {}).get("model", name))
     if kind not in KINDS and name in configured:
-        raise SqlrecError(f'[models.{name}] needs a line such as model = "item-knn", one of: {", ".join(KINDS)}.')
+        raise SqlrecError(
+            f'[models.{name}] needs a line such as model = "item-knn", one of: {", ".join(KINDS)}.'
+        )
     if kind not in KINDS:
         raise unknown("model", name, {*KINDS, *configured})
     return kind
@@ -61,7 +63,9 @@ def make_model(
         raise SqlrecError(f"A model cannot be a member of itself: {' > '.join((*inside, name))}.")
     kind = model_class(kind_of(name, configured))
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,39}", name):
-        raise SqlrecError(f'"{name}" cannot name a model. Use up to 40 letters, digits, - and _, from a letter.')
+        raise SqlrecError(
+            f'"{name}" cannot name a model. Use up to 40 letters, digits, - and _, from a letter.'
+        )
     written = {**events, **configured.get(name, {}), **overrides}
     values = {key.replace("-", "_"): value for key, value in written.items() if key != "model"}
     own_names, event_names = settings.names(kind.Settings), settings.names(EventSettings)
@@ -69,7 +73,9 @@ def make_model(
         if key not in own_names + event_names:
             raise unknown(f"setting of {name}", key, own_names + event_names)
     own: Any = settings.parse(kind.Settings, {key: values[key] for key in own_names if key in values}, name)
-    own_events = settings.parse(EventSettings, {key: values[key] for key in event_names if key in values}, name)
+    own_events = settings.parse(
+        EventSettings, {key: values[key] for key in event_names if key in values}, name
+    )
 
     def resolve(member: str, overrides: Mapping[str, Any] | None = None) -> "Model":
         return make_model(member, configured, asdict(own_events), overrides or {}, (*inside, name))

@@ -32,13 +32,17 @@ class Fitted:
     def member(self, name: str) -> "Fitted":
         """The part that `of_members` filed under `name`."""
         prefix = f"{name}__"
-        tables = {key.removeprefix(prefix): table for key, table in self.tables.items() if key.startswith(prefix)}
+        tables = {
+            key.removeprefix(prefix): table for key, table in self.tables.items() if key.startswith(prefix)
+        }
         return Fitted(tables, self.notes["members"][name])
 
     @classmethod
     def of_members(cls, members: dict[str, "Fitted"], own: "Fitted") -> "Fitted":
         """The fit of a model that is made of others. Their names must be valid in a table's name."""
-        tables = {f"{name}__{key}": table for name, part in members.items() for key, table in part.tables.items()}
+        tables = {
+            f"{name}__{key}": table for name, part in members.items() for key, table in part.tables.items()
+        }
         notes = {name: part.notes for name, part in members.items()}
         return cls(tables | own.tables, own.notes | {"members": notes})
 
@@ -58,7 +62,9 @@ class Model:
     #: Whether `rank` gives a `source` column, as a model that is made of others does.
     names_sources: ClassVar[bool] = False
 
-    def __init__(self, name: str, settings: Any, events: EventSettings, resolve: Callable[..., "Model"]) -> None:
+    def __init__(
+        self, name: str, settings: Any, events: EventSettings, resolve: Callable[..., "Model"]
+    ) -> None:
         """Raise SqlrecError here for settings that do not go together.
 
         `resolve(name, overrides={})` makes another model, which starts from this one's event settings.
@@ -69,6 +75,9 @@ class Model:
         self.resolve = resolve
         #: The notes of this model's last build. Evaluation leaves them empty.
         self.previous: dict[str, Any] = {}
+        #: What the lists will be like, for a model that tunes itself.
+        self.n = 10
+        self.repeats = False
 
     def fit(self, steps: Steps, data: Data) -> Fitted:
         return Fitted()

@@ -16,13 +16,17 @@ def rank_popular(steps: Steps, items: Sql, users: Sql, cut: Cut, with_unused: bo
     leaders = steps.table(
         "leaders", "models/popular/leaders", items=items, depths=depths, cut=cut, with_unused=with_unused
     )
-    chart = Product(Side(depths, "user_key", "level"), Side(leaders, "item_key", "level", "popularity"), "max")
+    chart = Product(
+        Side(depths, "user_key", "level"), Side(leaders, "item_key", "level", "popularity"), "max"
+    )
     return steps.top_k("ranked", chart, cut)
 
 
 class Popular(Model):
     def fit(self, steps: Steps, data: Data) -> Fitted:
-        chart = steps.table("chart", "models/popular/chart", interactions=data.interactions, weighted=data.coding.weighted)
+        chart = steps.table(
+            "chart", "models/popular/chart", interactions=data.interactions, weighted=data.coding.weighted
+        )
         return Fitted({"chart": chart})
 
     def rank(self, steps: Steps, fitted: Fitted, audience: Audience, cut: Cut) -> Sql:

@@ -40,14 +40,18 @@ def run_in_blocks(
     # Every block scans the right side, so blocks grow with it, as far as memory allows.
     room = engine.memory_limit() // (BYTES_PER_TERM * engine.threads())
     size = min(max(BLOCK_TERMS, right_entries // 4), room)
-    blocks = engine.fetch("operators/blocks", left=left, right=right, size=size, row_cost=cut.k if use_heap else 0)
+    blocks = engine.fetch(
+        "operators/blocks", left=left, right=right, size=size, row_cost=cut.k if use_heap else 0
+    )
     result = engine.create_scratch(name, engine.render("operators/no_ranks", cut=cut))
     blocked = replace(product, left=left, right=packed)
 
     def run(block: tuple[int, ...]) -> None:
         totals = engine.render("operators/product", product=blocked, cut=cut, block=block)
         options = {"heap": True} if use_heap else {}
-        select = engine.render("operators/cut", candidates=Sql(f"({totals})"), cut=cut, keep=[], block=block, **options)
+        select = engine.render(
+            "operators/cut", candidates=Sql(f"({totals})"), cut=cut, keep=[], block=block, **options
+        )
         engine.append_scratch(result, select)
 
     for done, _ in enumerate(in_order(run, blocks.values, engine.threads()), 1):

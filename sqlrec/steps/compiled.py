@@ -28,7 +28,9 @@ def memory_needed(product: Product, left_entries: int, right_entries: int) -> in
     return left + right + 4 * left_entries + 2 * max(left + 4 * left_entries, right + 4 * right_entries)
 
 
-def run_compiled(engine: DuckDB, memory: int, name: str, product: Product, cut: Cut, progress: Progress) -> Sql:
+def run_compiled(
+    engine: DuckDB, memory: int, name: str, product: Product, cut: Cut, progress: Progress
+) -> Sql:
     result = engine.create_scratch(name, engine.render("operators/no_ranks", cut=cut))
     with engine.memory_set_aside(memory):
         job = _Job(engine, product, cut)
@@ -89,7 +91,9 @@ class _Job:
             as_row = _by_key(found["node_key"], found["as_row"], self.height, np.inf)
             as_col = _by_key(found["node_key"], found["as_col"], self.width, np.inf)
         if cut.allowed:
-            found = self._fetch(cut.allowed, item_key="item_key", boost="boost", category="coalesce(category, 0)")
+            found = self._fetch(
+                cut.allowed, item_key="item_key", boost="boost", category="coalesce(category, 0)"
+            )
             boosts = _by_key(found["item_key"], found["boost"] if cut.boosted else 1.0, self.width, 0.0)
             categories = _by_key(found["item_key"], found["category"], self.width, 0)
         return as_row, as_col, boosts, categories
@@ -105,7 +109,9 @@ class _Job:
             cost = np.full(self.height, self.width / DENSE_TOTALS_PER_TASK)
         else:
             terms_per_task = min(TERMS_PER_TASK, self.terms.sum() / (4 * threads) + 1)
-            cost = np.maximum(self.terms / terms_per_task, self._most_results(0, self.height) / RESULTS_PER_TASK)
+            cost = np.maximum(
+                self.terms / terms_per_task, self._most_results(0, self.height) / RESULTS_PER_TASK
+            )
         edges = np.flatnonzero(np.diff(np.cumsum(cost).astype(np.int64))) + 1
         return list(itertools.pairwise([0, *edges.tolist(), self.height]))
 
@@ -127,9 +133,21 @@ class _Job:
         limits = (self.k, self.cut.per_category or 0)
         terms = self.terms[first:last]
         found = self.kernel.top_k(
-            first, terms, self.left, self.right, given, self.reduction, self.pairs, self.columns, limits, work, out
+            first,
+            terms,
+            self.left,
+            self.right,
+            given,
+            self.reduction,
+            self.pairs,
+            self.columns,
+            limits,
+            work,
+            out,
         )
-        return {name: column[:found] for name, column in zip(("row", "col", "rank", "score"), out, strict=True)}
+        return {
+            name: column[:found] for name, column in zip(("row", "col", "rank", "score"), out, strict=True)
+        }
 
 
 def _beyond(keys: "Array") -> int:
@@ -152,5 +170,7 @@ def _dense(matrix: "Matrix", first: int, last: int, width: int) -> "Array":
 
     starts, cols, weights = matrix
     entries = slice(starts[first], starts[last])
-    rows = csr_array((weights[entries], cols[entries], starts[first : last + 1] - starts[first]), (last - first, width))
+    rows = csr_array(
+        (weights[entries], cols[entries], starts[first : last + 1] - starts[first]), (last - first, width)
+    )
     return rows.toarray()  # type: ignore[no-any-return]

@@ -31,7 +31,9 @@ def compiled(function: Function) -> Function:
 
 
 @compiled
-def group_by_row(rows: Array, cols: Array, weights: Array, starts: Array, out_cols: Array, out_weights: Array) -> None:
+def group_by_row(
+    rows: Array, cols: Array, weights: Array, starts: Array, out_cols: Array, out_weights: Array
+) -> None:
     """A counting sort. `starts` comes in as zeros, two longer than the number of rows."""
     for entry in range(len(rows)):
         starts[rows[entry] + 2] += 1

@@ -1,0 +1,2 @@
+{% from 'macros/experiment.sql' import arm %}
+select {{ arm(experiment, user) }} as arm

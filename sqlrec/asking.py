@@ -1,0 +1,99 @@
+"""A question about one user or one cart, answered by one read-only SELECT over a built model."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sqlrec.built import Built, current_rules, find_built
+from sqlrec.config import Rules
+from sqlrec.dialects import Sql
+from sqlrec.errors import EngineError, SqlrecError
+from sqlrec.ingest.ids import stored_id
+from sqlrec.interactions import Audience, Coding, follows_in_effect
+from sqlrec.models.base import Fitted, Model
+from sqlrec.results import arm_limits
+from sqlrec.rows import Rows
+from sqlrec.session import Session
+from sqlrec.source import Shape, Source, locate, open_source
+from sqlrec.steps.inline import Inline
+from sqlrec.store import Store
+
+log = logging.getLogger("sqlrec")
+
+TITLE_COLUMNS = ("title", "name", "description", "product_name", "item_name")
+
+
+@dataclass(frozen=True)
+class Question:
+    store: Store
+    steps: Inline
+    source: Source
+    built: Built
+    model: Model
+    fitted: Fitted
+    coding: Coding
+    rules: Rules
+    #: The model's stored tables, by role.
+    tables: dict[str, Sql]
+
+    @classmethod
+    def about(cls, session: Session, store: Store, model: str | None) -> "Question":
+        built, find = find_built(store, model), store.engine.published
+        steps, made = Inline(store.engine.dialect), built.model()
+        source = open_source(steps, store, locate(session, store))
+        coding = built.coding(made, find)
+        if store.state.get("events_version", 0) != built.events_version:
+            # Events since the build may have columns that it did not, such as a first return.
+            coding = replace(coding, shape=Shape())
+        tables = {role: find(name) for role, name in built.tables.items()}
+        rules = built.under(current_rules(session, store))
+        return cls(store, steps, source, built, made, built.fitted(find), coding, rules, tables)
+
+    def user(self, user_id: str) -> Audience:
+        steps, source = self.steps, self.source
+        events = steps.table("own_events", "serve/own_events", events=source.events, user=user_id)
+        follows = follows_in_effect(steps, source, self.coding.settings, self.coding.excluded_users)
+        users = steps.table(
+            "asker", "serve/asker", users=self.tables["users"], events=events, follows=follows, user=user_id
+        )
+        return Audience.of_events(steps, self.coding, users, events, follows)
+
+    def cart(self, item_ids: Sequence[str]) -> Audience:
+        steps, coding = self.steps, self.coding
+        users = steps.table("asker", "serve/nobody", users=self.tables["users"])
+        pairs = steps.table("cart", "serve/cart", items=coding.items, facts=coding.facts, cart=item_ids)
+        return Audience(users, pairs, pairs, coding)
+
+    def known_items(self, item_ids: Sequence[str]) -> set[str]:
+        found = self.store.engine.fetch("serve/known_items", items=self.coding.items, asked=item_ids)
+        return {row[0] for row in found.values}
+
+    def titles(self) -> Sql | None:
+        """(item_id, title), if the catalogue has titles."""
+        title = self.source.catalog_column(*TITLE_COLUMNS)
+        return title and self.steps.view("titles", "serve/titles", catalog=self.source.catalog, title=title)  # type: ignore[return-value]
+
+    def answer(self, template: str, /, **params: Any) -> Rows:
+        return self.store.engine.rows(self.steps.select(template, **params))
+
+    def check_filter(self, where: str | None, error: EngineError) -> SqlrecError:
+        """The error to show for a failed question, since a filter is the likely cause."""
+        if not where:
+            return error
+        columns = (
+            ", ".join(name for name, _ in self.source.catalog_columns) or "item_id (no items are loaded)"
+        )
+        return SqlrecError(
+            f"--where {where} failed. {str(error).splitlines()[0]} The items' columns are: {columns}."
+        )
+
+
+def typed_id(store: Store, role: str, value: object) -> str:
+    return stored_id(store.state, role, value)
+
+
+def arm_of(store: Store, user_id: str) -> str | None:
+    """The model that the experiment gives this user, if there is one."""
+    experiment = arm_limits(store.state.get("experiment"))
+    return experiment and store.engine.fetch("serve/arm", experiment=experiment, user=user_id).values[0][0]  # type: ignore[return-value]

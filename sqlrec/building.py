@@ -1,0 +1,281 @@
+"""Build models in scratch space, audit their lists, and publish everything in one transaction."""
+
+import json
+import logging
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from sqlrec import ingest, results
+from sqlrec.audits import audit
+from sqlrec.built import FITTED, Built, built_models, current_rules, find_built
+from sqlrec.config import Rules
+from sqlrec.dialects import Sql
+from sqlrec.errors import SqlrecError
+from sqlrec.ingest.options import Columns, ReadOptions
+from sqlrec.interactions import Audience, Data, follows_in_effect, prepare
+from sqlrec.lists import check_length, eligibility, make_lists
+from sqlrec.models import DEFAULT_MODEL, kind_of
+from sqlrec.models.base import Fitted, Model
+from sqlrec.rows import Rows
+from sqlrec.session import Session
+from sqlrec.source import Source, locate, open_source
+from sqlrec.steps.base import Steps, slug
+from sqlrec.steps.runner import Runner, running
+from sqlrec.store import Store
+
+__all__ = [
+    "Request",
+    "build",
+    "configure",
+    "current_rules",
+    "load_and_build",
+    "model_tables",
+    "plan",
+    "relist",
+]
+log = logging.getLogger("sqlrec")
+
+
+@dataclass(frozen=True)
+class Request:
+    """The options of `sqlrec build`. What is left out stays as the last build had it."""
+
+    models: Sequence[str] = ()
+    settings: Mapping[str, Any] | None = None
+    n: int | None = None
+    repeats: bool | None = None
+    default: bool = False
+    drop: Sequence[str] = ()
+    sql_only: bool = False
+    columns: Columns | None = None
+
+
+def configure(session: Session, store: Store, name: str, overrides: Mapping[str, Any] | None = None) -> Model:
+    """The model that `build --model name` would fit, knowing nothing of what earlier fits chose."""
+    record = _record(session, store, name, Request(settings=overrides))
+    model = record.model()
+    model.repeats = record.under(current_rules(session, store)).repeats
+    return model
+
+
+def plan(session: Session, store: Store, request: Request) -> list[Built]:
+    """What a request will build. Mistakes in it are found here, before any work."""
+    built, config = built_models(store), session.config
+    for name in request.drop:
+        find_built(store, name)
+    if request.default and len(request.models) != 1:
+        raise SqlrecError("--default needs exactly one --model.")
+    names = list(request.models)
+    if not names and not request.drop:
+        names = [store.state["default_model"]] if built and request.settings else list(built)
+    needed = [config.default_model, *(config.experiment.arms if config.experiment else ())]
+    for name in filter(None, needed):
+        if name in request.drop:
+            raise SqlrecError(f"sqlrec.toml serves {name}, so it cannot be dropped. Change that first.")
+        if name not in built:
+            names.append(name)
+    names = list(dict.fromkeys(names or ([] if request.drop else [DEFAULT_MODEL])))
+    if request.default and config.default_model not in (None, names[0]):
+        raise SqlrecError(f"sqlrec.toml sets default_model to {config.default_model}. Change it there.")
+    everyone = {*built, *names}
+    if len({slug(name) for name in everyone}) < len(everyone):
+        raise SqlrecError(
+            f"Models' names must differ by more than case, - and _: {', '.join(sorted(everyone))}."
+        )
+    asked = request.models or names[:1]
+    records = [
+        _record(session, store, name, request if name in asked else replace(request, settings=None))
+        for name in names
+    ]
+    for record in records:
+        record.model()
+    return records
+
+
+def _record(session: Session, store: Store, name: str, request: Request) -> Built:
+    config, built = session.config, built_models(store)
+    record = built.get(name, Built(name))
+    if config.found:
+        # A model that has left the file keeps its definition, until it is dropped.
+        kept = {key: value for key, value in record.configured.items() if name not in config.models}
+        gone = name in kept and kept[name].get("model", name) != name
+        record = replace(record, events=config.events, configured=(kept if gone else {}) | config.models)
+    elif name not in built and built:
+        default = find_built(store)
+        record = replace(record, events=default.events, configured=default.configured)
+    return replace(
+        record,
+        overrides=dict(request.settings or record.overrides),
+        n=check_length(record.n if request.n is None else request.n),
+        repeats=record.repeats if request.repeats is None else request.repeats,
+    )
+
+
+def load_and_build(
+    session: Session,
+    sources: list[Any],
+    options: ReadOptions,
+    request: Request,
+    publish: str | Path | None = None,
+) -> Rows:
+    """All of `sqlrec build`."""
+    if sources:
+        plan(session, session.store(), request)
+        log.info("%s", ingest.load(session, sources, options))
+    return build(session, request)
+
+
+def build(session: Session, request: Request) -> Rows:
+    """Build what `request` asks for, and return the new rows of `runs`."""
+    with running(session.engine, progress=session.progress, sql_only=request.sql_only) as steps:
+        store = session.store()
+        records = plan(session, store, request)
+        results.check_names_are_free(store)
+        location, rules = locate(session, store, request.columns), current_rules(session, store)
+        source = open_source(steps, store, location)
+        prepared: dict[str, Data] = {}
+        last_run = store.state.get("last_run", 0)
+        finished = [
+            _build_one(steps, store, source, rules, replace(record, run_id=last_run + number), prepared)
+            for number, record in enumerate(records, 1)
+        ]
+        runs = [run for _, _, run in finished]
+        with steps.step("publish"), results.publishing(store):
+            for record, tables, _ in finished:
+                record.save(store, tables)
+            for name in request.drop:
+                store.state["models"].pop(name, None)
+            store.state |= {"source": location, "rules": asdict(rules), "last_run": last_run + len(runs)}
+            _choose_what_is_served(session, store, request)
+            for run in runs:
+                store.append("runs", steps.render("results/run", run=run))
+    return Rows.of(runs)
+
+
+def _choose_what_is_served(session: Session, store: Store, request: Request) -> None:
+    state, config = store.state, session.config
+    if config.found:
+        state["experiment"] = config.experiment and asdict(config.experiment)
+    chosen = request.models[0] if request.default else config.default_model or state.get("default_model")
+    served = [chosen, *(state.get("experiment") or {}).get("arms", ())]
+    if state["models"] and (lost := [name for name in served if name and name not in state["models"]]):
+        raise SqlrecError(
+            f"{lost[0]} is being served. First choose another with `build --model NAME --default`."
+        )
+    state["default_model"] = (chosen or next(iter(state["models"]))) if state["models"] else None
+
+
+def _build_one(
+    runner: Runner, store: Store, source: Source, rules: Rules, record: Built, prepared: dict[str, Data]
+) -> tuple[Built, dict[str, Sql], dict[str, Any]]:
+    started, rules = time.perf_counter(), record.under(rules)
+    steps, model = runner.within(record.name), record.model()
+    model.previous, model.repeats = record.notes, rules.repeats
+    runner.planner.used.clear()
+    if (key := repr(model.events)) not in prepared:
+        prepared[key] = prepare(runner, source, model.events, tuple(rules.exclude_users))
+        _report_facts(runner, prepared[key])
+    data = prepared[key]
+    fitted, tables = model_tables(steps, model, data, rules, record.n)
+    audit(steps, tables, data.everyone, rules)
+    record = replace(
+        record,
+        rules=asdict(rules),
+        shape=asdict(data.coding.shape),
+        notes=fitted.notes,
+        events_version=store.state.get("events_version", 0),
+    )
+    previous = built_models(store).get(record.name)
+    counts = steps.rows(
+        "results/run_counts",
+        tables=tables,
+        previous=previous and {role: store.engine.published(name) for role, name in previous.tables.items()},
+    ).records()[0]
+    run = {
+        "run_id": record.run_id,
+        "model": record.name,
+        "kind": kind_of(record.name, record.configured),
+        "built_at": datetime.now(UTC).replace(tzinfo=None, microsecond=0),
+        "seconds": round(time.perf_counter() - started, 3),
+        "events": data.event_count,
+        **counts,
+        "plan": "compiled" if "compiled" in runner.planner.used else "sql",
+        "settings": json.dumps(model.describe() | {"n": record.n, "repeats": rules.repeats}),
+    }
+    return record, tables, run
+
+
+def _report_facts(steps: Steps, data: Data) -> None:
+    if not steps.rows("store/all_rows", relation=data.population).values[0][0]:
+        raise SqlrecError(
+            "No event is left to learn from after returns, cancellations and the event settings. "
+            "Check [events] and [rules] in sqlrec.toml, and --set."
+        )
+    if data.coding.shape.rating:
+        facts = steps.rows("store/all_rows", relation=data.coding.facts).records()[0]
+        if facts["like_threshold"] is not None:
+            log.info("A rating below %g is a dislike (like_threshold).", facts["like_threshold"])
+    if not data.coding.shape.user:
+        log.info(
+            "The events have no users, so baskets are counted. Ask with `recommend --item` or `similar`."
+        )
+
+
+def model_tables(
+    steps: Steps, model: Model, data: Data, rules: Rules, n: int
+) -> tuple[Fitted, dict[str, Sql]]:
+    """Every step from interactions to lists. Returns the fit, and all the tables to keep, by role."""
+    fitted = model.fit(steps, data)
+    tables = {
+        "users": data.everyone.users,
+        "items": data.items,
+        "facts": data.coding.facts,
+        "population": data.population,
+        "interactions": steps.columns("counted", data.interactions, user_key="user_key", item_key="item_key"),
+        "similar": model.similar_items(steps, fitted, data),
+    }
+    tables |= {FITTED + name: relation for name, relation in fitted.tables.items()}
+    return fitted, tables | _list_tables(steps, model, fitted, data.source, data.everyone, rules, n)
+
+
+def _list_tables(
+    steps: Steps, model: Model, fitted: Fitted, source: Source, audience: Audience, rules: Rules, n: int
+) -> dict[str, Sql]:
+    cut = eligibility(steps, source, audience, rules, n)
+    lists = make_lists(steps, model, fitted, audience, cut)
+    tables = {"ranked": lists.ranked, "fills": lists.fills, "allowed": cut.allowed}
+    return {role: relation for role, relation in tables.items() if relation}
+
+
+def relist(session: Session, store: Store, items: Sql) -> Callable[[], None]:
+    """Make every model's lists again for the catalogue `items`, without refitting.
+
+    Call it while the scratch space is held, and call its result while publishing.
+    """
+    engine, rules = store.engine, current_rules(session, store)
+    finished = []
+    with running(engine, progress=session.progress) as runner:
+        source = open_source(runner, store, store.state.get("source", {}))
+        source = replace(source, catalog=items, catalog_columns=tuple(engine.columns(items).items()))
+        for record in built_models(store).values():
+            steps, model, own_rules = runner.within(record.name), record.model(), record.under(rules)
+            coding, users = record.coding(model, engine.published), engine.published(record.tables["users"])
+            follows = follows_in_effect(steps, source, model.events, coding.excluded_users)
+            audience = Audience.of_events(steps, coding, users, source.events, follows)
+            fitted = record.fitted(engine.published)
+            tables = _list_tables(steps, model, fitted, source, audience, own_rules, record.n)
+            kept = {role: name for role, name in record.tables.items() if role != "allowed"}
+            rules_obeyed = asdict(own_rules) | {"exclude_users": record.rules["exclude_users"]}
+            finished.append((replace(record, tables=kept, rules=rules_obeyed), tables))
+
+    def publish() -> None:
+        with results.replacing(store):
+            for record, tables in finished:
+                record.save(store, tables, keep=True)
+            store.state["rules"] = asdict(rules)
+
+    return publish

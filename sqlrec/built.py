@@ -1,0 +1,104 @@
+"""A model as a database holds it: its record in the state, and its tables."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from sqlrec.config import Rules
+from sqlrec.dialects import Sql
+from sqlrec.errors import SqlrecError
+from sqlrec.interactions import Coding
+from sqlrec.models import make_model
+from sqlrec.models.base import Fitted, Model
+from sqlrec.session import Session
+from sqlrec.source import Shape
+from sqlrec.steps.base import slug
+from sqlrec.store import Store
+
+# PostgreSQL cuts names at 63 bytes.
+LONGEST_NAME = 60
+# Tables with this in front are the model's own `Fitted.tables`.
+FITTED = "fit_"
+
+
+@dataclass(frozen=True)
+class Built:
+    name: str
+    #: The settings from --set, and the [events] and [models.*] of sqlrec.toml when it was built.
+    overrides: dict[str, Any] = field(default_factory=dict)
+    events: dict[str, Any] = field(default_factory=dict)
+    configured: dict[str, dict[str, Any]] = field(default_factory=dict)
+    n: int = 10
+    #: What --repeats said, if anything.
+    repeats: bool | None = None
+    #: The business rules that its stored lists obey.
+    rules: dict[str, Any] = field(default_factory=dict)
+    shape: dict[str, bool] = field(default_factory=dict)
+    #: The name of each of its tables in the database, by role. Two roles may share one.
+    tables: dict[str, str] = field(default_factory=dict)
+    notes: dict[str, Any] = field(default_factory=dict)
+    events_version: int = 0
+    run_id: int = 0
+
+    def model(self) -> Model:
+        model = make_model(self.name, self.configured, self.events, self.overrides)
+        model.n = self.n
+        return model
+
+    def fitted(self, find: Callable[[str], Sql]) -> Fitted:
+        own = {
+            role.removeprefix(FITTED): find(name)
+            for role, name in self.tables.items()
+            if role.startswith(FITTED)
+        }
+        return Fitted(own, self.notes)
+
+    def coding(self, model: Model, find: Callable[[str], Sql]) -> Coding:
+        items, facts = find(self.tables["items"]), find(self.tables["facts"])
+        return Coding(model.events, Shape(**self.shape), items, facts, tuple(self.rules["exclude_users"]))
+
+    def under(self, rules: Rules) -> Rules:
+        """`rules`, with what --repeats said for this model."""
+        if self.repeats is None:
+            return rules
+        return replace(rules, repeats=self.repeats, repeat_after_days=None)
+
+    def save(self, store: Store, tables: Mapping[str, Sql], keep: bool = False) -> None:
+        """Publish this record and scratch `tables`, by role. With `keep`, the record's other tables stay."""
+        stored: dict[Sql, str] = {}
+        for role, relation in tables.items():
+            if relation not in stored:
+                stored[relation] = table_name(self.name, role)
+                store.put_table(stored[relation], store.engine.all_rows(Sql(f"{relation} as finished")))
+        names = (self.tables if keep else {}) | {role: stored[relation] for role, relation in tables.items()}
+        store.state.setdefault("models", {})[self.name] = asdict(replace(self, tables=names))
+
+
+def table_name(model: str, role: str) -> str:
+    name = f"sqlrec_{slug(model)}__{slug(role)}"
+    if len(name) <= LONGEST_NAME:
+        return name
+    return f"{name[: LONGEST_NAME - 9]}_{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+
+
+def built_models(store: Store) -> dict[str, Built]:
+    return {name: Built(**record) for name, record in store.state.get("models", {}).items()}
+
+
+def find_built(store: Store, name: str | None = None) -> Built:
+    """The model of that name, or the default one."""
+    models = built_models(store)
+    if not models:
+        raise SqlrecError(f"{store.engine.label} has no model yet. Run `sqlrec build`.")
+    name = name or store.state["default_model"]
+    if name not in models:
+        raise SqlrecError(
+            f'The model "{name}" is not built. Run `sqlrec build --model {name}`, or use: {", ".join(models)}.'
+        )
+    return models[name]
+
+
+def current_rules(session: Session, store: Store) -> Rules:
+    """The rules in sqlrec.toml. Without that file, those of the last build, so that none lapses by accident."""
+    return session.config.rules if session.config.found else Rules(**store.state.get("rules", {}))

@@ -1,0 +1,50 @@
+"""sqlrec build"""
+
+import json
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sqlrec import building, settings
+from sqlrec.cli import output
+from sqlrec.cli.options import Assignments, Database, Format, ListLength, Repeats, SqlOnly
+from sqlrec.ingest.options import ReadOptions
+
+log = logging.getLogger("sqlrec")
+
+
+def build(
+    database: Database,
+    options: ReadOptions,
+    files: Annotated[
+        list[str] | None, typer.Argument(metavar="[FILE...]", help="Events to load first.")
+    ] = None,
+    model: Annotated[
+        list[str] | None, typer.Option(help="A model to add or refresh.  [default: all]")
+    ] = None,
+    assignments: Assignments = None,
+    n: ListLength = None,
+    repeats: Repeats = None,
+    default: Annotated[bool, typer.Option("--default", help="Serve this model from now on.")] = False,
+    drop: Annotated[list[str] | None, typer.Option(help="A model to remove.")] = None,
+    sql_only: SqlOnly = False,
+    publish: Annotated[Path | None, typer.Option(help="Then put a copy here, for readers to open.")] = None,
+    format: Format = "table",
+) -> None:
+    """Fit models and store every user's list."""
+    overrides = settings.assignments(assignments or ())
+    request = building.Request(model or (), overrides, n, repeats, default, drop or (), sql_only, options)
+    with database.open(read_only=False) as session:
+        runs = building.load_and_build(session, files or [], options, request, publish)
+    if format == "table":
+        for run in runs.records():
+            used = json.loads(run["settings"])
+            log.info(
+                "%s: %s",
+                run["model"],
+                " ".join(f"{key}={json.dumps(value)}" for key, value in used.items()).replace('"', ""),
+            )
+        runs = runs.without("run_id", "kind", "built_at", "settings", empty=True)
+    output.show(runs, format)

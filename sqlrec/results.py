@@ -1,0 +1,102 @@
+"""The documented results: views that put ids back on the models' tables."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import accumulate
+from typing import Any
+
+from sqlrec.built import FITTED, Built, built_models
+from sqlrec.dialects import Dialect, Sql
+from sqlrec.lists import Lists, labelled
+from sqlrec.steps.inline import Inline
+from sqlrec.store import Store
+from sqlrec.templates import render
+
+PER_MODEL = ("recommendations", "similar_items", "similar_users")
+NAMES = (*PER_MODEL, *(f"all_{name}" for name in PER_MODEL), "cooccurrence", "communities")
+
+
+def check_names_are_free(store: Store) -> None:
+    for name in (*NAMES, "runs"):
+        store.check_free(name)
+
+
+@contextmanager
+def replacing(store: Store) -> Iterator[None]:
+    """After the block has changed the models, bring the results in line and drop the tables that none uses."""
+    before = _tables_in_use(store)
+    yield
+    models = built_models(store)
+    if models:
+        state, engine = store.state, store.engine
+        found = selects(
+            engine.dialect, models, state["default_model"], state.get("experiment"), engine.published_in_view
+        )
+        for name, select in found.items():
+            (store.put_view if name == "cooccurrence" else store.put_result)(name, select)
+    else:
+        for name in NAMES:
+            store.drop(name)
+    for name in sorted(before - _tables_in_use(store)):
+        store.drop(name)
+
+
+@contextmanager
+def publishing(store: Store) -> Iterator[None]:
+    with store.publishing(), replacing(store):
+        yield
+
+
+def _tables_in_use(store: Store) -> set[str]:
+    return {name for record in built_models(store).values() for name in record.tables.values()}
+
+
+def arm_limits(experiment: Mapping[str, Any] | None) -> dict[str, Any] | None:
+    """An experiment with each arm's upper limit, which a user's hash must be under."""
+    if not experiment:
+        return None
+    shares = list(accumulate(experiment["arms"].values()))
+    limits = [round(2**32 * share / shares[-1]) for share in shares]
+    return {"name": experiment["name"], "limits": dict(zip(experiment["arms"], limits, strict=True))}
+
+
+def selects(
+    dialect: Dialect,
+    models: Mapping[str, Built],
+    default: str,
+    experiment: Mapping[str, Any] | None,
+    find: Callable[[str], Sql],
+) -> dict[str, Sql]:
+    """The SELECT behind each result. `find` gives the relation for one of a model's table names."""
+    arms = arm_limits(experiment)
+
+    def one(template: str, name: str, **params: Any) -> Sql:
+        record = models[name]
+        tables = {role: find(table) for role, table in record.tables.items()}
+        if template == "recommendations":
+            params["lists"] = labelled(
+                Inline(dialect), record.model(), Lists(tables["ranked"], tables["fills"])
+            )
+        return render(
+            dialect,
+            f"results/{template}",
+            model=name,
+            tables=tables,
+            rules=record.rules,
+            experiment=arms,
+            **params,
+        )
+
+    def union(template: str, names: Any, **params: Any) -> Sql:
+        return render(dialect, "results/union", parts=[one(template, name, **params) for name in names])
+
+    with_communities = [name for name in (default, *models) if FITTED + "communities" in models[name].tables]
+    found = {f"all_{name}": union(name, models) for name in PER_MODEL} | {
+        name: one(name, default, in_order=True) for name in PER_MODEL
+    }
+    if arms:
+        found["recommendations"] = union("recommendations", arms["limits"], own_arm_only=True)
+    return found | {
+        "cooccurrence": one("cooccurrence", default),
+        "communities": one("communities", [*with_communities, default][0]),
+    }
