@@ -1,0 +1,12 @@
+-- A model's accuracy over all judged users, and over the known and the new apart. One row.
+select
+    count(distinct user_id) as users,
+    count(distinct case when history = 0 then user_id end) as new_users,
+{% for metric in metrics %}
+    avg({{ metric | identifier }}) as {{ metric | identifier }},
+{% endfor %}
+{% for metric in apart %}
+    avg(case when history > 0 then {{ metric | identifier }} end) as {{ (metric + '_known') | identifier }},
+    avg(case when history = 0 then {{ metric | identifier }} end) as {{ (metric + '_new') | identifier }}{{ '' if loop.last else ',' }}
+{% endfor %}
+from {{ scores }} as scores

@@ -1,0 +1,63 @@
+"""sqlrec evaluate"""
+
+from typing import Annotated
+
+import typer
+
+from sqlrec import settings
+from sqlrec.cli import output
+from sqlrec.cli.options import Database, Format, ListLength, Repeats, SqlOnly
+from sqlrec.evaluation.options import Split, Task
+from sqlrec.ingest.options import ReadOptions
+
+
+def evaluate(
+    split: Split,
+    database: Database,
+    reading: ReadOptions,
+    models: Annotated[
+        list[str] | None,
+        typer.Option("--model", metavar="NAME", help="A model to test.  [default: those built]"),
+    ] = None,
+    assignments: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="KEY=VALUE", help="A model's setting. Several values, with commas, are compared."
+        ),
+    ] = None,
+    test: Annotated[
+        list[str] | None,
+        typer.Option("--test", metavar="FILE", help="Learn from all the events, and test on these."),
+    ] = None,
+    task: Annotated[Task, typer.Option("--task", help="Judge lists, or predicted ratings.")] = "ranking",
+    n: ListLength = None,
+    repeats: Repeats = None,
+    metric: Annotated[
+        str | None,
+        typer.Option("--metric", help="What to order by and measure gains in.  [default: ndcg, or rmse]"),
+    ] = None,
+    report: Annotated[
+        str | None, typer.Option("--report", metavar="FILE", help="Also write an HTML page.")
+    ] = None,
+    sql_only: SqlOnly = False,
+    format: Format = "table",
+) -> None:
+    """Compare models with each other and with best-sellers, on events that they have not seen."""
+    from sqlrec.evaluation import evaluating, results
+
+    request = evaluating.Request(
+        models or (),
+        settings.assignments(assignments or ()),
+        split,
+        test or (),
+        reading,
+        task,
+        n,
+        repeats,
+        metric,
+        report,
+        sql_only,
+    )
+    with database.open(read_only=False) as session:
+        rows = evaluating.evaluate(session, request)
+    output.show(results.brief(rows) if format == "table" else rows, format)

@@ -1,0 +1,130 @@
+"""`sqlrec evaluate`: from a request to stored rows. It changes nothing that is served."""
+
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, get_args
+
+from sqlrec import ingest
+from sqlrec.building import configure, current_rules
+from sqlrec.config import EventSettings, Rules
+from sqlrec.errors import SqlrecError, unknown
+from sqlrec.evaluation import ranking, results
+from sqlrec.evaluation.candidates import Candidate, choose
+from sqlrec.evaluation.options import ACCURACY, Split, Task
+from sqlrec.evaluation.splits import Fold, checked, make_folds
+from sqlrec.ingest.follows import LATEST
+from sqlrec.ingest.options import ReadOptions
+from sqlrec.lists import DEFAULT_LENGTH, check_length
+from sqlrec.rows import Rows
+from sqlrec.session import Session
+from sqlrec.source import locate, open_source
+from sqlrec.steps.runner import Runner, running
+from sqlrec.store import Store
+
+log = logging.getLogger("sqlrec")
+
+METRICS = {"ranking": ACCURACY, "rating": ("rmse", "mae")}
+USUAL_METRIC = {"ranking": "ndcg", "rating": "rmse"}
+
+
+@dataclass(frozen=True)
+class Request:
+    """The options of `sqlrec evaluate`."""
+
+    models: Sequence[str] = ()
+    #: Several values for a setting that takes one, as a list or with commas, are a sweep.
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    split: Split = field(default_factory=Split)
+    #: Files or frames of test events, in the place of a split.
+    test: Sequence[Any] = ()
+    #: How to read `test`, and which columns of --source to use.
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    task: Task = "ranking"
+    n: int | None = None
+    repeats: bool | None = None
+    metric: str | None = None
+    report: str | Path | None = None
+    sql_only: bool = False
+
+
+def evaluate(session: Session, request: Request) -> Rows:
+    """One row for each model, best first, with the columns of `evaluations`."""
+    request = _checked(request)
+    metric = request.metric or USUAL_METRIC[request.task]
+    with running(session.engine, progress=session.progress, sql_only=request.sql_only) as steps:
+        store = session.store()
+        store.check_free(results.TABLE)
+        candidates = choose(session, store, request.models, request.settings, request.task)
+        baseline = next((each for each in candidates if each.label == "popular"), None)
+        baseline = baseline or Candidate(configure(session, store, "popular"))
+        rules = _rules(session, store, candidates, request.repeats)
+        events = _what_counts(baseline, candidates)
+        folds = _folds(steps, session, store, request, events, rules)
+        n = check_length(DEFAULT_LENGTH if request.n is None else request.n)
+        everyone = list(dict.fromkeys([*candidates, baseline]))
+        scores, split = ranking.score_lists(steps, folds, everyone, events, rules, n)
+        records = [record | {"n": n} for record in ranking.summarize(steps, scores, baseline, metric)]
+        records.sort(key=lambda record: -record[metric])
+        rows = results.save(
+            store, [record | {"task": request.task, "split": split} for record in records], session.read_only
+        )
+    _tell(rows.records(), "popular")
+    return rows
+
+
+def _checked(request: Request) -> Request:
+    if request.task not in get_args(Task):
+        raise unknown("task", request.task, get_args(Task))
+    if request.metric and request.metric not in METRICS[request.task]:
+        raise unknown(f"{request.task} metric", request.metric, METRICS[request.task])
+    if request.test and request.split != Split():
+        raise SqlrecError("--test takes the place of a split. Leave out --split and its options, or --test.")
+    settings = {key.replace("-", "_"): value for key, value in request.settings.items()}
+    return replace(request, settings=settings, split=checked(request.split))
+
+
+def _rules(session: Session, store: Store, candidates: list[Candidate], repeats: bool | None) -> Rules:
+    """One set of rules for all, since it decides what is a hit."""
+    rules = current_rules(session, store)
+    if repeats is None and all(candidate.model.repeats != rules.repeats for candidate in candidates):
+        repeats = not rules.repeats
+    return rules if repeats is None else replace(rules, repeats=repeats, repeat_after_days=None)
+
+
+def _what_counts(baseline: Candidate, candidates: list[Candidate]) -> EventSettings:
+    """The event settings that decide what is a hit. A model's own would let it choose an easier test."""
+    thresholds = {candidate.model.events.like_threshold for candidate in candidates}
+    if len(thresholds) == 1 and None not in thresholds:
+        baseline.model.events = replace(baseline.model.events, like_threshold=thresholds.pop())
+    return baseline.model.events
+
+
+def _folds(
+    steps: Runner, session: Session, store: Store, request: Request, events: EventSettings, rules: Rules
+) -> Iterable[Fold]:
+    location = locate(session, store, request.reading)
+    source = open_source(steps, store, location)
+    if not request.test:
+        dated_follows = None if "follows" in location else store.table(LATEST)
+        return make_folds(steps, source, request.split, events, rules.repeats, dated_follows)
+    if not steps.in_process:
+        raise SqlrecError(
+            f"--test reads a file, which cannot be loaded into {store.engine.label}. "
+            "Put all the events in the source table, and divide them with --cut or --split."
+        )
+    test = ingest.stage_events(store.engine, list(request.test), request.reading, store.state)
+    names = [
+        Path(each).name if isinstance(each, str | Path) and "://" not in str(each) else "a table"
+        for each in request.test
+    ]
+    return [Fold(source, test, f"test on {', '.join(names)}")]
+
+
+def _tell(records: list[dict[str, Any]], baseline: str) -> None:
+    log.info("%s", results.setup(records))
+    if verdict := results.verdict(records, baseline):
+        log.info("%s", verdict)
+    if caution := results.caution(records):
+        log.warning("%s", caution)
