@@ -115,10 +115,11 @@ def test_an_empty_export_adds_nothing_and_replaces_nothing(rec, kind):
     assert stored(rec, "item_id", kind) == ["a"]
 
 
-def test_a_database_built_on_a_source_table_takes_no_events(rec):
-    store = rec.store()
-    with store.publishing():
-        store.state["source"] = "orders"
+def test_a_database_built_on_a_source_table_takes_no_events():
+    connection = duckdb.connect()
+    connection.execute("create table orders as from (values ('u1', 'a'), ('u2', 'b')) as t(user_id, item_id)")
+    sqlrec.connect(connection, source="orders").build(model="popular")
+    rec = sqlrec.connect(connection)
     with pytest.raises(SqlrecError, match="--source"):
         load(rec, "user,item / u1,a")
     assert load(rec, "item / a", as_="items") == (1, 0, 0)
@@ -242,3 +243,21 @@ def test_an_unknown_link_event_needs_the_settings_file():
     rec = sqlrec.connect(":memory:")
     load(rec, text, as_="follows")
     assert follows(rec) == [("a", "c", 1)]
+
+
+def test_reloaded_items_and_stored_lists_change_together(rec, monkeypatch):
+    listed = "recommendations where user_id = 'u1' order by rank"
+    load(rec, "user,item / u1,a / u2,a / u2,b / u3,a / u3,b / u3,c")
+    rec.build(model="item-knn")
+    assert stored(rec, "item_id", listed) == ["b", "c"]
+    load(rec, "item,available / a,yes / b,no / c,yes", as_="items")
+    assert stored(rec, "item_id", listed) == ["c"]
+
+    def interrupt():
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("sqlrec.building.relist", lambda *_: interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        load(rec, "item,available / b,yes", as_="items")
+    assert stored(rec, "available", "items") == [True, False, True]
+    assert rec.store().state["items_version"] == 1

@@ -263,6 +263,15 @@ def test_times_far_from_the_rest_are_flagged_and_do_not_change_the_unit(rec, cap
     assert "1 row is dated decades before" in caplog.text
 
 
+def test_a_row_dated_2099_does_not_become_now(rec):
+    load(rec, "user,item,time / u1,a,2026-01-01 / u2,a,2026-01-02 / u2,b,2026-01-02 / u3,c,2099-01-01")
+    write("[events] / window_days = 30", "sqlrec.toml")
+    rec.build(model="item-knn")
+    assert stored(rec, "item_id, source", "recommendations where user_id = 'u1' and rank = 1") == [
+        ("b", "item-knn")
+    ]
+
+
 def test_a_date_and_a_time_are_joined(rec):
     load(rec, "Time,Date,user,item / 12:05 AM,2026-03-04,u1,a")
     load(rec, "d,t,user,item / 2026-03-04,13:00:01,u1,a / 2026-03-05,,u1,a", time_column="d+t", append=True)

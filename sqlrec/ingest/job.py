@@ -39,9 +39,10 @@ class Job:
     ) -> None:
         self.session, self.workspace, self.options, self.kind = session, workspace, options, kind
         self.store, self.engine = session.store(), workspace.engine
-        if kind == "events" and self.store.state.get("source"):
+        if kind in self.store.state.get("source", {}):
+            option = "--source" if kind == "events" else f"--{kind}-source"
             raise SqlrecError(
-                f"{self.engine.label} takes its events from a table that --source named. "
+                f"{self.engine.label} takes its {kind} from a table that {option} named. "
                 "Add the rows to that table, or load into another database with --db."
             )
         self.state = loading_state(self.store.state)
