@@ -1,8 +1,13 @@
 """The databases that sqlrec runs in."""
 
 import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+import duckdb
 
 from sqlrec.engines.base import Engine
 from sqlrec.engines.duckdb import DuckDB
@@ -10,9 +15,36 @@ from sqlrec.errors import SqlrecError
 
 
 def open_engine(db: Any, **options: Any) -> Engine:
-    """The engine for a path, a URL or an open connection."""
-    if not isinstance(db, str | os.PathLike):
+    """The engine for a path, a URL, an open DuckDB connection or a SparkSession."""
+    if isinstance(db, duckdb.DuckDBPyConnection):
         return DuckDB(db, **options)
-    if "://" in str(db):
-        raise SqlrecError("--db must be the path of a DuckDB file.")
+    if type(db).__module__.startswith("pyspark.") or (isinstance(db, str) and db.startswith("sc://")):
+        with needing_extra("spark"):
+            from sqlrec.engines.spark import Spark
+
+            return Spark(db, **options)
+    if not isinstance(db, str | os.PathLike):
+        raise SqlrecError(
+            f"Cannot work in a {type(db).__name__}. Give a path, a URL, a DuckDB connection or a SparkSession."
+        )
+    if isinstance(db, str) and is_postgres(db):
+        with needing_extra("postgres"):
+            from sqlrec.engines.postgres import Postgres
+
+            return Postgres(db, **options)
+    # As a file's name, a mistyped URL would show its password in every message.
+    if re.search(r"://|^postgres(ql)?:|\bpassword\s*=", str(db)):
+        raise SqlrecError("--db must be a DuckDB file, or a URL that starts with postgresql:// or sc://.")
     return DuckDB(None if db == ":memory:" else Path(db).expanduser(), **options)
+
+
+def is_postgres(url: str) -> bool:
+    return bool(re.match(r"postgres(ql)?(\+\w+)?://", url))
+
+
+@contextmanager
+def needing_extra(extra: str) -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise SqlrecError(f"{error}. Install the driver with: pip install 'sqlrec[{extra}]'") from None

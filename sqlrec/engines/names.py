@@ -4,6 +4,8 @@ import re
 
 from sqlrec.errors import SqlrecError
 
+DEFAULT_SCHEMA = "sqlrec"
+
 _PART = r'"(?:[^"]|"")+"|[^."][^.]*'
 
 

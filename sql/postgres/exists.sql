@@ -1,0 +1,1 @@
+select to_regclass({{ name | literal }}) is not null as found

@@ -1,0 +1,1 @@
+select count(*) > 0 as found from pg_namespace where nspname = {{ schema }}
