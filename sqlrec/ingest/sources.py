@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from sqlrec.dialects import Sql
+from sqlrec.engines import is_postgres
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.ingest import workbooks
 from sqlrec.ingest.baskets import open_baskets
@@ -48,7 +49,9 @@ def resolve(workspace: Workspace, sources: list[Any], options: ReadOptions) -> l
     found = []
     for source in sources:
         if _is_url(source):
-            found.append(_file(workspace, _download(workspace, source, options), f"table {options.table}"))
+            found.append(
+                _file(workspace, _download(workspace, str(source), options), f"table {options.table}")
+            )
         elif isinstance(source, str | os.PathLike):
             found += [_file(workspace, path, str(path)) for path in _paths(Path(source).expanduser())]
         elif hasattr(source, "columns"):
@@ -75,12 +78,13 @@ def open_table(workspace: Workspace, source: Any, options: ReadOptions, kind: st
 
 
 def _is_url(source: Any) -> bool:
-    return isinstance(source, str) and "://" in source
+    # A Path keeps one slash of the two. It is still no name for a message to repeat.
+    return isinstance(source, str | os.PathLike) and bool(re.match(r"[\w+]{2,}:/", str(source)))
 
 
 def _download(workspace: Workspace, url: str, options: ReadOptions) -> Path:
     # No message repeats the URL, which may hold a password.
-    if not url.startswith(("postgres://", "postgresql://")):
+    if not is_postgres(url):
         raise SqlrecError(
             "The only URLs that can be loaded start with postgresql://. Download the file first."
         )
@@ -88,7 +92,7 @@ def _download(workspace: Workspace, url: str, options: ReadOptions) -> Path:
         raise SqlrecError("Name the table to load from PostgreSQL with --table.")
     from sqlrec.transfer import download
 
-    return Path(download(url, options.table, workspace.folder()))
+    return download(url, options.table, workspace.folder())
 
 
 def _paths(path: Path) -> list[Path]:
