@@ -18,7 +18,7 @@ from sqlrec.errors import SqlrecError
 from sqlrec.ingest.options import Columns, ReadOptions
 from sqlrec.interactions import Audience, Data, follows_in_effect, prepare
 from sqlrec.lists import check_length, eligibility, make_lists
-from sqlrec.models import DEFAULT_MODEL, kind_of
+from sqlrec.models import DEFAULT_MODEL, kind_of, make_model
 from sqlrec.models.base import Fitted, Model
 from sqlrec.rows import Rows
 from sqlrec.session import Session
@@ -93,6 +93,8 @@ def plan(session: Session, store: Store, request: Request) -> list[Built]:
     ]
     for record in records:
         record.model()
+    for name in config.models:
+        make_model(name, config.models, config.events, {})
     return records
 
 

@@ -106,6 +106,7 @@ def _experiment(values: dict[str, Any], where: str) -> Experiment:
     experiment = settings.parse(Experiment, values, where)
     if not experiment.name or len(experiment.arms) < 2 or min(experiment.arms.values()) <= 0:
         raise SqlrecError(
-            f'{where} needs a name, and two or more arms with positive shares: arms = {{ "item-knn" = 1, popular = 1 }}.'
+            f"{where} needs a name, and two or more arms with positive shares: "
+            'arms = { "item-knn" = 1, popular = 1 }.'
         )
     return experiment

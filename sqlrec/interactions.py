@@ -130,7 +130,8 @@ class Data:
         if (key := ("under", repr(settings))) not in self.cache:
             coding = replace(self.coding, settings=settings)
             self.cache[key] = _interactions(steps, self.source, coding, self.everyone.users, draft=False)
-        return replace(self.cache[key], event_count=self.event_count, cache=self.cache)
+        data: Data = self.cache[key]
+        return replace(data, event_count=self.event_count, cache=self.cache)
 
 
 def prepare(

@@ -118,7 +118,12 @@ class _Job:
     def run(self, task: tuple[int, int]) -> dict[str, "Array"]:
         first, last = task
         most, width = int(self._most_results(first, last).sum()), self.width
-        out = (np.empty(most, np.int32), np.empty(most, np.int32), np.empty(most, np.int32), np.empty(most))
+        out: tuple[Array, Array, Array, Array] = (
+            np.empty(most, np.int32),
+            np.empty(most, np.int32),
+            np.empty(most, np.int32),
+            np.empty(most),
+        )
         work = (
             np.zeros(width),
             np.zeros(width, np.int32),

@@ -22,7 +22,7 @@ LOW_BITS = (1 << 27) - 1
 
 
 def compiled(function: Function) -> Function:
-    options = {"nogil": True, "error_model": "numpy"}
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
     try:
         return numba.njit(cache=True, **options)(function)  # type: ignore[no-any-return]
     except RuntimeError:
@@ -200,7 +200,7 @@ def top_k(
 
 
 @compiled
-def _sift(heap: Array, size: int, place: int, key: int) -> None:
+def _sift(heap: Array, size: int, place: int, key: Any) -> None:
     """Put `key` at `place` in a heap whose least key is first, and move it down to where it belongs."""
     while True:
         child = 2 * place + 1

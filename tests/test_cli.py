@@ -1,0 +1,110 @@
+"""The command line, and what it writes."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+import pytest
+
+AWKWARD = ["=1+1", "'=x", "-5", "@a;b", 'say "hi"', "{{ 7 * 7 }}", "it's", "\x1b[31mred", "007", "a,b"]
+
+
+@pytest.fixture
+def shop(cli):
+    rows = [("u1", "plain"), *(("o'neil", item) for item in ["plain", *AWKWARD])]
+    pd.DataFrame(rows, columns=["user", "item"]).to_json("events.jsonl", orient="records", lines=True)
+    cli("build", "events.jsonl", "--model", "item-knn")
+
+
+def test_the_main_job_on_the_sample_site(cli, sample):
+    cli("build", sample / "events.csv", "--model", "item-knn")
+    cli("load", sample / "recipes.csv", "--as", "items")
+    shown = cli("recommend", "--user", "u1", "--format", "json").rows
+    stored = cli("query", "select * from recommendations where user_id = 'u1'", "--format", "json").rows
+    assert [{name: row[name] for name in stored[0]} for row in shown] == stored
+    titles = pd.read_csv(sample / "recipes.csv").set_index("item_id").title
+    assert [row["title"] for row in shown] == titles[[row["item_id"] for row in shown]].tolist()
+    history = set(pd.read_csv(sample / "events.csv").query("user_id == 'u1'").item_id)
+    assert {row["reason"] for row in shown} <= history
+    assert shown[0]["title"] in cli("recommend", "--user", "u1").out
+
+
+@pytest.mark.real_data
+def test_star_wars_is_nearest_to_its_sequel(cli, shared):
+    cli("build", shared / "movielens-small" / "ratings.csv", "--model", "item-knn")
+    cli("load", shared / "movielens-small" / "movies.csv", "--as", "items")
+    assert "Empire Strikes Back" in cli("similar", "--item", "260", "--format", "json").rows[0]["title"]
+
+
+def test_awkward_ids_stay_text(cli, shop):
+    assert {row["item_id"] for row in cli("recommend", "--user", "u1", "--format", "json").rows} == set(
+        AWKWARD
+    )
+    assert cli("recommend", "--user", "o'neil", "--format", "json").rows == []
+    assert len(cli("similar", "--item", "{{ 7 * 7 }}", "--format", "json").rows) == 10
+    assert "\x1b" not in cli("recommend", "--user", "u1").out
+    assert ",'=1+1," in cli("recommend", "--user", "u1", "--format", "csv").out
+
+
+@pytest.mark.parametrize(
+    "name", ["out.csv", "out.tsv", "out [1].csv.gz", "out.parquet", "out.json", "it's.jsonl"]
+)
+def test_ids_survive_an_export_and_a_reload(cli, shop, name):
+    assert cli("export", "recommendations", "--to", name, "--format", "json").rows[0]["rows"] == 10
+    cli("load", name, "--db", "other.duckdb")
+    loaded = cli("query", "select item_id from events", "--db", "other.duckdb", "--format", "json").rows
+    assert {row["item_id"] for row in loaded} == set(AWKWARD)
+
+
+def test_exports_are_in_rank_order_and_run_no_formula(cli, shop):
+    cli("export", "recommendations", "--to", "out.csv")
+    cli("export", "recommendations", "--to", "out.json")
+    assert "'=1+1" in set(pd.read_csv("out.csv").item_id)
+    assert [row["rank"] for row in json.loads(Path("out.json").read_text())] == list(range(1, 11))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["recommend", "--user", "u1", "--db", "missing.duckdb"], "no database at missing.duckdb"),
+        (["recommend"], "either --user"),
+        (["recommend", "--user", "u1", "-n", "0"], "-n must be"),
+        (["recommend", "--user", "u1", "--model", "popular"], "sqlrec build --model popular"),
+        (["recommend", "--user", "u1", "--where", "colour = 1"], "colour"),
+        (["similar", "--item", "nothing"], "does not know the item"),
+        (["build", "--model", "itemknn"], 'Did you mean "item-knn"'),
+        (["build", "--set", "k"], "KEY=VALUE"),
+        (["build", "--memory-limit", "lots"], "--memory-limit"),
+        (["build", "--db", "empty.duckdb"], "has no events"),
+        (["query", "delete from events"], "read-only"),
+        (["export", "recs", "--to", "a.csv"], "recommendations"),
+        (["export", "events", "--to", "a.doc"], ".parquet"),
+        (["export", "events", "--to", "no/such/a.csv"], "Cannot write"),
+        (["export", "events", "--to", "sqlrec.duckdb"], "the database itself"),
+    ],
+)
+def test_a_mistake_gets_one_message_and_leaves_no_file(cli, shop, arguments, message):
+    outcome = cli(*arguments, ok=False)
+    assert message in outcome.err
+    assert outcome.out == ""
+    assert {path.name for path in Path().iterdir()} == {"events.jsonl", "sqlrec.duckdb"}
+
+
+def test_someone_elses_database_is_left_alone(cli, shop):
+    with duckdb.connect("theirs.duckdb") as theirs:
+        theirs.execute("create table orders as select 1 as id")
+    assert "--schema" in cli("load", "events.jsonl", "--db", "theirs.duckdb", ok=False).err
+
+
+def test_recommend_imports_no_heavy_library(cli, shop):
+    script = (
+        "import sys, atexit; from sqlrec.cli import main;"
+        "atexit.register(lambda: print(sorted({'pandas', 'numpy', 'rich'} & set(sys.modules))));"
+        "main(['recommend', '--user', 'u1'])"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert "item-knn" in done.stdout
+    assert done.stdout.endswith("[]\n")

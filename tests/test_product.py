@@ -1,0 +1,158 @@
+"""The top-k product: every plan against exact fractions, and against each other."""
+
+from collections import Counter, defaultdict
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from sqlrec.engines.duckdb import DuckDB
+from sqlrec.steps import blocks, compiled
+from sqlrec.steps.base import Steps
+from sqlrec.steps.product import Cut, Product, Side
+from sqlrec.steps.progress import Progress
+from sqlrec.steps.runner import running
+
+SIZE = 14
+
+
+@pytest.fixture
+def steps(monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_TERMS", 150)
+    monkeypatch.setattr(compiled, "RESULTS_PER_TASK", 20)
+    engine = DuckDB(None)
+    with running(engine, sql_only=True) as runner:
+        yield runner
+    engine.close()
+
+
+def by_every_plan(steps, product, cut):
+    engine = steps.engine
+    found = {
+        "statement": Steps.top_k(steps, "statement", product, cut),
+        "blocks": blocks.run_in_blocks(engine, 0, "blocks", product, cut, Progress()),
+        "compiled": compiled.run_compiled(engine, 0, "compiled", product, cut, Progress()),
+    }
+    select = "select user_key, rank, item_key, score from {} order by all"
+    return {plan: engine.rows(select.format(table)).values for plan, table in found.items()}
+
+
+def table(steps, name, **columns):
+    return steps.upload(name, {column: np.array(values) for column, values in columns.items()})
+
+
+def some_pairs(random, share):
+    return [(a, b) for a in range(SIZE) for b in range(SIZE) if random.random() < share] or [(0, 0)]
+
+
+def pairs_table(steps, name, pairs):
+    return table(steps, name, user_key=[a for a, _ in pairs], item_key=[b for _, b in pairs])
+
+
+def random_side(steps, random, name, weights):
+    entries = {
+        pair: int(random.choice(weights or [1])) for pair in some_pairs(random, random.uniform(0.1, 0.6))
+    }
+    keys, vias = zip(*entries, strict=True)
+    relation = table(steps, name, node=keys, via=vias, weight=[value / 4 for value in entries.values()])
+    exact = {pair: Fraction(value, 4) if weights else 1 for pair, value in entries.items()}
+    return Side(relation, "node", "via", "weight" if weights else None), exact
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_every_plan_equals_exact_arithmetic(steps, seed):
+    random = np.random.default_rng(seed)
+
+    def sometimes(chance=0.4):
+        return bool(random.random() < chance)
+
+    left, left_entries = random_side(steps, random, "a", sometimes() and [1, 2, 4, -4])
+    right, right_entries = random_side(steps, random, "b", sometimes() and [1, 3, 4, -1])
+    reduce, min_count = "max" if sometimes(0.25) else "sum", 2 if sometimes(0.25) else 1
+    excluded = some_pairs(random, 0.2) if sometimes() else None
+    only = some_pairs(random, 0.5) if sometimes(0.2) else None
+    divided, restricted = sometimes(), sometimes(0.5)
+    as_row, as_col = random.integers(0, 3, SIZE), random.integers(1, 4, SIZE)
+    allowed = [col for col in range(SIZE) if sometimes(0.8)] if restricted else list(range(SIZE))
+    boosts, categories = random.integers(1, 4, SIZE), random.integers(1, 4, SIZE)
+    cut = Cut(
+        k=None if sometimes(0.15) else int(random.integers(1, 6)),
+        excluded=excluded and pairs_table(steps, "excluded", excluded),
+        only=only and pairs_table(steps, "only", only),
+        not_self=sometimes(),
+        allowed=table(
+            steps, "allowed", item_key=allowed, boost=boosts[allowed] * 1.0, category=categories[allowed]
+        )
+        if restricted
+        else None,
+        boosted=restricted and not divided and sometimes(0.5),
+        per_category=1 if restricted and sometimes(0.5) else None,
+        divisors=table(steps, "sizes", node_key=range(SIZE), as_row=as_row * 1.0, as_col=as_col * 1.0)
+        if divided
+        else None,
+    )
+
+    terms = defaultdict(list)
+    for (row, via), a in left_entries.items():
+        for (col, other_via), b in right_entries.items():
+            if via == other_via:
+                terms[row, col].append(a * b)
+    expected = []
+    for row in range(SIZE):
+        candidates = []
+        for col in allowed:
+            products = terms[row, col]
+            barred = (row, col) in (excluded or ()) or (only and (row, col) not in only)
+            if barred or len(products) < min_count or (cut.not_self and row == col):
+                continue
+            total = Fraction(max(products) if reduce == "max" else sum(products))
+            total *= int(boosts[col]) if cut.boosted else 1
+            if total > 0:
+                candidates.append(
+                    (-total / (int(as_row[row] + as_col[col]) if divided else 1), col, float(total))
+                )
+        used, rank = Counter(), 0
+        for _, col, total in sorted(candidates):
+            used[categories[col]] += 1
+            if used[categories[col]] <= (cut.per_category or SIZE) and rank < (cut.k or SIZE):
+                rank += 1
+                expected.append((row, rank, col, total))
+
+    for plan, rows in by_every_plan(steps, Product(left, right, reduce, min_count), cut).items():
+        assert rows == expected, plan
+
+
+@pytest.mark.parametrize("size", [1e-12, 1, 1e9])
+def test_plans_agree_to_the_last_bit_on_weights_of_any_size(steps, size):
+    random = np.random.default_rng(1)
+    keys, vias = np.divmod(random.permutation(1600)[:900], 40)
+    left = Side(table(steps, "a", node=keys, via=vias, weight=random.random(900)), "node", "via", "weight")
+    weights = random.choice([0.1, 0.2, 0.3, -0.1], 900) * size
+    right = Side(table(steps, "b", node=vias, via=keys, weight=weights), "node", "via", "weight")
+    scale = steps.scale("scale", right.relation, "weight")
+    found = by_every_plan(steps, Product(left, right, scale=scale), Cut(7))
+    assert len(found["statement"]) == 40 * 7
+    assert found["statement"] == found["blocks"] == found["compiled"]
+
+
+def test_the_same_terms_in_opposite_orders_tie(steps):
+    left = Side(table(steps, "a", node=[0] * 3, via=[0, 1, 2]), "node", "via")
+    weights = [0.3, 0.2, 0.1, 0.1, 0.2, 0.3]
+    assert sum(weights[:3]) != sum(weights[3:])
+    right = table(steps, "b", node=[1, 1, 1, 2, 2, 2], via=[0, 1, 2] * 2, weight=weights)
+    for rows in by_every_plan(steps, Product(left, Side(right, "node", "via", "weight")), Cut(2)).values():
+        assert [row[2] for row in rows] == [1, 2]
+        assert rows[0][3] == rows[1][3] == pytest.approx(0.6)
+
+
+def test_a_dense_product_equals_numpy(steps):
+    random = np.random.default_rng(2)
+    a, b = (np.round(random.normal(size=(count, 5)) * 2**10) / 2**12 for count in (9, 30))
+
+    def side(name, matrix):
+        keys, vias = np.indices(matrix.shape).reshape(2, -1)
+        return Side(table(steps, name, node=keys, via=vias, weight=matrix.ravel()), "node", "via", "weight")
+
+    found = by_every_plan(steps, Product(side("a", a), side("b", b), dense=True), Cut(3))
+    assert found["statement"] == found["blocks"] == found["compiled"]
+    assert [row[2] for row in found["compiled"]] == np.argsort(-a @ b.T)[:, :3].ravel().tolist()
