@@ -1,0 +1,29 @@
+PYTHON ?= python3
+VENV ?= .venv
+EXTRAS ?= test
+BIN = $(VENV)/bin
+DEMO = --db demo.duckdb
+
+.PHONY: demo test lint setup
+
+demo: setup
+	$(BIN)/sqlrec load data/recipes.csv --as items $(DEMO)
+	$(BIN)/sqlrec load data/follows.csv --as follows $(DEMO)
+	$(BIN)/sqlrec build data/events.csv $(DEMO)
+	$(BIN)/sqlrec recommend --user u1 $(DEMO)
+
+test: setup
+	$(BIN)/pytest -q -n auto --dist loadgroup $(ARGS)
+
+lint: override EXTRAS = test,lint
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# Installs again only when pyproject.toml or the extras have changed.
+setup:
+	@if ! [ "$(VENV)/installed-$(EXTRAS)" -nt pyproject.toml ]; then \
+		echo "Installing into $(VENV)"; \
+		$(PYTHON) -m venv $(VENV) && $(BIN)/pip install -q -e ".[$(EXTRAS)]" && touch "$(VENV)/installed-$(EXTRAS)"; \
+	fi
