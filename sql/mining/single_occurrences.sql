@@ -1,0 +1,8 @@
+-- Where the frequent items occur. One row per transaction and item.
+select
+    interactions.user_key as part,
+    singles.set_key,
+    singles.parent_key,
+    singles.item_key
+from {{ interactions }} as interactions
+join {{ singles }} as singles on singles.item_key = interactions.item_key

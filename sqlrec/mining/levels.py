@@ -1,0 +1,182 @@
+"""Apriori (Agrawal and Srikant 1994): each level of itemsets grows from the one below.
+
+As in Eclat (Zaki 2000), an itemset carries its occurrences, so no level reads the transactions again.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from math import ceil, comb
+
+from sqlrec.dialects import Sql
+from sqlrec.errors import SqlrecError
+from sqlrec.interactions import Data
+from sqlrec.mining.settings import MOST_RESULTS, Search, option
+from sqlrec.steps.base import Steps
+
+# Transactions to a bit set. Short ones keep rows small enough to spill to disk, whatever the data's size.
+BIT_SET_WIDTH = 8192
+# An expected meeting of two occurrence rows costs about as much as comparing this many bits.
+BITS_PER_MEETING = 1000
+# A level that might be far too large is first tried on one itemset in this many.
+SAMPLE = 64
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """What one level holds, and what it says about those above."""
+
+    itemsets: int
+    #: The pairs of itemsets that could make a longer one.
+    candidates: int
+    #: About how many times those pairs share a transaction.
+    meetings: float
+    #: How many longer itemsets are sure to be frequent.
+    certain: int
+
+
+@dataclass
+class Levels:
+    #: The itemsets of each size from 1: (set_key, parent_key, item_key, count, parent_count, place_1, ...).
+    tables: list[Sql] = field(default_factory=list)
+    #: How many each has, where steps have data.
+    counts: list[int] = field(default_factory=list)
+    #: Whether the length limit ended the search while there were candidates.
+    cut_short: bool = False
+
+
+def threshold_of(steps: Steps, data: Data, min_support: float | None, min_count: int | None) -> Sql:
+    return steps.table(
+        "threshold",
+        "mining/threshold",
+        population=data.population,
+        min_support=min_support,
+        min_count=min_count,
+    )
+
+
+class Apriori:
+    def __init__(
+        self, steps: Steps, data: Data, search: Search, threshold: Sql, spell: Callable[[str], str] = option
+    ) -> None:
+        """`threshold` is one row: (min_count). `spell` writes a setting's name as its user knows it."""
+        self.steps, self.data, self.search, self.threshold, self.spell = steps, data, search, threshold, spell
+        self.levels = Levels()
+        self.occurrences = Sql("")
+        self.packed = False
+        self.transactions = only_value(steps, data.population) if steps.has_data else 0
+
+    def run(self) -> Levels:
+        steps, levels, data = self.steps, self.levels, self.data
+        level = steps.table(
+            "itemsets_1",
+            "mining/singles",
+            interactions=data.interactions,
+            items=data.items,
+            population=data.population,
+            threshold=self.threshold,
+        )
+        while True:
+            levels.tables.append(level)
+            outlook = self._look_ahead(level) if steps.has_data else None
+            if outlook and not outlook.candidates:
+                break
+            if len(levels.tables) == self.search.depth:
+                levels.cut_short = True
+                break
+            self._locate(level)
+            if outlook:
+                self._choose_method(outlook)
+                self._try_a_sample(outlook)
+            level = self._grow(level)
+        steps.free(self.occurrences)
+        if steps.has_data and len(levels.tables) > 1 and not levels.counts[-1]:
+            del levels.tables[-1], levels.counts[-1]
+        return levels
+
+    def _locate(self, level: Sql) -> None:
+        """Find where the newest level's itemsets occur."""
+        size = len(self.levels.tables)
+        if size == 1:
+            self._advance(
+                "occurrences_1", "single_occurrences", interactions=self.data.interactions, singles=level
+            )
+        else:
+            self._advance(f"occurrences_{size}", "occurrences", level=level, packed=self.packed)
+
+    def _advance(self, name: str, template: str, **params: object) -> None:
+        before = self.occurrences
+        self.occurrences = self.steps.table(name, f"mining/{template}", occurrences=before, **params)
+        self.steps.free(before)
+
+    def _choose_method(self, outlook: Outlook) -> None:
+        """Turn to bit sets once comparing them all is less work than joining rows. Levels only get denser."""
+        if self.packed or self.steps.dialect.name != "duckdb":
+            return
+        width = ceil(self.transactions / ceil(self.transactions / BIT_SET_WIDTH))
+        if outlook.candidates * self.transactions < outlook.meetings * BITS_PER_MEETING:
+            self._advance("bit_sets", "packed", width=width)
+            self.packed = True
+
+    def _counted(self, **params: int) -> Sql:
+        return self.steps.view(
+            f"counted_{len(self.levels.tables) + 1}",
+            "mining/counted",
+            occurrences=self.occurrences,
+            packed=self.packed,
+            threshold=self.threshold,
+            **params,
+        )
+
+    def _grow(self, level: Sql) -> Sql:
+        size = len(self.levels.tables) + 1
+        return self.steps.table(
+            f"itemsets_{size}",
+            "mining/level",
+            size=size,
+            counted=self._counted(),
+            shorter=level,
+            singles=self.levels.tables[0],
+            # Elsewhere a step may be worked out twice, and must then give the same keys.
+            any_order=self.steps.in_process,
+        )
+
+    def _look_ahead(self, level: Sql) -> Outlook:
+        groups = self.steps.rows("mining/outlook", level=level, threshold=self.threshold).records()
+        # Sums of combinations pass any limit long before they have 64 terms.
+        longest = self.search.depth - len(self.levels.tables) + 1 if self.search.depth else 64
+        outlook = Outlook(
+            itemsets=sum(group["itemsets"] for group in groups),
+            candidates=sum(group["candidates"] for group in groups),
+            meetings=sum(group["meetings"] for group in groups),
+            certain=sum(
+                group["families"] * comb(group["free_items"], added)
+                for group in groups
+                for added in range(2, min(longest, 64) + 1)
+            ),
+        )
+        self.levels.counts.append(outlook.itemsets)
+        if sum(self.levels.counts) + outlook.certain > self.search.max_itemsets:
+            raise self._too_many("There are")
+        return outlook
+
+    def _try_a_sample(self, outlook: Outlook) -> None:
+        # A sample can mislead, so it refuses only what is far over the limit. The rest is counted in full.
+        far_too_many = 2 * max(self.search.max_itemsets, MOST_RESULTS)
+        if outlook.candidates > far_too_many and (
+            SAMPLE * self.steps.count(self._counted(one_in=SAMPLE)) > far_too_many
+        ):
+            raise self._too_many("Going by a sample, there are")
+
+    def _too_many(self, opening: str) -> SqlrecError:
+        search, spell = self.search, self.spell
+        threshold = spell("min_count" if search.min_support is None else "min_support")
+        return SqlrecError(
+            f"{opening} more than {search.max_itemsets:,} frequent itemsets. Raise {threshold}, or "
+            f"{'lower' if search.max_length else 'set'} {spell('max_length')}. "
+            f"To have them all, raise {spell('max_itemsets')}."
+        )
+
+
+def only_value(steps: Steps, relation: Sql) -> int:
+    """The number in a relation of one row and one column."""
+    return int(steps.rows("store/all_rows", relation=relation).values[0][0])
