@@ -11,7 +11,7 @@ from typing import Any
 
 from sqlrec import ingest, results
 from sqlrec.audits import audit
-from sqlrec.built import FITTED, Built, built_models, current_rules, find_built
+from sqlrec.built import FITTED, Built, built_models, current_rules, data_version, find_built
 from sqlrec.config import Rules
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
@@ -189,7 +189,7 @@ def _build_one(
         rules=asdict(rules),
         shape=asdict(data.coding.shape),
         notes=fitted.notes,
-        events_version=store.state.get("events_version", 0),
+        events_version=data_version(store),
     )
     previous = built_models(store).get(record.name)
     counts = steps.rows(

@@ -99,6 +99,11 @@ def find_built(store: Store, name: str | None = None) -> Built:
     return models[name]
 
 
+def data_version(store: Store) -> int:
+    """A number that rises whenever a load changes the events or the follows."""
+    return int(store.state.get("events_version", 0) + store.state.get("follows_version", 0))
+
+
 def current_rules(session: Session, store: Store) -> Rules:
     """The rules in sqlrec.toml. Without that file, those of the last build, so that none lapses by accident."""
     return session.config.rules if session.config.found else Rules(**store.state.get("rules", {}))

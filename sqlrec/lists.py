@@ -63,7 +63,10 @@ def eligibility(
     """What these users' lists may hold."""
     excluded = None if rules.repeats else audience.seen
     if rules.repeat_after_days is not None and not rules.repeats:
-        facts, days = audience.coding.facts, rules.repeat_after_days
+        # The window ends at the latest event, which may have been loaded after the model was fitted.
+        coding, days = audience.coding, rules.repeat_after_days
+        events, shape = coding.in_effect(steps, source.events), replace(coding.shape, rating=False)
+        facts = steps.table("now", "interactions/facts", events=events, shape=shape, settings=coding.settings)
         excluded = steps.view("too_recent", "lists/too_recent", seen=audience.seen, facts=facts, days=days)
     return replace(
         item_rules(steps, source, audience.coding, rules, where), k=check_length(n), excluded=excluded
