@@ -1,11 +1,12 @@
 """A question about one user or one cart, answered by one read-only SELECT over a built model."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlrec.built import Built, current_rules, find_built
+from sqlrec.built import Built, current_rules, data_version, find_built
 from sqlrec.config import Rules
 from sqlrec.dialects import Sql
 from sqlrec.errors import EngineError, SqlrecError
@@ -38,16 +39,20 @@ class Question:
     tables: dict[str, Sql]
 
     @classmethod
-    def about(cls, session: Session, store: Store, model: str | None) -> "Question":
+    def about(
+        cls, session: Session, store: Store, model: str | None, repeats: bool | None = None
+    ) -> "Question":
         built, find = find_built(store, model), store.engine.published
         steps, made = Inline(store.engine.dialect), built.model()
         source = open_source(steps, store, locate(session, store))
         coding = built.coding(made, find)
-        if store.state.get("events_version", 0) != built.events_version:
+        if data_version(store) != built.events_version:
             # Events since the build may have columns that it did not, such as a first return.
             coding = replace(coding, shape=Shape())
         tables = {role: find(name) for role, name in built.tables.items()}
         rules = built.under(current_rules(session, store))
+        if repeats is not None:
+            rules = replace(rules, repeats=repeats, repeat_after_days=None)
         return cls(store, steps, source, built, made, built.fitted(find), coding, rules, tables)
 
     def user(self, user_id: str) -> Audience:
@@ -76,6 +81,18 @@ class Question:
 
     def answer(self, template: str, /, **params: Any) -> Rows:
         return self.store.engine.rows(self.steps.select(template, **params))
+
+    def why_unknown(self, user_id: str) -> str:
+        if user_id in self.coding.excluded_users:
+            return "is in exclude_users"
+        return "is unknown: they have no events"
+
+    @contextmanager
+    def blaming_filters(self, where: str | None) -> Iterator[None]:
+        try:
+            yield
+        except EngineError as error:
+            raise self.check_filter(where, error) from error
 
     def check_filter(self, where: str | None, error: EngineError) -> SqlrecError:
         """The error to show for a failed question, since a filter is the likely cause."""

@@ -1,0 +1,12 @@
+{% set time = seconds('events.timestamp') %}
+-- The size of the log. One row. Times are seconds since 1970.
+select
+    count(*) as events,
+    count(distinct user_id) as users,
+    count(distinct item_id) as items,
+    count(distinct basket_id) as baskets,
+    count(*) - count(user_id) as guest_events,
+    count(case when {{ time }} > {{ seconds('current_timestamp') }} + 86400 then 1 end) as future_events,
+    cast(min(events.timestamp) as date) as first_day,
+    cast(max(events.timestamp) as date) as last_day
+from {{ events }} as events

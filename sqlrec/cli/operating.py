@@ -1,0 +1,51 @@
+"""sqlrec explain, sqlrec status"""
+
+from typing import Annotated
+
+import typer
+
+from sqlrec import explaining
+from sqlrec import status as diagnosis
+from sqlrec.cli import output
+from sqlrec.cli.options import Database, Format, ListLength, Repeats
+from sqlrec.cli.serving import ModelName, Where
+
+# A table's first line says all of these.
+IN_SUMMARY = ("model", "user_id", "item_id", "title", "status", "rank", "score", "source", "summary")
+
+
+def explain(
+    database: Database,
+    user: Annotated[str, typer.Option(help="Whose list.")],
+    item: Annotated[str, typer.Option(help="The item to explain.")],
+    n: ListLength = None,
+    model: ModelName = None,
+    where: Where = None,
+    repeats: Repeats = None,
+    format: Format = "table",
+) -> None:
+    """Show what an item's score is made of, or why it is not listed."""
+    with database.open(read_only=True) as session:
+        rows = explaining.explain(session, user, item, n, model, where, repeats)
+    if format != "table":
+        output.show(rows, format)
+        return
+    first = rows.records()[0]
+    print(output.printable(first["summary"]))
+    if first["contribution"] is not None:
+        print()
+        output.show(rows.without(*IN_SUMMARY, empty=True), format)
+
+
+def status(database: Database, format: Format = "table") -> None:
+    """Show what the database holds, and warn of problems in the data and the lists."""
+    with database.open(read_only=True) as session:
+        rows = diagnosis.status(session)
+    if format != "table":
+        output.show(rows, format)
+        return
+    output.show(rows.without("fix", empty=True), format)
+    for row in rows.records():
+        if row["fix"]:
+            about = row["name"] + (f" ({row['model']})" if row["model"] else "")
+            print("\n" + output.printable(f"{about}: {row['fix']}"))
