@@ -1,6 +1,7 @@
 """The models to compare: one for each name and each combination of swept settings."""
 
 import itertools
+import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -28,6 +29,11 @@ class Candidate:
     @property
     def label(self) -> str:
         return f"{self.model.name} {self.variant or ''}".strip()
+
+    def record(self, metric: str) -> dict[str, Any]:
+        """The start of its row in `evaluations`."""
+        settings = json.dumps(self.model.describe())
+        return {"model": self.model.name, "variant": self.variant, "metric": metric, "settings": settings}
 
 
 def choose(

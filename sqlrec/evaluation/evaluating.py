@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, get_args
 
@@ -10,9 +11,11 @@ from sqlrec import ingest
 from sqlrec.building import configure, current_rules
 from sqlrec.config import EventSettings, Rules
 from sqlrec.errors import SqlrecError, unknown
-from sqlrec.evaluation import ranking, results
+from sqlrec.evaluation import ranking, rating, results
 from sqlrec.evaluation.candidates import Candidate, choose
 from sqlrec.evaluation.options import ACCURACY, Split, Task
+from sqlrec.evaluation.report import Report
+from sqlrec.evaluation.sharing import SharingPlanner
 from sqlrec.evaluation.splits import Fold, checked, make_folds
 from sqlrec.ingest.follows import LATEST
 from sqlrec.ingest.options import ReadOptions
@@ -52,26 +55,50 @@ class Request:
 def evaluate(session: Session, request: Request) -> Rows:
     """One row for each model, best first, with the columns of `evaluations`."""
     request = _checked(request)
-    metric = request.metric or USUAL_METRIC[request.task]
+    report = None if request.report is None else Report(request.report)
     with running(session.engine, progress=session.progress, sql_only=request.sql_only) as steps:
         store = session.store()
         store.check_free(results.TABLE)
-        candidates = choose(session, store, request.models, request.settings, request.task)
-        baseline = next((each for each in candidates if each.label == "popular"), None)
-        baseline = baseline or Candidate(configure(session, store, "popular"))
-        rules = _rules(session, store, candidates, request.repeats)
-        events = _what_counts(baseline, candidates)
-        folds = _folds(steps, session, store, request, events, rules)
-        n = check_length(DEFAULT_LENGTH if request.n is None else request.n)
-        everyone = list(dict.fromkeys([*candidates, baseline]))
-        scores, split = ranking.score_lists(steps, folds, everyone, events, rules, n)
-        records = [record | {"n": n} for record in ranking.summarize(steps, scores, baseline, metric)]
-        records.sort(key=lambda record: -record[metric])
-        rows = results.save(
-            store, [record | {"task": request.task, "split": split} for record in records], session.read_only
-        )
-    _tell(rows.records(), "popular")
+        records, baseline = _compare(steps, session, store, request, report)
+        rows = results.save(store, records, session.read_only)
+    records = rows.records()
+    log.info("%s", results.setup(records))
+    if verdict := results.verdict(records, baseline):
+        log.info("%s", verdict)
+    if caution := results.caution(records):
+        log.warning("%s", caution)
+    if report:
+        report.write(records, baseline)
+        log.info("Wrote %s.", report.path)
     return rows
+
+
+def _compare(
+    steps: Runner, session: Session, store: Store, request: Request, report: Report | None
+) -> tuple[list[dict[str, Any]], str]:
+    """The records, best first, and the name of the baseline."""
+    metric = request.metric or USUAL_METRIC[request.task]
+    n = check_length(DEFAULT_LENGTH if request.n is None else request.n)
+    chosen = choose(session, store, request.models, request.settings, request.task)
+    rules = _rules(session, store, chosen, request.repeats)
+    baseline = _baseline(session, store, chosen, request.task)
+    candidates = [*(each for each in chosen if each.label != "popular"), baseline]
+    if any(each.variant for each in candidates):
+        steps.planner = SharingPlanner(steps.engine, request.sql_only)
+    # The baseline's settings decide what is a hit. A model's own would let it choose an easier test.
+    events = baseline.model.events
+    folds = _folds(steps, session, store, request, events, rules)
+    if request.task == "rating":
+        scores, split = rating.score_predictions(steps, folds, candidates, events, rules)
+        records = sorted(rating.summarize(steps, scores, baseline, metric), key=itemgetter(metric))
+    else:
+        observe = report.observe if report else None
+        scores, split = ranking.score_lists(steps, folds, candidates, events, rules, n, observe)
+        records = [record | {"n": n} for record in ranking.summarize(steps, scores, baseline, metric)]
+        records.sort(key=itemgetter(metric), reverse=True)
+    if report:
+        report.measure(steps, scores, metric)
+    return [record | {"task": request.task, "split": split} for record in records], baseline.label
 
 
 def _checked(request: Request) -> Request:
@@ -93,12 +120,13 @@ def _rules(session: Session, store: Store, candidates: list[Candidate], repeats:
     return rules if repeats is None else replace(rules, repeats=repeats, repeat_after_days=None)
 
 
-def _what_counts(baseline: Candidate, candidates: list[Candidate]) -> EventSettings:
-    """The event settings that decide what is a hit. A model's own would let it choose an easier test."""
-    thresholds = {candidate.model.events.like_threshold for candidate in candidates}
+def _baseline(session: Session, store: Store, chosen: list[Candidate], task: Task) -> Candidate:
+    popular = configure(session, store, "popular")
+    # Where every model is told the same about what a dislike is, so is the test.
+    thresholds = {candidate.model.events.like_threshold for candidate in chosen}
     if len(thresholds) == 1 and None not in thresholds:
-        baseline.model.events = replace(baseline.model.events, like_threshold=thresholds.pop())
-    return baseline.model.events
+        popular.events = replace(popular.events, like_threshold=thresholds.pop())
+    return rating.baseline(popular) if task == "rating" else Candidate(popular)
 
 
 def _folds(
@@ -120,11 +148,3 @@ def _folds(
         for each in request.test
     ]
     return [Fold(source, test, f"test on {', '.join(names)}")]
-
-
-def _tell(records: list[dict[str, Any]], baseline: str) -> None:
-    log.info("%s", results.setup(records))
-    if verdict := results.verdict(records, baseline):
-        log.info("%s", verdict)
-    if caution := results.caution(records):
-        log.warning("%s", caution)

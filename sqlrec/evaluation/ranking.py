@@ -1,6 +1,5 @@
 """The ranking task: every candidate's lists on every fold, beside those of `popular`."""
 
-import json
 import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -64,15 +63,6 @@ def summarize(
         accuracy = steps.rows(
             "evaluation/ranking/summary", scores=own.relation(steps), metrics=ACCURACY, apart=APART
         )
-        records.append(
-            {
-                "model": candidate.model.name,
-                "variant": candidate.variant,
-                "metric": metric,
-                "settings": json.dumps(candidate.model.describe()),
-                **accuracy.records()[0],
-                **own.means(),
-                **({} if candidate is baseline else gain(steps, own, scores[baseline], metric)),
-            }
-        )
+        gained = {} if candidate is baseline else gain(steps, own, scores[baseline], metric)
+        records.append(candidate.record(metric) | accuracy.records()[0] | own.means() | gained)
     return records

@@ -13,8 +13,15 @@ log = logging.getLogger("sqlrec")
 
 TABLE = "evaluations"
 BEYOND_ACCURACY = (
-    "full_lists", "partial_lists", "partial_length", "coverage", "head_share", "tail_share", "novelty", "surprise",
-)  # fmt: skip
+    "full_lists",
+    "partial_lists",
+    "partial_length",
+    "coverage",
+    "head_share",
+    "tail_share",
+    "novelty",
+    "surprise",
+)
 COLUMNS = {
     "evaluation_id": "integer",
     "model": "text",

@@ -42,9 +42,8 @@ def checked(split: Split) -> Split:
         split = replace(split, split=(shared or BELONGS_TO[given[0]])[0])  # type: ignore[arg-type]
     for option in given:
         if split.split and split.split not in BELONGS_TO[option]:
-            raise SqlrecError(
-                f"--{option.replace('_', '-')} goes with --split {' or '.join(BELONGS_TO[option])}, not {split.split}."
-            )
+            kinds = " or ".join(BELONGS_TO[option])
+            raise SqlrecError(f"--{option.replace('_', '-')} goes with --split {kinds}, not {split.split}.")
     if split.cut and split.test_share:
         raise SqlrecError("--cut and --test-share both place the cut. Give one of them.")
     if split.split == "kfold" and split.folds == 1:
@@ -60,7 +59,7 @@ def make_folds(
     repeats: bool = False,
     dated_follows: Sql | None = None,
 ) -> Iterator[Fold]:
-    """The folds of a `checked` split. `dated_follows` is (user_id, followed_id, weight, timestamp, active)."""
+    """The folds of a `checked` split. `dated_follows` has the columns of follows, timestamp and active."""
     counts = steps.rows("interactions/shape", events=source.events).records()[0]
     if not counts["events"]:
         raise SqlrecError("There are no events to evaluate on. Load some with `sqlrec load FILE`.")

@@ -80,8 +80,8 @@ class Trial:
         )
         if not steps.count(self.judged):
             raise SqlrecError(
-                f"The split ({training.fold.description}) leaves no user with a liked test item that is new to them. "
-                "Hold out more, try another --split, or count repeats with --repeats."
+                f"The split ({training.fold.description}) leaves no user with a test item that they "
+                "liked and did not have. Hold out more, try another --split, or use --repeats."
             )
         self.catalog = steps.table(
             "catalog",
@@ -90,13 +90,11 @@ class Trial:
             population=data.population,
             head_share=HEAD_SHARE,
         )
-        self._sample = self.sample(steps, SURPRISE_USERS, least_history=1)
+        self._sample = self.sample(steps, SURPRISE_USERS)
         self._sample_seen = self.of_users(steps, data.everyone.seen, self._sample)
 
-    def sample(self, steps: Steps, size: int, least_history: int) -> Sql:
-        return steps.table(
-            "sample", "evaluation/ranking/sample", judged=self.judged, size=size, least_history=least_history
-        )
+    def sample(self, steps: Steps, size: int) -> Sql:
+        return steps.table("sample", "evaluation/ranking/sample", judged=self.judged, size=size)
 
     def of_users(self, steps: Steps, relation: Sql, users: Sql) -> Sql:
         return steps.table("of_users", "evaluation/ranking/of_users", relation=relation, users=users)

@@ -1,0 +1,16 @@
+{% set values = {'rmse': 'sqrt(avg(squared_error))', 'mae': 'avg(absolute_error)'} %}
+-- A metric for users with histories of each length. One row per band, named by its shortest history.
+with banded as (
+    select
+        scores.*,
+        case{% for start in starts | reverse %} when history >= {{ start }} then {{ start }}{% endfor %} end as band
+    from {{ scores }} as scores
+)
+
+select
+    band,
+    count(distinct user_id) as users,
+    {{ values[metric] if metric in values else 'avg(' ~ metric | identifier ~ ')' }} as value
+from banded
+group by band
+order by band

@@ -1,0 +1,98 @@
+"""The rating task: every candidate's predictions on every fold, beside each item's mean rating."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from sqlrec.config import EventSettings, Rules
+from sqlrec.dialects import Sql
+from sqlrec.errors import SqlrecError
+from sqlrec.evaluation.candidates import Candidate
+from sqlrec.evaluation.scores import Scores, gain
+from sqlrec.evaluation.splits import Fold
+from sqlrec.evaluation.trial import Training, held_out
+from sqlrec.interactions import Data
+from sqlrec.models.base import Model, NoSettings
+from sqlrec.steps.base import Steps
+from sqlrec.steps.runner import Runner
+
+BASELINE = "item-mean"
+
+
+def baseline(popular: Model) -> Candidate:
+    """What the crowd thinks of an item: to ratings what `popular` is to lists."""
+    return Candidate(Model(BASELINE, NoSettings(), popular.events, popular.resolve))
+
+
+def score_predictions(
+    steps: Runner, folds: Iterable[Fold], candidates: Sequence[Candidate], events: EventSettings, rules: Rules
+) -> tuple[dict[Candidate, Scores], str]:
+    """Each candidate's errors, and the split in words."""
+    scores, description = {candidate: Scores() for candidate in candidates}, ""
+    for fold in folds:
+        with steps.temporary():
+            training = Training(steps, fold, rules)
+            truth = _truth(steps, training.under(events), fold)
+            pairs = steps.table("asked", "evaluation/rating/pairs", events=fold.test)
+            for candidate, own in scores.items():
+                model, own_steps = candidate.model, steps.within(candidate.model.name)
+                data = replace(training.under(model.events), cache={})
+                with steps.temporary(), own.timing("seconds"):
+                    predicted = _predict(own_steps, model, data, pairs, truth)
+                    errors = steps.render(
+                        "evaluation/rating/errors", truth=truth, predictions=predicted, name=model.name
+                    )
+                    own.keep(own_steps, errors)
+        description = fold.description
+    return scores, description
+
+
+def _truth(steps: Steps, data: Data, fold: Fold) -> Sql:
+    if not data.coding.shape.rating:
+        raise SqlrecError(
+            "--task rating needs ratings to learn from, and these events have none. "
+            "Name their column with --rating-column."
+        )
+    test = held_out(steps, data, fold.test)
+    truth = steps.table("truth", "evaluation/rating/truth", test=test, seen=data.everyone.seen)
+    if not steps.count(truth):
+        raise SqlrecError(
+            f"The split ({fold.description}) holds out no rating. Hold out more, or try another --split."
+        )
+    return truth
+
+
+def _predict(steps: Steps, model: Model, data: Data, pairs: Sql, truth: Sql) -> Sql:
+    from sqlrec.predicting import predictions
+
+    if type(model) is Model:
+        return steps.view(
+            "means",
+            "evaluation/rating/item_means",
+            interactions=data.everyone.seen,
+            truth=truth,
+            name=BASELINE,
+        )
+    return predictions(steps, model, model.fit(steps, data), data, pairs)
+
+
+def summarize(
+    steps: Steps, scores: dict[Candidate, Scores], baseline: Candidate, metric: str
+) -> list[dict[str, Any]]:
+    """One record for each candidate, in the order given. A gain is a fall in the error."""
+    records = {
+        candidate: candidate.record(metric)
+        | steps.rows("evaluation/rating/summary", scores=own.relation(steps)).records()[0]
+        | own.means()
+        for candidate, own in scores.items()
+    }
+    for candidate, record in records.items():
+        if candidate is baseline:
+            continue
+        if metric == "mae":
+            record |= gain(steps, scores[baseline], scores[candidate], "absolute_error")
+        else:
+            # a - b = (a^2 - b^2) / (a + b), and squared errors are what can be averaged.
+            scale = 1 / (record["rmse"] + records[baseline]["rmse"] or 1)
+            record |= gain(steps, scores[baseline], scores[candidate], "squared_error", scale)
+    return list(records.values())
