@@ -1,0 +1,17 @@
+-- What the catalogue says about each item, as text. One row per item, property and value.
+{% for property in properties %}
+{{ 'union all' if not loop.first else '' }}
+select
+    items.item_key,
+    {{ property.number }} as property,
+    {{ property.kind }} as kind,
+{% if property.kind == 'tag_table' %}
+    cast(described.tag as {{ text }}) as cell
+from {{ source.tags }} as described
+{% else %}
+{% set column = 'described.' ~ property.name | identifier %}
+    cast({{ 'unnest(' ~ column ~ ')' if property.is_list else column }} as {{ text }}) as cell
+from {{ source.catalog }} as described
+{% endif %}
+join {{ items }} as items on items.item_id = described.item_id
+{% endfor %}

@@ -1,0 +1,152 @@
+"""Items that are described like the user's own (Pazzani and Billsus 2007). An item needs no events."""
+
+import logging
+from dataclasses import dataclass
+from typing import Any
+
+from sqlrec.dialects import Sql
+from sqlrec.errors import SqlrecError
+from sqlrec.interactions import Audience, Data
+from sqlrec.models.base import Fitted, Model
+from sqlrec.models.neighbors import with_together
+from sqlrec.models.properties import DIALECTS, Property, PropertySettings, choose_properties
+from sqlrec.settings import setting
+from sqlrec.steps.base import Steps
+from sqlrec.steps.product import Cut, Product, Side
+
+log = logging.getLogger("sqlrec")
+
+# A term of this many items or fewer is cheap, whatever share of the catalogue they are.
+ALWAYS_KEPT = 1_000
+SHORTLIST_PER_NEIGHBOR = 4
+
+
+@dataclass(frozen=True)
+class ContentSettings(PropertySettings):
+    k: int = setting(50, "How many similar items to keep.", low=1, high=100_000)
+    profile_terms: int = setting(1_000, "For tfidf: a profile keeps its heaviest terms, this many.", low=1)
+    max_share: float = setting(
+        0.5, "For tfidf: a term of over 1,000 items, and over this share of all, is dropped.", low=0, high=1
+    )
+    max_term_items: int = setting(10_000, "One term leads to at most this many items.", low=1)
+
+
+class Content(Model):
+    Settings = ContentSettings
+    settings: ContentSettings
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        if self.settings.numbers and self.settings.method == "tfidf":
+            raise SqlrecError(f"tf-idf has no use for numbers. Set method=properties for {self.name}.")
+
+    def fit(self, steps: Steps, data: Data) -> Fitted:
+        properties = self._properties(steps, data)
+        notes = {"columns": [[each.name, each.kind] for each in properties]}
+        mentions = None
+        if written := [each for each in properties if each.kind != "numbers"]:
+            cells = steps.table(
+                "cells", "models/content/cells", properties=written, source=data.source, items=data.items
+            )
+            mentions = steps.view("mentions", "models/content/mentions", cells=cells)
+        if self.settings.method == "properties":
+            neighbors = self._alike(steps, data, properties, mentions)
+            return Fitted({"neighbors": neighbors, "scale": steps.scale("scale", neighbors, "score")}, notes)
+        vectors = steps.table(
+            "vectors",
+            "models/content/vectors",
+            mentions=mentions,
+            properties=properties,
+            settings=self.settings,
+            always_kept=ALWAYS_KEPT,
+        )
+        if steps.has_data and not steps.count(vectors):
+            log.warning(
+                "%s found no word or tag to tell items apart, so its lists are popular items.", self.name
+            )
+        return Fitted({"vectors": vectors}, notes)
+
+    def _properties(self, steps: Steps, data: Data) -> list[Property]:
+        if steps.dialect.name not in DIALECTS:
+            raise SqlrecError(
+                f"{self.name} splits text only on DuckDB and PostgreSQL. Choose another model here."
+            )
+        properties = choose_properties(data.source, self.settings)
+        if not properties:
+            raise SqlrecError(
+                f"{self.name} needs text or tags about the items. Load them with `sqlrec load FILE --as items` "
+                "or `--as tags`, or name a column with --set text=COLUMN."
+            )
+        named = [
+            each.name if each.name == each.kind else f"{each.name} as {each.kind}" for each in properties
+        ]
+        log.info("%s reads %s.", self.name, ", ".join(named))
+        return properties
+
+    def _alike(self, steps: Steps, data: Data, properties: list[Property], mentions: Sql | None) -> Sql:
+        """Shortlist each item's neighbours by the cosine of their sets, then score the shortlist exactly."""
+        numbers = None
+        if numeric := [each for each in properties if each.kind == "numbers"]:
+            catalog = data.source.catalog
+            numbers = steps.table(
+                "numbers", "models/content/numbers", properties=numeric, catalog=catalog, items=data.items
+            )
+        known: dict[str, Any] = {"numbers": numbers, "properties": properties}
+        members = steps.table("members", "models/content/members", mentions=mentions, **known)
+        pairs = self._nearest(steps, members, SHORTLIST_PER_NEIGHBOR * self.settings.k)
+        alike = steps.view("alike", "models/content/alike", pairs=pairs, members=members, **known)
+        neighbors = steps.cut("neighbors", alike, Cut(self.settings.k, "item_key", "similar_key"))
+        steps.free(pairs)
+        return neighbors
+
+    def _postings(self, steps: Steps, vectors: Sql, allowed: Sql | None = None) -> Side:
+        limit = self.settings.max_term_items
+        postings = steps.table(
+            "postings", "models/content/postings", vectors=vectors, limit=limit, allowed=allowed
+        )
+        return Side(postings, "item_key", "term_key", "weight")
+
+    def _nearest(self, steps: Steps, vectors: Sql, k: int) -> Sql:
+        product = Product(Side(vectors, "item_key", "term_key", "weight"), self._postings(steps, vectors))
+        return steps.top_k("nearest", product, Cut(k, "item_key", "similar_key", not_self=True))
+
+    def _profiles(self, steps: Steps, fitted: Fitted, audience: Audience) -> Sql:
+        terms = Product(audience.side(), Side(fitted["vectors"], "term_key", "item_key", "weight"))
+        totals = steps.top_k("term_totals", terms, Cut(self.settings.profile_terms, "user_key", "term_key"))
+        profiles = steps.table("profiles", "models/content/profiles", totals=totals)
+        steps.free(totals)
+        return profiles
+
+    def product(self, steps: Steps, fitted: Fitted, audience: Audience) -> Product:
+        neighbors = Side(fitted["neighbors"], "similar_key", "item_key", "score")
+        return Product(audience.side(), neighbors, scale=fitted["scale"])
+
+    def rank(self, steps: Steps, fitted: Fitted, audience: Audience, cut: Cut) -> Sql:
+        if self.settings.method == "properties":
+            return super().rank(steps, fitted, audience, cut)
+        profiles = Side(self._profiles(steps, fitted, audience), "user_key", "term_key", "weight")
+        ranked = steps.top_k(
+            "ranked", Product(profiles, self._postings(steps, fitted["vectors"], cut.allowed)), cut
+        )
+        steps.free(profiles.relation)
+        return ranked
+
+    def contributions(self, steps: Steps, fitted: Fitted, audience: Audience, pairs: Sql, cut: Cut) -> Sql:
+        if self.settings.method == "properties":
+            return super().contributions(steps, fitted, audience, pairs, cut)
+        return steps.view(
+            "contributions",
+            "models/content/contributions",
+            pairs=pairs,
+            history=audience.history,
+            vectors=fitted["vectors"],
+            profiles=self._profiles(steps, fitted, audience),
+            postings=self._postings(steps, fitted["vectors"], cut.allowed).relation,
+        )
+
+    def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
+        neighbors = fitted.tables.get("neighbors") or self._nearest(steps, fitted["vectors"], self.settings.k)
+        return with_together(steps, neighbors, Side(data.interactions, "item_key", "user_key"))
+
+
+MODEL = Content
