@@ -1,0 +1,139 @@
+"""The truncated SVD of the filled utility matrix (Sarwar et al. 2000; Cremonesi, Koren and Turrin 2010)."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlrec.dialects import Sql
+from sqlrec.errors import SqlrecError
+from sqlrec.interactions import Audience, Data
+from sqlrec.models import biased_factors, factors
+from sqlrec.models.base import Fitted
+from sqlrec.settings import setting
+from sqlrec.steps.base import Steps
+from sqlrec.steps.product import Cut
+
+USUAL_FACTORS = 64
+# An imputed matrix is mostly its fill, and few directions rise above that.
+USUAL_FILLED_FACTORS = 10
+FILLS = ("item-mean", "user-mean", "baseline")
+
+
+@dataclass(frozen=True)
+class SvdSettings(biased_factors.BiasedSettings):
+    fill: Literal["auto", "zero", "item-mean", "user-mean", "baseline", "known-only"] = setting(
+        "auto", "What stands in the gaps. auto is zero for lists, and known-only for predicting ratings."
+    )
+
+
+class Svd(factors.FactorModel):
+    Settings = SvdSettings
+    settings: SvdSettings
+
+    def fit(self, steps: Steps, data: Data) -> Fitted:
+        self.check_engine(steps)
+        fill, has_ratings = self.settings.fill, data.coding.shape.rating
+        if fill not in ("auto", "zero") and not has_ratings:
+            raise SqlrecError(
+                f"fill = {fill} needs ratings, and the events have none. Use fill = zero, or --rating-column."
+            )
+        if fill == "known-only":
+            return biased_factors.fit(steps, data, self.settings)
+        own = self._fit_filled(steps, data) if fill in FILLS else self._fit_zero(steps, data)
+        if fill == "auto" and has_ratings:
+            return Fitted.of_members(
+                {"ratings": biased_factors.fit(steps.within("ratings"), data, self.settings)}, own
+            )
+        return own
+
+    def _fit_zero(self, steps: Steps, data: Data) -> Fitted:
+        import numpy as np
+
+        from sqlrec.models import solvers
+
+        matrix = factors.fetch_matrix(steps, factors.utilities(steps, data.interactions))
+        values, items = solvers.truncated_svd(
+            matrix, factors.factor_count(self.settings.factors, USUAL_FACTORS, matrix)
+        )
+        tables = {
+            "items": factors.store_items(steps, items, factors.used_items(matrix)),
+            "strengths": steps.upload(
+                "strengths", {"factor": np.arange(len(values)) + 1, "strength": values}
+            ),
+        }
+        return Fitted(tables, {"factors": len(values)})
+
+    def _fit_filled(self, steps: Steps, data: Data) -> Fitted:
+        import numpy as np
+
+        from sqlrec.models import solvers
+
+        ratings = biased_factors.ratings(steps, data.interactions)
+        parts = steps.table(
+            "item_parts", "models/factors/item_parts", ratings=ratings, settings=self.settings
+        )
+        residuals = self._residuals(steps, ratings, parts)
+        entries, listed = (steps.arrays("store/all_rows", relation=each) for each in (residuals, parts))
+        matrix = solvers.matrix_of(entries)
+        user_parts, (item_parts, known) = np.zeros(matrix.shape[0]), np.zeros((2, matrix.shape[1]))
+        user_parts[entries["user_key"]] = entries["user_part"]
+        item_parts[listed["item_key"]], known[listed["item_key"]] = listed["part"], 1
+        rank = factors.factor_count(self.settings.factors, USUAL_FILLED_FACTORS, matrix)
+        vectors = solvers.filled_svd(matrix, user_parts, item_parts, known, rank)
+        sums = {
+            "factor": np.arange(vectors.shape[1]) + 1,
+            "of_ones": known @ vectors,
+            "of_parts": item_parts @ vectors,
+        }
+        items = factors.store_items(steps, vectors, factors.used_items(matrix))
+        return Fitted(
+            {"items": items, "parts": parts, "sums": steps.upload("sums", sums)},
+            {"factors": vectors.shape[1]},
+        )
+
+    def _residuals(self, steps: Steps, ratings: Sql, parts: Sql) -> Sql:
+        return steps.table(
+            "residuals", "models/factors/residuals", ratings=ratings, parts=parts, settings=self.settings
+        )
+
+    def _pulls(self, steps: Steps, fitted: Fitted, audience: Audience) -> Sql:
+        if self.settings.fill in FILLS:
+            return self._residuals(steps, biased_factors.ratings_of(steps, audience), fitted["parts"])
+        if self.settings.fill == "known-only":
+            return biased_factors.pulls(steps, fitted, audience)
+        return factors.utilities(steps, audience.history)
+
+    def user_factors(self, steps: Steps, fitted: Fitted, audience: Audience) -> Sql:
+        if self.settings.fill == "known-only":
+            return biased_factors.user_factors(steps, fitted, audience)
+        entries, sums = self._pulls(steps, fitted, audience), fitted.tables.get("sums")
+        return steps.table(
+            "user_factors", "models/factors/projected", entries=entries, items=fitted["items"], sums=sums
+        )
+
+    def contributions(self, steps: Steps, fitted: Fitted, audience: Audience, pairs: Sql, cut: Cut) -> Sql:
+        pulls = self._pulls(steps, fitted, audience)
+        if self.settings.fill in ("auto", "zero"):
+            return self.explained(steps, fitted, audience, pairs, pulls)
+        return self.explained(
+            steps, fitted, audience, pairs, pulls, rest="its usual rating", ridges=fitted.notes.get("ridges")
+        )
+
+    def predict(self, steps: Steps, fitted: Fitted, audience: Audience, pairs: Sql) -> Sql:
+        if self.settings.fill in (*FILLS, "known-only"):
+            users = self.user_factors(steps, fitted, audience)
+        elif "members" in fitted.notes:
+            fitted = fitted.member("ratings")
+            users = biased_factors.user_factors(steps, fitted, audience)
+        else:
+            raise SqlrecError(
+                f"{self.name} predicts ratings only from events that have them, and not with fill = zero."
+            )
+        scores = steps.table(
+            "scores", "models/factors/dot_products", pairs=pairs, users=users, items=fitted["items"]
+        )
+        return steps.columns(
+            "predictions", scores, user_key="user_key", item_key="item_key", prediction="score"
+        )
+
+
+MODEL = Svd
