@@ -144,9 +144,13 @@ class Content(Model):
             postings=self._postings(steps, fitted["vectors"], cut.allowed).relation,
         )
 
+    def neighbors(self, steps: Steps, fitted: Fitted) -> Sql:
+        """(item_key, similar_key, rank, score)"""
+        return fitted.tables.get("neighbors") or self._nearest(steps, fitted["vectors"], self.settings.k)
+
     def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
-        neighbors = fitted.tables.get("neighbors") or self._nearest(steps, fitted["vectors"], self.settings.k)
-        return with_together(steps, neighbors, Side(data.interactions, "item_key", "user_key"))
+        links = Side(data.interactions, "item_key", "user_key")
+        return with_together(steps, self.neighbors(steps, fitted), links)
 
 
 MODEL = Content
