@@ -1,0 +1,34 @@
+{% from 'macros/exact.sql' import on_grid %}
+{% set largest = members | map(attribute='weight') | max %}
+-- What each place in each member's list is worth. One row per member and listed pair.
+{% for member in members %}
+{{ 'union all' if not loop.first else '' }}
+select
+    {{ cut.row }},
+    {{ cut.col }},
+    {{ loop.index }} as member,
+{% if sources %}
+    source,
+{% endif %}
+    {{ on_grid(member.weight | literal ~ ' * worth', largest | literal) }} as share
+from (
+    select
+        ranked.*,
+{% if settings.method == 'votes' %}
+        1 as worth
+{% elif settings.method == 'reciprocal-rank' %}
+        1 / (rank + {{ settings.rank_offset }}) as worth
+{% else %}
+        -- The common scale runs from 0, or from the lowest score if that is negative, to the best score.
+        coalesce(
+            (score - least(0, min(score) over (partition by {{ cut.row }})))
+                / nullif(max(score) over (partition by {{ cut.row }}) - least(0, min(score) over (partition by {{ cut.row }})), 0),
+            1
+        ) as worth
+{% endif %}
+    from {{ member.ranked }} as ranked
+{% if cut.k %}
+    where rank <= {{ cut.k }}
+{% endif %}
+) as valued
+{% endfor %}

@@ -1,0 +1,110 @@
+"""Merge several models' lists by utility, by reciprocal rank (Cormack, Clarke and Büttcher 2009) or by votes."""
+
+import logging
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from sqlrec.dialects import Sql
+from sqlrec.errors import SqlrecError
+from sqlrec.interactions import Audience, Data
+from sqlrec.models.base import Fitted
+from sqlrec.models.hybrids import Hybrid, predictions
+from sqlrec.models.neighbors import with_together
+from sqlrec.settings import setting
+from sqlrec.steps.base import Steps
+from sqlrec.steps.product import Cut, Side
+
+log = logging.getLogger("sqlrec")
+
+DEFAULT_MEMBERS = ["item-knn", "user-knn"]
+
+
+@dataclass(frozen=True)
+class EnsembleSettings:
+    members: list[str] = setting([], "The models to merge. Default: item-knn and user-knn.")
+    weights: list[float] = setting([], "One for each member. Default: all 1.")
+    method: Literal["utility", "reciprocal-rank", "votes"] = setting(
+        "utility", "What a place in a list is worth."
+    )
+    depth: int = setting(50, "How long a list each member gives, if -n is less.", low=1, high=100_000)
+    rank_offset: float = setting(0.0, "For reciprocal-rank: a place is worth 1 / (rank + this).", low=0)
+
+
+class Ensemble(Hybrid):
+    Settings = EnsembleSettings
+    settings: EnsembleSettings
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.names = self.settings.members or DEFAULT_MEMBERS
+        self.weights = self.settings.weights or [1.0] * len(self.names)
+        if len(self.weights) != len(self.names) or not all(1e-6 <= weight <= 1e6 for weight in self.weights):
+            raise SqlrecError(
+                f"weights of {self.name} must be one number from 0.000001 to 1,000,000 for each member: "
+                f"{', '.join(self.names)}."
+            )
+
+    def fit(self, steps: Steps, data: Data) -> Fitted:
+        log.info("%s merges %s by %s.", self.name, ", ".join(self.names), self.settings.method)
+        return self.fit_members(steps, data, self.names)
+
+    def _shares(self, steps: Steps, lists: list[Sql], cut: Cut, **options: Any) -> Sql:
+        members = [
+            {"ranked": ranked, "weight": weight} for ranked, weight in zip(lists, self.weights, strict=True)
+        ]
+        return steps.view(
+            "shares", "models/ensemble/shares", members=members, settings=self.settings, cut=cut, **options
+        )
+
+    def _members_cut(self, cut: Cut) -> Cut:
+        # Boosts and category limits apply once, to the merged list.
+        return replace(cut, k=cut.k and max(cut.k, self.settings.depth), boosted=False, per_category=None)
+
+    def rank(self, steps: Steps, fitted: Fitted, audience: Audience, cut: Cut) -> Sql:
+        deep = self._members_cut(cut)
+        lists = [member.ranked(member.sees(audience), deep) for member in self.members(steps, fitted)]
+        shares = self._shares(steps, lists, deep, sources=True)
+        merged = steps.view(
+            "merged", "models/ensemble/merged", shares=shares, cut=cut, members=len(lists), sources=True
+        )
+        # The members have already left out what the user may not have.
+        return steps.cut("ranked", merged, replace(cut, excluded=None, only=None), keep=["source"])
+
+    def contributions(self, steps: Steps, fitted: Fitted, audience: Audience, pairs: Sql, cut: Cut) -> Sql:
+        deep, lists, causes = self._members_cut(cut), [], []
+        for member in self.members(steps, fitted):
+            seen = member.sees(audience)
+            lists.append(member.ranked(seen, deep))
+            found = member.model.contributions(member.steps, member.fitted, seen, pairs, deep)
+            causes.append({"relation": found, "name": member.model.name})
+        shares = self._shares(steps, lists, deep, sources=False)
+        return steps.view(
+            "contributions", "models/ensemble/contributions", shares=shares, causes=causes, pairs=pairs
+        )
+
+    def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
+        cut, lists = (
+            Cut(self.settings.depth, "item_key", "similar_key"),
+            self.members_neighbors(steps, fitted, data),
+        )
+        shares = self._shares(steps, lists, cut, sources=False)
+        merged = steps.view(
+            "merged", "models/ensemble/merged", shares=shares, cut=cut, members=len(lists), sources=False
+        )
+        return with_together(
+            steps, steps.cut("nearest", merged, cut), Side(data.interactions, "item_key", "user_key")
+        )
+
+    def predict(self, steps: Steps, fitted: Fitted, audience: Audience, pairs: Sql) -> Sql:
+        found = [predictions(member, member.sees(audience), pairs) for member in self.members(steps, fitted)]
+        members = [
+            {"relation": each, "weight": weight}
+            for each, weight in zip(found, self.weights, strict=True)
+            if each
+        ]
+        if not members:
+            return super().predict(steps, fitted, audience, pairs)
+        return steps.view("predictions", "models/hybrids/predictions", members=members)
+
+
+MODEL = Ensemble

@@ -1,0 +1,142 @@
+"""Give each user one member's list, chosen by the length of their history or by time (Burke 2002)."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from itertools import pairwise
+from typing import Any, Literal
+
+from sqlrec.dialects import Sql
+from sqlrec.errors import SqlrecError
+from sqlrec.interactions import Audience, Data
+from sqlrec.models.base import Fitted
+from sqlrec.models.hybrids import Hybrid, Member, predictions
+from sqlrec.models.neighbors import with_together
+from sqlrec.models.properties import DIALECTS, PropertySettings, choose_properties
+from sqlrec.settings import setting
+from sqlrec.steps.base import Steps
+from sqlrec.steps.product import Cut, Side
+
+log = logging.getLogger("sqlrec")
+
+# A user with fewer items is a newcomer.
+NEWCOMER_ITEMS = 3
+
+
+@dataclass(frozen=True)
+class SwitchSettings:
+    members: list[str] = setting(
+        [], "The models, from the lowest range to the highest. Default: content, item-knn."
+    )
+    by: Literal["history", "days-since-first", "days-since-last", "date"] = setting(
+        "history", "What chooses a member."
+    )
+    thresholds: list[str] = setting(
+        [], "Where each member after the first takes over: numbers, or dates. Default: 3 items."
+    )
+
+
+class Switch(Hybrid):
+    Settings = SwitchSettings
+    settings: SwitchSettings
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        by, members = self.settings.by, len(self.settings.members) or 2
+        written = self.settings.thresholds or ([str(NEWCOMER_ITEMS)] if by == "history" else [])
+        try:
+            self.thresholds = [_seconds(each) if by == "date" else float(each) for each in written]
+        except ValueError:
+            self.thresholds = []
+        rising = all(low < high for low, high in pairwise([-1e300, *self.thresholds, 1e300]))
+        if members < 2:
+            raise SqlrecError(f"{self.name} needs two or more members to switch between.")
+        if len(self.thresholds) != members - 1 or not rising:
+            what = "date(s), such as 2026-12-01," if by == "date" else "number(s)"
+            raise SqlrecError(
+                f"With {members} members, thresholds of {self.name} must be {members - 1} {what} in rising order."
+            )
+
+    def fit(self, steps: Steps, data: Data) -> Fitted:
+        if self.settings.by != "history" and not data.coding.shape.time:
+            raise SqlrecError(
+                f"by = {self.settings.by} needs the events' times. Name them with --time-column."
+            )
+        names, thresholds = self.settings.members, self.thresholds
+        if not names:
+            described = steps.dialect.name in DIALECTS and choose_properties(data.source, PropertySettings())
+            names = ["content" if described else "popular", "item-knn"]
+            if not described and not self.settings.thresholds:
+                # One item already says more than the chart does.
+                thresholds = [1.0]
+        shown = (
+            self.settings.thresholds if self.settings.by == "date" else [f"{each:g}" for each in thresholds]
+        )
+        later = ", ".join(f"{name} from {start}" for name, start in zip(names[1:], shown, strict=True))
+        log.info("%s chooses by %s: %s, then %s.", self.name, self.settings.by, names[0], later)
+        return self.fit_members(steps, data, names, thresholds=thresholds)
+
+    def _groups(
+        self, steps: Steps, fitted: Fitted, audience: Audience
+    ) -> Iterator[tuple[Member, Audience, Sql]]:
+        """Each member, with the users who are its own, and their keys."""
+        events = audience.events and audience.coding.in_effect(steps, audience.events)
+        choices = steps.table(
+            "choices",
+            "models/switch/choices",
+            audience=audience,
+            events=events,
+            by=self.settings.by,
+            thresholds=fitted.notes["thresholds"],
+        )
+        for member in self.members(steps, fitted):
+            chosen = member.steps.view(
+                "chosen", "models/switch/chosen", choices=choices, member=member.number
+            )
+            own = member.sees(replace(audience, users=_of_users(member.steps, audience.users, chosen)))
+            seen, history = (_of_users(member.steps, each, chosen) for each in (own.seen, own.history))
+            yield member, replace(own, seen=seen, history=history), chosen
+
+    def rank(self, steps: Steps, fitted: Fitted, audience: Audience, cut: Cut) -> Sql:
+        lists = [member.ranked(own, cut) for member, own, _ in self._groups(steps, fitted, audience)]
+        columns = [Sql(name) for name in ("user_key", "item_key", "rank", "score", "source")]
+        return steps.table("ranked", "models/switch/together", parts=lists, columns=columns)
+
+    def contributions(self, steps: Steps, fitted: Fitted, audience: Audience, pairs: Sql, cut: Cut) -> Sql:
+        parts = [
+            member.model.contributions(member.steps, member.fitted, own, _of_users(steps, pairs, chosen), cut)
+            for member, own, chosen in self._groups(steps, fitted, audience)
+        ]
+        columns = [
+            Sql(name) for name in ("user_key", "item_key", "kind", "because_key", "label", "contribution")
+        ]
+        return steps.view("contributions", "models/switch/together", parts=parts, columns=columns)
+
+    def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
+        nearest = steps.table(
+            "nearest", "models/switch/neighbors", lists=self.members_neighbors(steps, fitted, data)
+        )
+        return with_together(steps, nearest, Side(data.interactions, "item_key", "user_key"))
+
+    def predict(self, steps: Steps, fitted: Fitted, audience: Audience, pairs: Sql) -> Sql:
+        found = [
+            predictions(member, own, _of_users(steps, pairs, chosen))
+            for member, own, chosen in self._groups(steps, fitted, audience)
+        ]
+        if not any(found):
+            return super().predict(steps, fitted, audience, pairs)
+        members = [{"relation": each, "weight": 1.0} for each in found if each]
+        return steps.view("predictions", "models/hybrids/predictions", members=members)
+
+
+def _of_users(steps: Steps, relation: Sql, chosen: Sql) -> Sql:
+    return steps.view("of_users", "models/switch/of_users", relation=relation, chosen=chosen)
+
+
+def _seconds(date: str) -> float:
+    moment = datetime.fromisoformat(date)
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+MODEL = Switch
