@@ -14,7 +14,7 @@
     {%- endif %}
 {%- endmacro %}
 
-{# Side 0 is from_part and side 1 is to_part. `total` is N, the number of users. #}
+{# Side 0 is from_part and side 1 is to_part, or the other way round with `reverse`. `total` is N, the number of users. #}
 {% macro part(side, settings, size, total) -%}
     {% set alpha = settings.alpha | default(0.5) -%}
     {% set exponents = {
@@ -27,7 +27,8 @@
         'asymmetric-cosine': [1 - alpha, alpha],
         'graph': [settings.from_power | default(0), settings.to_power | default(0)],
     } -%}
-    {{ total if settings.similarity == 'support' and side == 0 else raised(size, exponents[settings.similarity][side]) }}
+    {% set exponent = exponents[settings.similarity][1 - side if settings.reverse | default(false) else side] -%}
+    {{ total if settings.similarity == 'support' and side == 0 else raised(size, exponent) }}
 {%- endmacro %}
 
 {% macro similarity(settings, together, from_size, to_size, total) -%}
@@ -37,6 +38,17 @@
     {%- else -%}
         {{ total ~ ' * ' if settings.similarity == 'lift' else '' }}{{ together }} / ({{ part(0, settings, from_size, total) }} * {{ part(1, settings, to_size, total) }}{{ shrink }})
     {%- endif %}
+{%- endmacro %}
+
+{# The correlation of two nodes' deviations over the entries that they share. Koren (2010) holds back small overlaps. #}
+{% macro pearson(settings, together, dot, from_squares, to_squares) -%}
+    {{ dot }} / nullif(sqrt({{ from_squares }} * {{ to_squares }}) + {{ settings.shrink }}, 0)
+    {%- if settings.similarity == 'pearson-baseline' %} * ({{ together }} - 1) / nullif({{ together }} - 1 + {{ settings.overlap_shrink }}, 0){% endif %}
+{%- endmacro %}
+
+{# Thresholds are inclusive, and 1 / (sqrt(2) * sqrt(2)) is just under 0.5 in binary. #}
+{% macro reaches(score, threshold) -%}
+    {{ score }} >= {{ threshold - 1e-9 * threshold | abs }}
 {%- endmacro %}
 
 {# For one h, each measure ranks the j like together / (as_row(h) + as_col(j)), which the top-k product can do. #}

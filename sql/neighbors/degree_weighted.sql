@@ -1,7 +1,7 @@
 -- The links, each weighing less the more links its via has: a user who has everything says little.
 with degrees as (
     select {{ side.via }} as via_key, cast(count(*) as {{ double }}) as degree
-    from {{ side.relation }} as links
+    from {{ among | default(side.relation) }} as links
     group by {{ side.via }}
 )
 

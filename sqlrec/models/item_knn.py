@@ -1,36 +1,92 @@
-"""Item-based neighbours (Deshpande and Karypis 2004): score an item by its similarity to the user's own."""
+"""Item-based neighbours: score an item by its similarity to the user's own.
 
-from dataclasses import dataclass
-from typing import Literal
+Deshpande and Karypis (2004) for lists; Koren (2010) for ratings.
+"""
+
+from dataclasses import dataclass, replace
 
 from sqlrec.dialects import Sql
 from sqlrec.interactions import Audience, Data
-from sqlrec.models.base import Fitted, Model
-from sqlrec.models.neighbors import SimilaritySettings, item_neighbors
-from sqlrec.settings import setting
+from sqlrec.models.base import Fitted
+from sqlrec.models.baseline import known_ratings
+from sqlrec.models.knn import Knn
+from sqlrec.models.knn_settings import KnnSettings, Recipe
+from sqlrec.models.neighbors import (
+    Comparison,
+    SimilaritySettings,
+    among,
+    item_links,
+    item_neighbors,
+    with_together,
+)
 from sqlrec.steps.base import Steps
-from sqlrec.steps.product import Product, Side
+from sqlrec.steps.product import Cut, Product, Side
+
+ASYMMETRIC = ("confidence", "asymmetric-confidence", "asymmetric-cosine", "graph")
 
 
 @dataclass(frozen=True)
-class ItemKnnSettings(SimilaritySettings):
-    aggregation: Literal["sum", "max"] = setting("sum", "How the similarities to a user's items make a score.")
+class ItemKnnSettings(KnnSettings):
+    pass
 
 
-class ItemKnn(Model):
+class ItemKnn(Knn):
     Settings = ItemKnnSettings
-    settings: ItemKnnSettings
+    by = "item"
 
     def fit(self, steps: Steps, data: Data) -> Fitted:
-        neighbors = item_neighbors(steps, data, self.settings)
-        return Fitted({"neighbors": neighbors, "scale": steps.scale("scale", neighbors, "score")})
+        recipe, values, fitted = self.for_lists, self.value_column(data), Fitted()
+        if recipe.needs_ratings or (values == "rating" and self.for_ratings.averages):
+            # Only the ratings are kept for `predict`, which works out the few similarities that it needs.
+            rated = self.by_users(steps, data)
+            tables = {
+                "ratings": known_ratings(steps, rated.interactions, values),
+                "population": rated.population,
+            }
+            fitted = Fitted(self.with_baselines(steps, tables, recipe), {"values": values})
+        neighbors = self._neighbors(steps, fitted, data, recipe.measure)
+        own = {"neighbors": neighbors, "scale": steps.scale("scale", neighbors, "score")}
+        return replace(fitted, tables=fitted.tables | own)
+
+    def _neighbors(self, steps: Steps, fitted: Fitted, data: Data, measure: SimilaritySettings) -> Sql:
+        if not self.for_lists.needs_ratings:
+            return item_neighbors(steps, data, measure)
+        neighbors = self._comparison(steps, fitted, replace(self.for_lists, measure=measure)).nearest()
+        return with_together(steps, neighbors, item_links(data))
+
+    def _comparison(
+        self, steps: Steps, fitted: Fitted, recipe: Recipe, pairs: Sql | None = None
+    ) -> Comparison:
+        links = self.rating_side(steps, fitted, recipe, fitted["ratings"], "item_key", "user_key")
+        wanted = replace(links, relation=among(steps, links.relation, "item_key", pairs)) if pairs else links
+        return Comparison(steps, wanted, links, fitted["population"], recipe.measure)
 
     def product(self, steps: Steps, fitted: Fitted, audience: Audience) -> Product:
+        self.require_product()
         neighbors = Side(fitted["neighbors"], "similar_key", "item_key", "score")
-        return Product(audience.side(), neighbors, self.settings.aggregation, scale=fitted["scale"])
+        reduce = self.for_lists.aggregation
+        return Product(audience.side(), neighbors, "max" if reduce == "max" else "sum", scale=fitted["scale"])
+
+    def rank(self, steps: Steps, fitted: Fitted, audience: Audience, cut: Cut) -> Sql:
+        if not self.for_lists.averages:
+            return super().rank(steps, fitted, audience, cut)
+        return self.means(steps, fitted, audience, self.for_lists).rank(fitted["neighbors"], cut)
+
+    def contributions(self, steps: Steps, fitted: Fitted, audience: Audience, pairs: Sql, cut: Cut) -> Sql:
+        if not self.for_lists.averages:
+            return super().contributions(steps, fitted, audience, pairs, cut)
+        return self.means(steps, fitted, audience, self.for_lists).contributions(fitted["neighbors"], pairs)
 
     def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
+        measure = self.for_lists.measure
+        if measure.reverse and measure.similarity in ASYMMETRIC:
+            return self._neighbors(steps, fitted, data, replace(measure, reverse=False))
         return fitted["neighbors"]
+
+    def predict(self, steps: Steps, fitted: Fitted, audience: Audience, pairs: Sql) -> Sql:
+        fitted, recipe = self.ready_to_predict(steps, fitted), self.for_ratings
+        means = self.means(steps, fitted, audience, recipe)
+        return self.predicted(means, self._comparison(steps, fitted, recipe, pairs), pairs)
 
 
 MODEL = ItemKnn

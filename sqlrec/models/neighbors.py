@@ -1,67 +1,222 @@
 """Nearest neighbours in the graph that users and items project. The formulas are in sql/macros/similarity.sql."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from sqlrec.dialects import Sql
 from sqlrec.interactions import Data
-from sqlrec.settings import setting
 from sqlrec.steps.base import Steps
 from sqlrec.steps.product import Cut, Product, Side
 
 Similarity = Literal[
-    "cosine", "support", "confidence", "lift", "jaccard", "asymmetric-confidence", "asymmetric-cosine", "graph"
+    "cosine",
+    "support",
+    "confidence",
+    "lift",
+    "jaccard",
+    "asymmetric-confidence",
+    "asymmetric-cosine",
+    "graph",
+    "pearson",
+    "pearson-baseline",
+    "equal",
+    "link",
 ]
+CORRELATIONS = ("pearson", "pearson-baseline")
 # The others count, whatever the weights are.
-ON_WEIGHTS = ("cosine", "asymmetric-cosine")
+ON_WEIGHTS = ("cosine", "asymmetric-cosine", *CORRELATIONS)
+TERMS_PER_PART = 4_000_000
+MOST_PARTS = 256
 
 
 @dataclass(frozen=True)
 class SimilaritySettings:
-    similarity: Similarity = setting("cosine", "The measure.")
-    k: int = setting(100, "How many neighbours to keep.", low=1, high=1_000_000)
-    min_count: int = setting(1, "How many users a pair must share.", low=1)
-    shrink: float = setting(0.0, "Added to the denominator, which holds back pairs with little evidence.", low=0)
-    locality: float = setting(1.0, "Each similarity is raised to this power.", low=0.01, high=10)
-    alpha: float = setting(0.5, "For the asymmetric measures: the power of the candidate's size.", low=0, high=1)
-    from_power: float = setting(0.6, "For graph: the power of the history item's size.", low=0, high=2)
-    to_power: float = setting(0.25, "For graph: the power of the candidate's size.", low=0, high=2)
-    degree_power: float = setting(0.75, "For graph: a shared user weighs 1 / their size to this.", low=0, high=2)
+    """A measure with nothing left open. What users write is in knn_settings.py, where each is explained."""
+
+    similarity: Similarity = "cosine"
+    k: int | None = 100
+    threshold: float | None = None
+    min_count: int = 1
+    shrink: float = 0.0
+    overlap_shrink: float = 100.0
+    locality: float = 1.0
+    alpha: float = 0.5
+    from_power: float = 0.6
+    to_power: float = 0.25
+    degree_power: float = 0.75
+    #: Measure from each neighbour to the node, and not from the node.
+    reverse: bool = False
+
+
+class Comparison:
+    """The similarities of the nodes in `left` to those in `right`. For Pearson, the weights are deviations.
+
+    `left` is some or all of `right`, unless `peers` is given. That relation holds both keys of each node
+    that is on both sides, and its community if only pairs `within_communities` count.
+    """
+
+    def __init__(
+        self,
+        steps: Steps,
+        left: Side,
+        right: Side,
+        population: Sql,
+        settings: SimilaritySettings,
+        peers: Sql | None = None,
+        within_communities: bool = False,
+    ) -> None:
+        if settings.similarity not in ON_WEIGHTS:
+            left, right = replace(left, weight=None), replace(right, weight=None)
+        self.steps, self.population, self.settings, self.peers = steps, population, settings, peers
+        self.sizes: list[Sql] = []
+        if settings.similarity not in CORRELATIONS:
+            sizes = self._sizes(right)
+            self.sizes = [self._sizes(left) if peers else sizes, sizes]
+        if settings.similarity == "graph":
+            damped = steps.table(
+                "degree_weighted",
+                "neighbors/degree_weighted",
+                side=left,
+                among=right.relation,
+                power=settings.degree_power,
+            )
+            left = replace(left, relation=damped, weight="weight")
+        if within_communities:
+            vias = steps.table("community_vias", "neighbors/community_vias", side=right, peers=peers)
+            left, right = (self._by_community(side, vias) for side in (left, right))
+        self.left, self.right = left, right
+        #: Whether `nearest` gives `together`, which it does where that is free.
+        self.counted = left.weight is None
+
+    def _sizes(self, side: Side) -> Sql:
+        return self.steps.table(
+            "sizes", "neighbors/sizes", side=side, population=self.population, settings=self.settings
+        )
+
+    def _by_community(self, side: Side, vias: Sql) -> Side:
+        links = self.steps.table(
+            "by_community", "neighbors/by_community", side=side, peers=self.peers, vias=vias
+        )
+        return replace(side, relation=links, via="via_key")
+
+    def nearest(self, only: Sql | None = None) -> Sql:
+        """(left.key, similar_key, rank, score), among the (left.key, similar_key) of `only` if that is given."""
+        steps, key = self.steps, self.left.key
+        cut, keep = Cut(self.settings.k, key, "similar_key"), ["together"] if self.counted else []
+        if only:
+            paired = steps.table("paired", "neighbors/paired", side=self.left, pairs=only)
+            return steps.cut("neighbors", self.compared(paired, paired=True), cut, keep)
+        if self.sizes and cut.k:
+            return self._by_product(cut)
+        return in_parts(
+            steps,
+            self.left,
+            self.right,
+            lambda part: steps.cut("neighbors", self.compared(part(self.left.relation)), cut, keep),
+        )
+
+    def compared(self, links: Sql, paired: bool = False) -> Sql:
+        """(left.key, similar_key, together, score), unranked, for `links`: some of the left side."""
+        return self.steps.view(
+            "compared",
+            "neighbors/compared",
+            left=replace(self.left, relation=links),
+            right=self.right,
+            paired=paired,
+            sizes=self.sizes,
+            peers=self.peers,
+            population=self.population,
+            settings=self.settings,
+        )
+
+    def _by_product(self, cut: Cut) -> Sql:
+        steps = self.steps
+        if self.peers:
+            selves = steps.columns("selves", self.peers, **{cut.row: cut.row, cut.col: self.right.key})
+            cut = replace(
+                cut, excluded=selves, divisors=steps.table("divisors", "neighbors/divisors", sizes=self.sizes)
+            )
+        else:
+            cut = replace(cut, not_self=True, divisors=self.sizes[0])
+        best = steps.top_k("nearest", Product(self.left, self.right, min_count=self.settings.min_count), cut)
+        neighbors = steps.table(
+            "neighbors",
+            "neighbors/scored",
+            nearest=best,
+            key=cut.row,
+            sizes=self.sizes,
+            population=self.population,
+            settings=self.settings,
+            counted=self.counted,
+        )
+        steps.free(best)
+        return neighbors
+
+
+def in_parts(steps: Steps, left: Side, right: Side, work: Callable[[Callable[[Sql], Sql]], Sql]) -> Sql:
+    """Do `work` on a join of two sides for a share of the left keys at a time, so that it fits in memory.
+
+    `work` makes a table. It is given a function that cuts any relation with that key down to the share.
+    """
+    parts = 1
+    if steps.has_data and steps.in_process:
+        terms = steps.rows("operators/work", left=left, right=right).values[0][0]
+        parts = min(math.ceil(terms / TERMS_PER_PART), MOST_PARTS)
+    if parts <= 1:
+        return work(lambda relation: relation)
+
+    def share(part: int) -> Callable[[Sql], Sql]:
+        return lambda relation: steps.view(
+            "part", "neighbors/part", relation=relation, key=left.key, part=part, parts=parts
+        )
+
+    results = [work(share(part)) for part in range(parts)]
+    whole = steps.table("all_parts", "neighbors/all_parts", parts=results)
+    for result in results:
+        steps.free(result)
+    return whole
+
+
+def item_links(data: Data) -> Side:
+    return Side(data.interactions, "item_key", "user_key", "weight" if data.coding.weighted else None)
 
 
 def item_neighbors(steps: Steps, data: Data, settings: SimilaritySettings) -> Sql:
-    links = Side(data.interactions, "item_key", "user_key", "weight" if data.coding.weighted else None)
-    return nearest(steps, links, data.population, settings)
+    return nearest(steps, item_links(data), data.population, settings)
 
 
-def nearest(steps: Steps, links: Side, population: Sql, settings: SimilaritySettings, together: bool = True) -> Sql:
+def nearest(
+    steps: Steps, links: Side, population: Sql, settings: SimilaritySettings, together: bool = True
+) -> Sql:
     """(links.key, similar_key, rank, score), and together unless that is not wanted."""
-    if settings.similarity not in ON_WEIGHTS:
-        links = replace(links, weight=None)
-    sizes = steps.table("sizes", "neighbors/sizes", side=links, population=population, settings=settings)
-    left = links
-    if settings.similarity == "graph":
-        damped = steps.table("degree_weighted", "neighbors/degree_weighted", side=links, power=settings.degree_power)
-        left = replace(links, relation=damped, weight="weight")
-    cut = Cut(settings.k, links.key, "similar_key", not_self=True, divisors=sizes)
-    best = steps.top_k("nearest", Product(left, links, min_count=settings.min_count), cut)
-    counted = left.weight is None
-    neighbors = steps.table(
-        "neighbors",
-        "neighbors/scored",
-        nearest=best,
-        key=links.key,
-        sizes=sizes,
-        population=population,
-        settings=settings,
-        counted=counted,
+    comparison = Comparison(steps, links, links, population, settings)
+    neighbors = comparison.nearest()
+    return with_together(steps, neighbors, links) if together and not comparison.counted else neighbors
+
+
+def with_together(
+    steps: Steps, neighbors: Sql, links: Side, others: Side | None = None, few: bool = False
+) -> Sql:
+    """Add `together` to (links.key, similar_key, rank, score). `others` has the neighbours' links, if they differ.
+
+    With `few` neighbours beside all who share something, looking each pair up is less work than a product.
+    """
+    links, others = replace(links, weight=None), replace(others or links, weight=None)
+    if few:
+        paired = steps.table("paired", "neighbors/paired", side=links, pairs=neighbors)
+        shared = steps.table("shared", "neighbors/shared", left=replace(links, relation=paired), right=others)
+        steps.free(paired)
+    else:
+        shared = steps.top_k(
+            "shared", Product(links, others), Cut(None, links.key, "similar_key", only=neighbors)
+        )
+    return steps.table(
+        "counted", "neighbors/with_together", neighbors=neighbors, shared=shared, key=links.key
     )
-    steps.free(best)
-    return with_together(steps, neighbors, links) if together and not counted else neighbors
 
 
-def with_together(steps: Steps, neighbors: Sql, links: Side) -> Sql:
-    """Add `together` to (links.key, similar_key, rank, score)."""
-    links = replace(links, weight=None)
-    shared = steps.top_k("shared", Product(links, links), Cut(None, links.key, "similar_key", only=neighbors))
-    return steps.table("counted", "neighbors/with_together", neighbors=neighbors, shared=shared, key=links.key)
+def among(steps: Steps, relation: Sql, key: str, wanted: Sql) -> Sql:
+    """The rows of `relation` whose `key` is in `wanted`."""
+    return steps.table("wanted", "neighbors/among", relation=relation, key=Sql(key), wanted=wanted)

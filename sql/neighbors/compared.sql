@@ -1,0 +1,72 @@
+{% from 'macros/exact.sql' import on_grid %}
+{% from 'macros/similarity.sql' import pearson, raised, reaches, similarity %}
+{% set key = left.key %}
+{% set x, y = left.weight and 'nodes.' ~ left.weight, right.weight and 'others.' ~ right.weight %}
+-- The similarity of every pair that shares something and reaches the threshold, unranked. One row per pair.
+with sums as (
+    select
+        nodes.{{ key }},
+        others.{{ right.key }} as similar_key,
+{% if not sizes %}
+        sum({{ x }} * {{ y }}) as dot,
+        sum({{ x }} * {{ x }}) as from_squares,
+        sum({{ y }} * {{ y }}) as to_squares,
+{% elif x %}
+        sum({{ on_grid(x ~ (' * ' ~ y if y else '')) }}) as dot,
+{% else %}
+        cast(count(*) as {{ double }}) as dot,
+{% endif %}
+        count(*) as together
+    from {{ left.relation }} as nodes
+    join {{ right.relation }} as others
+        on others.{{ right.via }} = nodes.{{ left.via }}
+{% if paired %}
+        and others.{{ right.key }} = nodes.similar_key
+{% endif %}
+    group by nodes.{{ key }}, others.{{ right.key }}
+    having count(*) >= {{ settings.min_count }}
+),
+
+measured as (
+    select
+        sums.{{ key }},
+        sums.similar_key,
+        sums.together,
+{% if sizes %}
+        {{ similarity(settings, 'dot', 'from_node.size', 'to_node.size', 'population.total') }} as measure
+    from sums
+    join {{ sizes[0] }} as from_node on from_node.node_key = sums.{{ key }}
+    join {{ sizes[1] }} as to_node on to_node.node_key = sums.similar_key
+    cross join {{ population }} as population
+    where dot > 0
+{% else %}
+        {{ pearson(settings, 'together', 'dot', 'from_squares', 'to_squares') }} as measure
+    from sums
+    -- What is left where the terms cancel is rounding error.
+    where abs(dot) > 1e-8 * sqrt(from_squares * to_squares)
+{% endif %}
+),
+
+scored as (
+    select
+        {{ key }},
+        similar_key,
+        cast(together as integer) as together,
+        {{ 'measure' if settings.locality == 1 else 'sign(measure) * ' ~ raised('abs(measure)', settings.locality) }} as score
+    from measured
+    where measure {{ '>' if settings.threshold is none else '<>' }} 0
+)
+
+select scored.*
+from scored
+{% if peers %}
+where not exists (
+    select 1 from {{ peers }} as peers
+    where peers.{{ key }} = scored.{{ key }} and peers.{{ right.key }} = scored.similar_key
+)
+{% else %}
+where {{ key }} <> similar_key
+{% endif %}
+{% if settings.threshold is not none %}
+    and {{ reaches('score', settings.threshold) }}
+{% endif %}

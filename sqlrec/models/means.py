@@ -1,0 +1,124 @@
+"""The aggregations that are means of neighbours' ratings. They need several sums, so they are no product."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from sqlrec.dialects import Sql
+from sqlrec.models.baseline import Baseline
+from sqlrec.models.knn_settings import Recipe
+from sqlrec.models.neighbors import Comparison, in_parts
+from sqlrec.steps.base import Steps
+from sqlrec.steps.product import Cut, Side
+
+
+@dataclass(frozen=True)
+class By:
+    """Column names: what has neighbours, the other half of a pair, and a neighbour's key among the ratings."""
+
+    node: Sql
+    other: Sql
+    peer: Sql
+
+
+BY_ITEM = By(Sql("item_key"), Sql("user_key"), Sql("item_key"))
+BY_USER = By(Sql("user_key"), Sql("item_key"), Sql("peer_key"))
+
+
+class Means:
+    def __init__(
+        self, steps: Steps, recipe: Recipe, by: By, ratings: Sql, own: Sql, baseline: Baseline | None
+    ) -> None:
+        """`ratings` are the ones to average, and `own` are those of the users who are asking."""
+        self.steps, self.recipe, self.by, self.own, self.baseline = steps, recipe, by, own, baseline
+        self.ratings = baseline.deviations(steps, ratings) if baseline else ratings
+        self.value = Sql("deviation" if baseline else "rating")
+
+    def rank(self, neighbors: Sql, cut: Cut) -> Sql:
+        left, right = (
+            Side(neighbors, self.by.node, "similar_key"),
+            Side(self.ratings, self.by.other, self.by.peer),
+        )
+        if self.by == BY_ITEM:
+            left, right = right, left
+
+        def work(part: Callable[[Sql], Sql]) -> Sql:
+            near, ratings = (
+                (neighbors, part(self.ratings)) if self.by == BY_ITEM else (part(neighbors), self.ratings)
+            )
+            means = self._averaged(self._evidence(near, ratings=ratings), near, for_lists=True)
+            return self.steps.cut("ranked", self._scores(means, "score"), cut)
+
+        return in_parts(self.steps, left, right, work)
+
+    def predict(self, neighbors: Sql, pairs: Sql) -> Sql:
+        """From a neighbourhood that is the same for all of a node's pairs."""
+        return self._scores(
+            self._averaged(self._evidence(neighbors, asked=self._asked(pairs)), neighbors), "prediction"
+        )
+
+    def predict_from_known(self, comparison: Comparison, pairs: Sql) -> Sql:
+        """From the k nearest among those who have a rating to offer, so the neighbours differ for each pair."""
+
+        def work(part: Callable[[Sql], Sql]) -> Sql:
+            compared, asked = comparison.compared(part(comparison.left.relation)), self._asked(part(pairs))
+            evidence = self._evidence(compared, asked=asked, k=self.recipe.measure.k)
+            means = self.steps.table(
+                "means", "store/all_rows", relation=Sql(f"{self._averaged(evidence, None)} as means")
+            )
+            self.steps.free(asked)
+            return means
+
+        return self._scores(in_parts(self.steps, comparison.left, comparison.right, work), "prediction")
+
+    def contributions(self, neighbors: Sql, pairs: Sql, peers: Sql | None = None) -> Sql:
+        evidence = self._evidence(neighbors, asked=self._asked(pairs))
+        return self.steps.view(
+            "contributions",
+            "ratings/contributions",
+            evidence=evidence,
+            means=self._with_expected(self._averaged(evidence, neighbors, for_lists=True)),
+            peers=peers,
+            aggregation=self.recipe.aggregation,
+            centered=self.baseline is not None,
+        )
+
+    def _asked(self, pairs: Sql) -> Sql:
+        # As a table, this fixes the order of the joins. The other order meets every rating of every neighbour.
+        return self.steps.table(
+            "asked", "ratings/asked", by=self.by, pairs=pairs, ratings=self.ratings, value=self.value
+        )
+
+    def _evidence(
+        self, neighbors: Sql, ratings: Sql | None = None, asked: Sql | None = None, k: int | None = None
+    ) -> Sql:
+        return self.steps.view(
+            "evidence",
+            "ratings/evidence",
+            by=self.by,
+            neighbors=neighbors,
+            ratings=ratings,
+            asked=asked,
+            value=self.value,
+            k=k,
+        )
+
+    def _averaged(self, evidence: Sql, neighbors: Sql | None, for_lists: bool = False) -> Sql:
+        return self.steps.view(
+            "averaged",
+            "ratings/averaged",
+            by=self.by,
+            evidence=evidence,
+            neighbors=neighbors if self.recipe.aggregation == "mean" else None,
+            aggregation=self.recipe.aggregation,
+            damping=self.recipe.damping,
+            for_lists=for_lists,
+        )
+
+    def _with_expected(self, means: Sql) -> Sql:
+        return self.baseline.expected(self.steps, means, self.own) if self.baseline else means
+
+    def _scores(self, means: Sql, name: str) -> Sql:
+        score = {name: "expected + average" if self.baseline else "average"}
+        return self.steps.columns(
+            "scores", self._with_expected(means), user_key="user_key", item_key="item_key", **score
+        )

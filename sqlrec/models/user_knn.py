@@ -1,0 +1,245 @@
+"""User-based neighbours: score an item by the similarity of the users who have it.
+
+Resnick et al. (1994) for ratings; Aiolli (2013) for lists. Inside this model a neighbour goes by a
+peer key, which numbers the users in the order that ties between them are broken.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from sqlrec.dialects import Sql
+from sqlrec.errors import SqlrecError
+from sqlrec.interactions import Audience, Data
+from sqlrec.models.base import Fitted
+from sqlrec.models.baseline import current, known_ratings
+from sqlrec.models.communities import local_communities, louvain
+from sqlrec.models.knn import Knn
+from sqlrec.models.knn_settings import SOCIAL, UNMEASURED, KnnSettings, Recipe
+from sqlrec.models.neighbors import Comparison, SimilaritySettings, among, with_together
+from sqlrec.settings import setting
+from sqlrec.steps.base import Steps
+from sqlrec.steps.product import Cut, Product, Side
+
+CommunityGraph = Literal["projected", "follows"]
+COMMUNITY_GRAPH = "The graph that communities are found in: similar users, or follows."
+
+
+@dataclass(frozen=True)
+class UserKnnSettings(KnnSettings):
+    links: Literal["directed", "mutual", "undirected"] = setting(
+        "directed",
+        "Which follows count: the user's own, those that are returned, or those in either direction.",
+    )
+    hops: int = setting(1, "With 2, the people whom they follow count too.", low=1, high=2)
+    community_graph: CommunityGraph = setting("projected", COMMUNITY_GRAPH)
+    graph_k: int = setting(
+        20, "The projected graph joins each user to this many, by cosine.", low=1, high=1000
+    )
+    resolution: float = setting(
+        1.0, "Louvain's resolution. A higher one gives smaller communities.", low=0.001
+    )
+    seed: int = setting(0, "Seeds Louvain.", low=0)
+    local_size: int = setting(50, "The most members that a local community can have.", low=1, high=1000)
+
+
+class UserKnn(Knn):
+    Settings = UserKnnSettings
+    settings: UserKnnSettings
+    by = "user"
+    via = "user"
+    #: The last neighbourhood worked out for lists, since the fit, the ranking and the reasons all ask for it.
+    _last: tuple[Steps | None, Audience, Sql, Sql] | None = None
+
+    @property
+    def _by_chart(self) -> bool:
+        """Whether a community's members all get its best-sellers, so that no pair of users is needed."""
+        recipe = self.for_lists
+        choices = (recipe.neighborhood, recipe.measure.similarity, recipe.aggregation, recipe.measure.k)
+        return choices == ("community", "equal", "sum", None)
+
+    def fit(self, steps: Steps, data: Data) -> Fitted:
+        self._check(data)
+        data, recipe, values = self.by_users(steps, data), self.for_lists, self.value_column(data)
+        users, interactions = data.everyone.users, data.interactions
+        peers = steps.table("peers", "models/user_knn/peers", users=users, interactions=interactions)
+        profiles = steps.table("profiles", "models/user_knn/profiles", interactions=interactions, peers=peers)
+        population = steps.table(
+            "item_count", "interactions/population", interactions=profiles, key=Sql("item_key"), users=None
+        )
+        tables = {"users": users, "peers": peers, "profiles": profiles, "population": population}
+        if recipe.needs_ratings or values == "rating":
+            tables["ratings"] = known_ratings(steps, profiles, values, peer_key=True)
+        fitted = Fitted(self.with_baselines(steps, tables, recipe), {"values": values})
+        if recipe.neighborhood in ("community", "local-community"):
+            fitted = self._with_communities(steps, fitted, data)
+        if self._by_chart:
+            chart = steps.table(
+                "chart", "models/user_knn/community_chart", likes=_likes(steps, fitted), peers=fitted["peers"]
+            )
+            return replace(fitted, tables=fitted.tables | {"chart": chart})
+        if recipe.neighborhood == "community" and not recipe.measure.k:
+            return fitted
+        neighbors, counted = self._neighborhood(steps, fitted, data.everyone, recipe)
+        self._last = (None, data.everyone, profiles, neighbors)
+        if not counted or recipe.needs_ratings:
+            own, others = (
+                Side(current(steps, data.everyone), "user_key", "item_key"),
+                Side(profiles, "peer_key", "item_key"),
+            )
+            neighbors = with_together(steps, neighbors, own, others, few=recipe.neighborhood in SOCIAL)
+        similar = steps.view(
+            "similar_users", "models/user_knn/as_users", neighbors=neighbors, peers=peers, ranked=True
+        )
+        own_tables = {"similar_users": similar, "scale": steps.scale("scale", neighbors, "score")}
+        return replace(fitted, tables=fitted.tables | own_tables)
+
+    def _check(self, data: Data) -> None:
+        if not data.coding.shape.user:
+            raise SqlrecError(
+                f"{self.name} compares users, and the events have none. Name them with --user-column."
+            )
+        neighborhood = self.for_lists.neighborhood
+        on_follows = neighborhood == "follows" or (
+            neighborhood in SOCIAL and self.settings.community_graph == "follows"
+        )
+        if on_follows and not data.everyone.follows:
+            raise SqlrecError(
+                f"{self.name} needs to know who follows whom. Run `sqlrec load --as follows FILE`."
+            )
+
+    def _with_communities(self, steps: Steps, fitted: Fitted, data: Data) -> Fitted:
+        settings, peers = self.settings, fitted["peers"]
+        if settings.community_graph == "follows":
+            links = self._friends(steps, fitted, data.everyone, hops=1, weighted=True)
+        else:
+            own, others = (Side(fitted["profiles"], key, "item_key") for key in ("user_key", "peer_key"))
+            measure = SimilaritySettings(k=settings.graph_k)
+            links = Comparison(steps, own, others, fitted["population"], measure, peers).nearest()
+        edges = steps.table("edges", "models/user_knn/edges", neighbors=links, peers=peers)
+        if self.for_lists.neighborhood == "local-community":
+            members = local_communities(steps, edges, peers, settings.local_size)
+            return replace(fitted, tables=fitted.tables | {"members": members})
+        found, notes = louvain(steps, edges, peers, settings.resolution, settings.seed)
+        return Fitted(fitted.tables | {"peers": found, "communities": found}, fitted.notes | notes)
+
+    def _friends(self, steps: Steps, fitted: Fitted, audience: Audience, hops: int, weighted: bool) -> Sql:
+        if not audience.follows:
+            return steps.view("nobody", "models/user_knn/nobody", users=audience.users)
+        return steps.table(
+            "friends",
+            "models/user_knn/friends",
+            askers=audience.users,
+            links=steps.view(
+                "links", "models/user_knn/links", follows=audience.follows, links=self.settings.links
+            ),
+            users=fitted["users"],
+            peers=fitted["peers"],
+            hops=hops,
+            weighted=weighted,
+        )
+
+    def _comparison(self, steps: Steps, fitted: Fitted, audience: Audience, recipe: Recipe) -> Comparison:
+        if recipe.needs_ratings:
+            own = self.rating_side(
+                steps, fitted, recipe, self.own_ratings(steps, fitted, audience), "user_key", "item_key"
+            )
+            others = self.rating_side(steps, fitted, recipe, fitted["ratings"], "peer_key", "item_key")
+        else:
+            weight = "weight" if audience.coding.weighted else None
+            own = Side(current(steps, audience), "user_key", "item_key", weight)
+            others = Side(fitted["profiles"], "peer_key", "item_key", weight)
+        within = recipe.neighborhood == "community"
+        return Comparison(steps, own, others, fitted["population"], recipe.measure, fitted["peers"], within)
+
+    def _neighborhood(
+        self, steps: Steps, fitted: Fitted, audience: Audience, recipe: Recipe
+    ) -> tuple[Sql, bool]:
+        """(user_key, similar_key, rank, score) by peer key, and whether it has `together` too."""
+        similarity, people = recipe.measure.similarity, None
+        if recipe.neighborhood == "follows":
+            people = self._friends(steps, fitted, audience, self.settings.hops, weighted=similarity == "link")
+        elif recipe.neighborhood == "local-community":
+            people = among(steps, fitted["members"], "user_key", audience.users)
+        elif similarity == "equal":
+            people = steps.view(
+                "members", "models/user_knn/members", askers=audience.users, peers=fitted["peers"]
+            )
+        cut = Cut(recipe.measure.k, "user_key", "similar_key")
+        if people and similarity in UNMEASURED:
+            return steps.cut("neighbors", people, cut), False
+        comparison = self._comparison(steps, fitted, audience, recipe)
+        measured = comparison.nearest(people)
+        if not people:
+            return measured, comparison.counted
+        unmeasured = steps.view(
+            "newcomers", "models/user_knn/newcomers", neighbors=people, own=current(steps, audience)
+        )
+        parts = [
+            steps.columns(
+                "part", part, user_key="user_key", similar_key="similar_key", rank="rank", score="score"
+            )
+            for part in (measured, steps.cut("newcomers", unmeasured, cut))
+        ]
+        return steps.table("neighbors", "neighbors/all_parts", parts=parts), False
+
+    def _for_lists(self, steps: Steps, fitted: Fitted, audience: Audience) -> Sql:
+        if self._last:
+            made_by, last_audience, profiles, neighbors = self._last
+            if made_by in (None, steps) and last_audience is audience and profiles is fitted["profiles"]:
+                return neighbors
+        neighbors, _ = self._neighborhood(steps, fitted, audience, self.for_lists)
+        if not steps.has_data:
+            self._last = (steps, audience, fitted["profiles"], neighbors)
+        return neighbors
+
+    def product(self, steps: Steps, fitted: Fitted, audience: Audience) -> Product:
+        self.require_product()
+        if self._by_chart:
+            own = Side(among(steps, fitted["peers"], "user_key", audience.users), "user_key", "community")
+            return Product(own, Side(fitted["chart"], "item_key", "community", "weight"))
+        neighbors = self._for_lists(steps, fitted, audience)
+        users = steps.view(
+            "neighbors", "models/user_knn/as_users", neighbors=neighbors, peers=fitted["peers"], ranked=False
+        )
+        return Product(
+            Side(users, "user_key", "similar_key", "score"),
+            Side(
+                _likes(steps, fitted), "item_key", "user_key", "weight" if audience.coding.weighted else None
+            ),
+            "max" if self.for_lists.aggregation == "max" else "sum",
+            scale=fitted["scale"],
+        )
+
+    def rank(self, steps: Steps, fitted: Fitted, audience: Audience, cut: Cut) -> Sql:
+        if not self.for_lists.averages:
+            return super().rank(steps, fitted, audience, cut)
+        return self.means(steps, fitted, audience, self.for_lists).rank(
+            self._for_lists(steps, fitted, audience), cut
+        )
+
+    def contributions(self, steps: Steps, fitted: Fitted, audience: Audience, pairs: Sql, cut: Cut) -> Sql:
+        if self.for_lists.averages:
+            means = self.means(steps, fitted, audience, self.for_lists)
+            return means.contributions(self._for_lists(steps, fitted, audience), pairs, fitted["peers"])
+        terms = super().contributions(steps, fitted, audience, pairs, cut)
+        return (
+            steps.view("causes", "models/user_knn/community_causes", terms=terms) if self._by_chart else terms
+        )
+
+    def predict(self, steps: Steps, fitted: Fitted, audience: Audience, pairs: Sql) -> Sql:
+        fitted, recipe = self.ready_to_predict(steps, fitted), self.for_ratings
+        users, seen = (
+            among(steps, relation, "user_key", pairs) for relation in (audience.users, audience.seen)
+        )
+        audience = replace(audience, users=users, seen=seen)
+        means = self.means(steps, fitted, audience, recipe)
+        if recipe.neighborhood in SOCIAL:
+            return means.predict(self._neighborhood(steps, fitted, audience, recipe)[0], pairs)
+        return self.predicted(means, self._comparison(steps, fitted, audience, recipe), pairs)
+
+
+def _likes(steps: Steps, fitted: Fitted) -> Sql:
+    return steps.view("likes", "models/user_knn/likes", profiles=fitted["profiles"])
+
+
+MODEL = UserKnn
