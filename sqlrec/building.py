@@ -270,6 +270,7 @@ def relist(session: Session, store: Store, items: Sql) -> Callable[[], None]:
             audience = Audience.of_events(steps, coding, users, source.events, follows)
             fitted = record.fitted(engine.published)
             tables = _list_tables(steps, model, fitted, source, audience, own_rules, record.n)
+            audit(steps, tables, audience, own_rules)
             kept = {role: name for role, name in record.tables.items() if role != "allowed"}
             rules_obeyed = asdict(own_rules) | {"exclude_users": record.rules["exclude_users"]}
             finished.append((replace(record, tables=kept, rules=rules_obeyed), tables))

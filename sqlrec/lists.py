@@ -1,10 +1,12 @@
 """From a fitted model to finished lists: the one eligibility step, the model's ranking, and the fallback."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from sqlrec.config import Rules
 from sqlrec.dialects import Sql
-from sqlrec.errors import SqlrecError, unknown
+from sqlrec.errors import EngineError, SqlrecError, unknown
 from sqlrec.interactions import Audience, Coding
 from sqlrec.models.base import Fitted, Model
 from sqlrec.models.popular import rank_popular
@@ -30,6 +32,25 @@ def check_length(n: int) -> int:
     return n
 
 
+@contextmanager
+def blaming_rules(source: Source, rules: Rules, where: str | None) -> Iterator[None]:
+    """Name the user's own SQL if the block, which runs it, fails."""
+    try:
+        yield
+    except EngineError as error:
+        written = {"--where": where, "[rules] where =": rules.where, "[rules] boost =": rules.boost}
+        if not (suspects := [f"{name} {text}" for name, text in written.items() if text]):
+            raise
+        columns = (
+            ", ".join(dict(source.catalog_columns))
+            or "item_id (load more with `sqlrec load FILE --as items`)"
+        )
+        cause = str(error.__cause__ or error).splitlines()[0]
+        raise SqlrecError(
+            f"{' or '.join(suspects)} failed. {cause} The items' columns are: {columns}."
+        ) from error
+
+
 def item_rules(steps: Steps, source: Source, coding: Coding, rules: Rules, where: str | None = None) -> Cut:
     """The part of eligibility that is the same for everyone, as a cut that keeps any number."""
     conditions = [Sql(condition) for condition in (rules.where, where) if condition]
@@ -42,18 +63,19 @@ def item_rules(steps: Steps, source: Source, coding: Coding, rules: Rules, where
     boost = rules.boost
     if boost and (column := source.catalog_column(boost)):
         boost = steps.dialect.identifier(column)
-    allowed = steps.table(
-        "allowed",
-        "lists/allowed",
-        items=coding.items,
-        catalog=source.catalog,
-        events=source.events,
-        withdrawals=coding.settings.withdraws_item,
-        conditions=conditions,
-        available=available,
-        category=category,
-        boost=boost and Sql(boost),
-    )
+    with blaming_rules(source, rules, where):
+        allowed = steps.table(
+            "allowed",
+            "lists/allowed",
+            items=coding.items,
+            catalog=source.catalog,
+            events=source.events,
+            withdrawals=coding.settings.withdraws_item,
+            conditions=conditions,
+            available=available,
+            category=category,
+            boost=boost and Sql(boost),
+        )
     return Cut(None, allowed=allowed, boosted=bool(boost), per_category=rules.max_per_category)
 
 

@@ -32,6 +32,18 @@ faults as (
     from listed
     where not exists (select 1 from {{ allowed }} as allowed where allowed.item_key = listed.item_key)
 {% endif %}
+{% if per_category %}
+    union all
+    select 'categories over their cap', count(*)
+    from (
+        select 1 as over_cap
+        from sampled
+        join {{ allowed }} as allowed on allowed.item_key = sampled.item_key
+        where allowed.category is not null
+        group by sampled.user_key, allowed.category
+        having count(*) > {{ per_category }}
+    ) as crowded
+{% endif %}
 )
 
 select fault, found from faults where found > 0
