@@ -1,8 +1,8 @@
 """A question about one user or one cart, answered by one read-only SELECT over a built model."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,6 +12,7 @@ from sqlrec.dialects import Sql
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.ingest.ids import stored_id
 from sqlrec.interactions import Audience, Coding, follows_in_effect
+from sqlrec.lists import blaming_rules, item_rules
 from sqlrec.models.base import Fitted, Model
 from sqlrec.results import arm_limits
 from sqlrec.rows import Rows
@@ -19,8 +20,6 @@ from sqlrec.session import Session
 from sqlrec.source import Shape, Source, locate, open_source
 from sqlrec.steps.inline import Inline
 from sqlrec.store import Store
-
-log = logging.getLogger("sqlrec")
 
 TITLE_COLUMNS = ("title", "name", "description", "product_name", "item_name")
 
@@ -55,14 +54,48 @@ class Question:
             rules = replace(rules, repeats=repeats, repeat_after_days=None)
         return cls(store, steps, source, built, made, built.fitted(find), coding, rules, tables)
 
+    def fork(self) -> "Question":
+        """The same question, with later steps of its own, so that one query does not carry another's."""
+        return replace(self, steps=deepcopy(self.steps))
+
     def user(self, user_id: str) -> Audience:
         steps, source = self.steps, self.source
         events = steps.table("own_events", "serve/own_events", events=source.events, user=user_id)
         follows = follows_in_effect(steps, source, self.coding.settings, self.coding.excluded_users)
+        if (key := self._key_if_unchanged(user_id)) is not None:
+            users = steps.table("asker", "serve/of_user", relation=self.tables["users"], user_key=key)
+            pairs = steps.table(
+                "own_pairs", "serve/of_user", relation=self.tables["interactions"], user_key=key
+            )
+            return Audience.of_pairs(steps, self.coding, users, pairs, events=events, follows=follows)
         users = steps.table(
             "asker", "serve/asker", users=self.tables["users"], events=events, follows=follows, user=user_id
         )
         return Audience.of_events(steps, self.coding, users, events, follows)
+
+    def _key_if_unchanged(self, user_id: str) -> int | None:
+        """The user's key, if the build's pairs can stand in for their events, which are slower to search."""
+        store, coding = self.store, self.coding
+        # The build keeps only who has what, and cannot tell when someone else's table changes.
+        if coding.extras or not self.counts_users or "events" in store.state.get("source", {}):
+            return None
+        if data_version(store) != self.built.events_version:
+            return None
+        found = store.engine.fetch(
+            "serve/built_user",
+            users=self.tables["users"],
+            user=user_id,
+            max_history=coding.settings.max_history,
+            events=self.source.events,
+            runs=store.table("runs"),
+            run_id=self.built.run_id,
+        )
+        return found.values[0][0] if found.values else None
+
+    @property
+    def counts_users(self) -> bool:
+        """Whether the stored interactions are users', and not baskets'."""
+        return self.built.shape["user"] and self.coding.settings.count_by == "users"
 
     def cart(self, item_ids: Sequence[str]) -> Audience:
         steps, coding = self.steps, self.coding
@@ -87,23 +120,22 @@ class Question:
             return "is in exclude_users"
         return "is unknown: they have no events"
 
+    def unknown_item(self, item_id: str) -> SqlrecError:
+        return SqlrecError(
+            f'{self.built.name} does not know the item "{item_id}". If it is new, run `sqlrec build`.'
+        )
+
     @contextmanager
     def blaming_filters(self, where: str | None) -> Iterator[None]:
+        """If the block's query fails, try the user's own SQL alone, and name it if it is the cause."""
         try:
             yield
-        except EngineError as error:
-            raise self.check_filter(where, error) from error
-
-    def check_filter(self, where: str | None, error: EngineError) -> SqlrecError:
-        """The error to show for a failed question, since a filter is the likely cause."""
-        if not where:
-            return error
-        columns = (
-            ", ".join(name for name, _ in self.source.catalog_columns) or "item_id (no items are loaded)"
-        )
-        return SqlrecError(
-            f"--where {where} failed. {str(error).splitlines()[0]} The items' columns are: {columns}."
-        )
+        except EngineError:
+            alone = replace(self, steps=Inline(self.steps.dialect))
+            if allowed := item_rules(alone.steps, self.source, self.coding, self.rules, where).allowed:
+                with blaming_rules(self.source, self.rules, where):
+                    alone.answer("store/all_rows", relation=allowed)
+            raise
 
 
 def typed_id(store: Store, role: str, value: object) -> str:

@@ -5,7 +5,6 @@ from typing import Any
 
 from sqlrec.asking import Question, arm_of, typed_id
 from sqlrec.config import Rules
-from sqlrec.errors import SqlrecError
 from sqlrec.interactions import Audience
 from sqlrec.lists import LONGEST_LIST, Lists, eligibility, fill, item_rules, labelled
 from sqlrec.rows import Rows
@@ -13,23 +12,9 @@ from sqlrec.session import Session
 from sqlrec.steps.product import Cut
 
 COLUMNS = [
-    "model",
-    "user_id",
-    "item_id",
-    "title",
-    "status",
-    "rank",
-    "score",
-    "source",
-    "kind",
-    "because",
-    "because_title",
-    "label",
-    "contribution",
-    "together",
-    "because_users",
-    "item_users",
-    "summary",
+    *("model", "user_id", "item_id", "title", "status", "rank", "score", "source"),
+    *("kind", "because", "because_title", "label", "contribution"),
+    *("together", "because_users", "item_users", "summary"),
 ]
 
 
@@ -41,7 +26,7 @@ class _Pair:
 
     def causes(self, cut: Cut, with_fills: bool = False) -> list[dict[str, Any]]:
         """The rows of sql/explain/answer.sql, for the list that `cut` gives."""
-        question, audience = self.question, self.audience
+        question, audience = self.question.fork(), self.audience
         steps, model, coding = question.steps, question.model, question.coding
         target = steps.table(
             "target", "explain/target", items=coding.items, asker=audience.users, cut=cut, item=self.item_id
@@ -55,14 +40,13 @@ class _Pair:
         lines = steps.table(
             "lines", "explain/lines", causes=causes, target=target, boost=question.rules.boost
         )
-        by_users = coding.shape.user and coding.settings.count_by == "users"
         together = steps.view(
             "together",
             "explain/together",
             interactions=question.tables["interactions"],
             lines=lines,
             target=target,
-            seen=audience.seen if by_users else None,
+            seen=audience.seen if question.counts_users else None,
         )
         return question.answer(
             "explain/answer",
@@ -70,13 +54,13 @@ class _Pair:
             placed=steps.view("placed", "explain/placed", lists=lists, target=target),
             lines=lines,
             together=together,
-            by_users=by_users,
+            by_users=question.counts_users,
             tables=question.tables,
             titles=question.titles(),
         ).records()
 
     def passes(self, rules: Rules, where: str | None = None) -> bool:
-        question = self.question
+        question = self.question.fork()
         steps, coding = question.steps, question.coding
         cut = item_rules(steps, question.source, coding, rules, where)
         target = steps.view(
@@ -108,7 +92,7 @@ def explain(
     cut = eligibility(question.steps, question.source, pair.audience, question.rules, n, where)
     with question.blaming_filters(where):
         status, summary, rows = _standing(pair, cut, where)
-    if rows[0]["user_id"] is None:
+    if rows[0]["user_id"] is None or user_id in question.coding.excluded_users:
         summary += f' The user "{user_id}" {question.why_unknown(user_id)}.'
     for row in rows:
         row.update(model=question.built.name, status=status, summary=summary)
@@ -121,9 +105,7 @@ def _standing(pair: _Pair, cut: Cut, where: str | None) -> tuple[str, str, list[
     name, rules = pair.question.built.name, pair.question.rules
     rows = pair.causes(cut)
     if not rows:
-        raise SqlrecError(
-            f'{name} does not know the item "{pair.item_id}". If it is new, run `sqlrec build`.'
-        )
+        raise pair.question.unknown_item(pair.item_id)
     item = pair.item_id + (f" ({rows[0]['title']})" if rows[0]["title"] else "")
 
     def place(rows: list[dict[str, Any]]) -> str:

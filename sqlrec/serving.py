@@ -2,11 +2,12 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 from sqlrec.asking import Question, arm_of, typed_id
 from sqlrec.built import FITTED
-from sqlrec.errors import EngineError, SqlrecError
+from sqlrec.dialects import Sql
+from sqlrec.errors import SqlrecError
 from sqlrec.interactions import Audience
 from sqlrec.lists import DEFAULT_LENGTH, Lists, check_length, eligibility, fill, item_rules, labelled
 from sqlrec.rows import Rows
@@ -28,44 +29,49 @@ def recommend(
     if (user is None) == (not items):
         raise SqlrecError("Give either --user, or one or more --item for a cart.")
     store = session.store()
-    user_id = None if user is None else typed_id(store, "user", user)
-    arm = None if user_id is None else arm_of(store, user_id)
-    question = Question.about(session, store, model or arm)
-    rules = (
-        question.rules
-        if repeats is None
-        else replace(question.rules, repeats=repeats, repeat_after_days=None)
-    )
-    if user_id is None:
-        audience, rules = _cart(question, items), replace(rules, repeats=False, repeat_after_days=None)
-    else:
-        audience = question.user(user_id)
-    steps, n = question.steps, question.built.n if n is None else n
-    cut = eligibility(steps, question.source, audience, rules, n, where)
-    ranked = question.model.rank(steps, question.fitted, audience, cut)
-    causes = question.model.contributions(steps, question.fitted, audience, ranked, cut)
+    if user is None:
+        # Whatever the rule on repeats, what is in a cart needs no recommending.
+        question = Question.about(session, store, model, repeats=False)
+        return _listed(question, _cart(question, items), n, where, arm=None)
+    user_id = typed_id(store, "user", user)
+    arm = arm_of(store, user_id)
+    question = Question.about(session, store, model or arm, repeats)
+    found = _listed(question, question.user(user_id), n, where, arm)
+    records = found.records()
+    if records and (records[0]["user_id"] is None or user_id in question.coding.excluded_users):
+        log.warning('The user "%s" %s. These are the popular items.', user_id, question.why_unknown(user_id))
+        return Rows.of([row | {"user_id": user_id} for row in records])
+    return found
 
-    def answer(lists: Lists) -> Rows:
+
+def _listed(
+    question: Question, audience: Audience, n: int | None, where: str | None, arm: str | None
+) -> Rows:
+    steps, model, n = question.steps, question.model, question.built.n if n is None else n
+    cut = eligibility(steps, question.source, audience, question.rules, n, where)
+    ranked = model.rank(steps, question.fitted, audience, cut)
+    causes = model.contributions(steps, question.fitted, audience, ranked, cut)
+    main = steps.table("main_causes", "serve/main_causes", causes=causes)
+
+    def answer(fills: Sql | None) -> Rows:
         return question.answer(
             "serve/recommend",
             model=question.built.name,
             arm=arm,
-            lists=labelled(steps, question.model, lists),
-            causes=causes,
+            lists=labelled(steps, model, Lists(ranked, fills)),
+            main=main,
             asker=audience.users,
             tables=question.tables,
             titles=question.titles(),
         )
 
-    try:
-        found = answer(Lists(ranked, None))
+    with question.blaming_filters(where):
+        found = answer(None)
         # Most lists are full, and leaving out the fallback's steps makes them quicker.
         if len(found.values) < n:
-            found = answer(Lists(ranked, fill(steps, ranked, audience, cut)))
-        if user_id is not None and all(row["source"] == "popular" for row in found.records()):
-            found = _with_notice(question, audience, user_id, found)
-    except EngineError as error:
-        raise question.check_filter(where, error) from error
+            found = answer(fill(steps, ranked, audience, cut))
+    if not found.values:
+        log.warning("No item is left to recommend: each one is filtered out, or the user already has it.")
     return found
 
 
@@ -75,13 +81,6 @@ def _cart(question: Question, items: Sequence[object]) -> Audience:
     if unknown := [item for item in cart if item not in known]:
         log.warning("The model does not know these items, so they are left out: %s.", ", ".join(unknown))
     return question.cart(cart)
-
-
-def _with_notice(question: Question, audience: Audience, user_id: str, found: Rows) -> Rows:
-    if question.answer("store/all_rows", relation=audience.users).records()[0]["user_id"] is not None:
-        return found
-    log.warning('The user "%s" is unknown: they have no events. These are the popular items.', user_id)
-    return Rows.of([row | {"user_id": user_id} for row in found.records()]) if found.values else found
 
 
 def similar(
@@ -96,29 +95,52 @@ def similar(
     if (item is None) == (user is None):
         raise SqlrecError("Give either --item or --user.")
     n, store = check_length(DEFAULT_LENGTH if n is None else n), session.store()
+    question = Question.about(session, store, model)
     if user is not None:
-        return _similar_users(session, typed_id(store, "user", user), n, model, where)
-    question, item_id = Question.about(session, store, model), typed_id(store, "item", item)
-    steps, name = question.steps, question.built.name
-    allowed = item_rules(steps, question.source, question.coding, question.rules, where).allowed
-    tables = {role: table for role, table in question.tables.items() if role != "allowed"}
-    tables |= {"allowed": allowed} if allowed else {}
-    pairs = steps.view(
-        "pairs", "results/similar_items", model=name, tables=tables, rules=asdict(question.rules)
-    )
-    try:
-        found = question.answer(
-            "serve/similar_items", pairs=pairs, item=item_id, n=n, titles=question.titles()
-        )
-    except EngineError as error:
-        raise question.check_filter(where, error) from error
+        return _similar_users(question, typed_id(store, "user", user), n, where)
+    item_id = typed_id(store, "item", item)
+    with question.blaming_filters(where):
+        found = _similar_items(question, item_id, n, where)
     if not found.values and not question.known_items([item_id]):
-        raise SqlrecError(f'{name} does not know the item "{item_id}". If it is new, run `sqlrec build`.')
+        raise question.unknown_item(item_id)
     return found
 
 
-def _similar_users(session: Session, user_id: str, n: int, model: str | None, where: str | None) -> Rows:
-    question = Question.about(session, session.store(), model)
+def _similar_items(question: Question, item_id: str, n: int, where: str | None) -> Rows:
+    steps, rules = question.steps, question.rules
+    allowed = item_rules(steps, question.source, question.coding, rules, where).allowed
+    tables = {role: table for role, table in question.tables.items() if role != "allowed"}
+    tables |= {"allowed": allowed} if allowed else {}
+    stored = steps.table("neighbors", "serve/own_neighbors", tables=tables, item=item_id)
+
+    def answer(neighbors: Sql, further: Sql | None) -> Rows:
+        pairs = steps.view(
+            "pairs",
+            "results/similar_items",
+            model=question.built.name,
+            tables=tables | {"similar": neighbors},
+            rules=asdict(rules),
+        )
+        return question.answer(
+            "serve/similar_items", pairs=pairs, further=further, n=n, titles=question.titles()
+        )
+
+    found = answer(stored, None)
+    if len(found.values) == n or not (where or rules.where):
+        return found
+    further = steps.table(
+        "further_neighbors",
+        "serve/further_neighbors",
+        cooccurrence=steps.view("cooccurrence", "results/cooccurrence", tables=tables),
+        stored=stored,
+        tables=tables,
+        item=item_id,
+        min_count=question.model.describe().get("min_count") or 1,
+    )
+    return answer(steps.view("all_neighbors", "serve/all_neighbors", stored=stored, further=further), further)
+
+
+def _similar_users(question: Question, user_id: str, n: int, where: str | None) -> Rows:
     name = question.built.name
     if where:
         raise SqlrecError("--where is about items' columns, so it cannot be used with `similar --user`.")

@@ -1,3 +1,4 @@
+{% from 'macros/causes.sql' import named %}
 {% set no_title = 'cast(null as ' ~ text ~ ')' %}
 -- Where the item stands, and why. One row per cause, the largest first; one row with no cause if it has no score.
 select
@@ -23,11 +24,9 @@ from {{ target }} as target
 left join {{ placed }} as placed on placed.item_key = target.item_key
 left join {{ lines }} as lines on true
 left join {{ together }} as together on together.kind = lines.kind and together.because_key = lines.because_key
-left join {{ tables.items }} as cause on cause.item_key = case when lines.kind = 'item' then lines.because_key end
-left join {{ tables.users }} as neighbor on neighbor.user_key = case when lines.kind = 'user' then lines.because_key end
+{{ named(lines, 'lines', tables, titles) }}
 {% if titles %}
 left join {{ titles }} as titles on titles.item_id = target.item_id
-left join {{ titles }} as cause_titles on cause_titles.item_id = cause.item_id
 {% endif %}
 order by
     case when lines.kind = 'boost' then 1 else 0 end,

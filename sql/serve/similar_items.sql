@@ -6,6 +6,7 @@ select
     pairs.similar_id,
     {{ 'titles.title' if titles else 'cast(null as ' ~ text ~ ') as title' }},
     pairs.score,
+    {{ "case when further.similar_id is null then pairs.model else 'cooccurrence' end" if further else 'pairs.model' }} as source,
     pairs.together,
     pairs.support,
     pairs.confidence,
@@ -16,5 +17,8 @@ from {{ pairs }} as pairs
 {% if titles %}
 left join {{ titles }} as titles on titles.item_id = pairs.similar_id
 {% endif %}
-where {{ is_one_of('pairs.item_id', [item]) }} and pairs.rank <= {{ n }}
+{% if further %}
+left join {{ further }} as further on further.similar_id = pairs.similar_id
+{% endif %}
+where pairs.rank <= {{ n }}
 order by pairs.rank
