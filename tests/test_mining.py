@@ -30,19 +30,27 @@ def as_floats(rules):
     return {sides: tuple(None if v is None else float(v) for v in values) for sides, values in rules.items()}
 
 
-@pytest.mark.parametrize(
-    ("seed", "method", "cost"), [(1, "rows", 0), (2, "bits", 1e9), (3, "rows, then bits", 5)]
-)
-def test_every_counting_method_finds_what_brute_force_does(rec, monkeypatch, caplog, seed, method, cost):
-    monkeypatch.setattr(levels, "BITS_PER_MEETING", cost)
+@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("bits_from", [1, 3, None])
+def test_every_counting_method_finds_what_brute_force_does(rec, monkeypatch, caplog, seed, bits_from):
+    monkeypatch.setattr(levels.Apriori, "_is_dense", lambda self, _: len(self.levels.tables) == bits_from)
     monkeypatch.setattr(levels, "BIT_SET_WIDTH", 25)
-    baskets = random_baskets(seed)
+    # One item that is everywhere, and one that always comes with another, make twins.
+    baskets = [[*basket, "all", *["with a"] * ("a" in basket)] for basket in random_baskets(seed)]
     with caplog.at_level(logging.DEBUG, "sqlrec"):
         found = rec.itemsets(frame(baskets), min_count=3)
-    assert ("bit_sets" in caplog.text) == ("bits" in method)
+    assert ("bit_sets" in caplog.text) == bool(bits_from)
     assert counts_of(found) == naive_itemsets(baskets, 3)
     assert list(found["size"]) == [len(items) for items in found["items"]]
     assert list(found["support"]) == [count / len(baskets) for count in found["count"]]
+
+
+@pytest.mark.parametrize("dense", [True, False])
+def test_the_method_follows_the_data(rec, caplog, dense):
+    baskets = random_baskets(3) if dense else [(f"i{n}", f"i{n + 1}") for n in range(500)]
+    with caplog.at_level(logging.DEBUG, "sqlrec"):
+        rec.itemsets(frame(baskets), min_count=1, max_length=2)
+    assert ("bit_sets" in caplog.text) == dense
 
 
 @pytest.mark.parametrize(("seed", "confidence", "lift"), [(4, "0", "0"), (5, "0.6", "1.2"), (6, "1", "0")])
@@ -152,10 +160,10 @@ def test_the_limits_are_exact(rec):
 
 def test_a_sample_refuses_a_level_that_is_far_too_large(rec, monkeypatch):
     monkeypatch.setattr(levels, "MOST_RESULTS", 1)
-    monkeypatch.setattr(levels, "SAMPLE", 2)
+    monkeypatch.setattr(levels, "SAMPLE", 4)
     baskets = [(f"i{first}", f"i{second}") for first in range(30) for second in range(first)]
     with pytest.raises(SqlrecError, match="Going by a sample"):
-        rec.itemsets(frame(baskets), min_count=1, max_itemsets=100)
+        rec.itemsets(frame(baskets), min_count=1, max_itemsets=170)
 
 
 def test_nothing_frequent_gives_empty_tables_and_the_best_support(rec, caplog):

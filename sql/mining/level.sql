@@ -9,6 +9,8 @@ select
     counted.item_key,
     counted.count,
     parent.count as parent_count,
+    -- If the new item loses no transaction, the parent is a twin.
+    coalesce(counted.twin_key, case when counted.count = parent.count then parent.set_key end) as twin_key,
     -- The new item slots in among the parent's, so that the places stay sorted.
     least(parent.place_1, added.place_1) as place_1,
 {% for n in range(2, size) %}

@@ -4,6 +4,7 @@ select
     set_key,
     parent_key,
     item_key,
+    has_twin,
     bitstring_agg((part - 1) % {{ width }}, 0, {{ width - 1 }}) as bits
 from {{ occurrences }}
 group by all

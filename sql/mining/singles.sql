@@ -13,6 +13,8 @@ select
     counted.item_key,
     counted.count,
     population.total as parent_count,
+    -- An item that is in every transaction is a twin of the empty set.
+    case when counted.count = population.total then 0 end as twin_key,
     -- An item's place among the ids stands for it in every longer set.
     cast(row_number() over (order by {{ id_order('items.item_id') }}) as integer) as place_1
 from counted

@@ -21,7 +21,7 @@ class Lattice:
 
     @cached_property
     def itemsets(self) -> Sql:
-        """(set_key, parent_key, item_key, size, count). A set of one item has that item's key."""
+        """(set_key, parent_key, item_key, twin_key, size, count). A set of one item has that item's key."""
         return self.steps.table("all_itemsets", "mining/all_levels", levels=self.levels)
 
     @cached_property

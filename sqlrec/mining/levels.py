@@ -1,6 +1,7 @@
 """Apriori (Agrawal and Srikant 1994): each level of itemsets grows from the one below.
 
 As in Eclat (Zaki 2000), an itemset carries its occurrences, so no level reads the transactions again.
+One that is in the same transactions as a shorter set, its twin, is not counted at all.
 """
 
 from collections.abc import Callable
@@ -30,13 +31,11 @@ class Outlook:
     candidates: int
     #: About how many times those pairs share a transaction.
     meetings: float
-    #: How many longer itemsets are sure to be frequent.
-    certain: int
 
 
 @dataclass
 class Levels:
-    #: The itemsets of each size from 1: (set_key, parent_key, item_key, count, parent_count, place_1, ...).
+    #: The itemsets of each size from 1: (set_key, parent_key, item_key, count, parent_count, twin_key, place_1, ...).
     tables: list[Sql] = field(default_factory=list)
     #: How many each has, where steps have data.
     counts: list[int] = field(default_factory=list)
@@ -78,8 +77,10 @@ class Apriori:
         while True:
             levels.tables.append(level)
             outlook = self._look_ahead(level) if steps.has_data else None
-            if outlook and not outlook.candidates:
-                break
+            if outlook:
+                levels.counts.append(outlook.itemsets)
+                if not outlook.candidates:
+                    break
             if len(levels.tables) == self.search.depth:
                 levels.cut_short = True
                 break
@@ -87,7 +88,7 @@ class Apriori:
             if outlook:
                 self._choose_method(outlook)
                 self._try_a_sample(outlook)
-            level = self._grow(level)
+            level = self._grow("itemsets")
         steps.free(self.occurrences)
         if steps.has_data and len(levels.tables) > 1 and not levels.counts[-1]:
             del levels.tables[-1], levels.counts[-1]
@@ -110,61 +111,64 @@ class Apriori:
 
     def _choose_method(self, outlook: Outlook) -> None:
         """Turn to bit sets once comparing them all is less work than joining rows. Levels only get denser."""
-        if self.packed or self.steps.dialect.name != "duckdb":
-            return
-        width = ceil(self.transactions / ceil(self.transactions / BIT_SET_WIDTH))
-        if outlook.candidates * self.transactions < outlook.meetings * BITS_PER_MEETING:
-            self._advance("bit_sets", "packed", width=width)
+        if not self.packed and self.steps.dialect.name == "duckdb" and self._is_dense(outlook):
+            runs = ceil(self.transactions / BIT_SET_WIDTH)
+            self._advance("bit_sets", "packed", width=ceil(self.transactions / runs))
             self.packed = True
 
-    def _counted(self, **params: int) -> Sql:
-        return self.steps.view(
-            f"counted_{len(self.levels.tables) + 1}",
+    def _is_dense(self, outlook: Outlook) -> bool:
+        return outlook.candidates * self.transactions < outlook.meetings * BITS_PER_MEETING
+
+    def _grow(self, name: str, **sampling: int) -> Sql:
+        """The next level."""
+        steps, tables = self.steps, self.levels.tables
+        size = len(tables) + 1
+        counted = steps.view(
+            f"counted_{size}",
             "mining/counted",
+            level=tables[-1],
+            known=steps.view("known", "mining/all_levels", levels=tables),
             occurrences=self.occurrences,
             packed=self.packed,
             threshold=self.threshold,
-            **params,
+            **sampling,
         )
-
-    def _grow(self, level: Sql) -> Sql:
-        size = len(self.levels.tables) + 1
-        return self.steps.table(
-            f"itemsets_{size}",
+        return steps.table(
+            f"{name}_{size}",
             "mining/level",
             size=size,
-            counted=self._counted(),
-            shorter=level,
-            singles=self.levels.tables[0],
+            counted=counted,
+            shorter=tables[-1],
+            singles=tables[0],
             # Elsewhere a step may be worked out twice, and must then give the same keys.
-            any_order=self.steps.in_process,
+            any_order=steps.in_process,
         )
 
     def _look_ahead(self, level: Sql) -> Outlook:
+        """Survey the itemsets that come after those counted so far, and refuse if they prove to be too many."""
         groups = self.steps.rows("mining/outlook", level=level, threshold=self.threshold).records()
         # Sums of combinations pass any limit long before they have 64 terms.
-        longest = self.search.depth - len(self.levels.tables) + 1 if self.search.depth else 64
-        outlook = Outlook(
-            itemsets=sum(group["itemsets"] for group in groups),
-            candidates=sum(group["candidates"] for group in groups),
-            meetings=sum(group["meetings"] for group in groups),
-            certain=sum(
-                group["families"] * comb(group["free_items"], added)
-                for group in groups
-                for added in range(2, min(longest, 64) + 1)
-            ),
+        longest = min(self.search.depth - len(self.levels.counts), 64) if self.search.depth else 64
+        itemsets = sum(group["itemsets"] for group in groups)
+        certain = sum(
+            group["families"] * comb(group["free_items"], added)
+            for group in groups
+            for added in range(2, longest + 1)
         )
-        self.levels.counts.append(outlook.itemsets)
-        if sum(self.levels.counts) + outlook.certain > self.search.max_itemsets:
+        if sum(self.levels.counts) + itemsets + certain > self.search.max_itemsets:
             raise self._too_many("There are")
-        return outlook
+        return Outlook(
+            itemsets, sum(group["candidates"] for group in groups), sum(group["meetings"] for group in groups)
+        )
 
     def _try_a_sample(self, outlook: Outlook) -> None:
+        limit = max(self.search.max_itemsets, MOST_RESULTS)
+        if outlook.candidates < limit / 2:
+            return
+        with self.steps.temporary():
+            sample = self._look_ahead(self._grow("sample", one_in=SAMPLE))
         # A sample can mislead, so it refuses only what is far over the limit. The rest is counted in full.
-        far_too_many = 2 * max(self.search.max_itemsets, MOST_RESULTS)
-        if outlook.candidates > far_too_many and (
-            SAMPLE * self.steps.count(self._counted(one_in=SAMPLE)) > far_too_many
-        ):
+        if SAMPLE * sample.itemsets > 2 * limit:
             raise self._too_many("Going by a sample, there are")
 
     def _too_many(self, opening: str) -> SqlrecError:

@@ -18,9 +18,11 @@ from sqlrec.steps.product import Cut, Product, Side
 
 log = logging.getLogger("sqlrec")
 
-# With no threshold given, the lowest is taken that leaves at most this many items, and then pairs.
-# That many pairs cannot make more than 1.4 million triples, so the defaults are never refused.
-MOST_ITEMS, MOST_PAIRS = 5_000, 20_000
+# With no threshold given, the lowest is taken that leaves at most this many pairs. Those cannot make more than
+# 1.4 million triples, so the defaults are never refused.
+MOST_PAIRS = 20_000
+# The pairs of this many items are counted first. They show how rare a pair need not be counted.
+COMMON_ITEMS = 700
 
 
 @dataclass(frozen=True)
@@ -87,13 +89,14 @@ class AssociationRules(Model):
 
 def _affordable_threshold(steps: Steps, data: Data) -> Sql:
     threshold = threshold_of(steps, data, None, 2)
-    for size, most in enumerate((MOST_ITEMS, MOST_PAIRS), 1):
-        search = Search(max_length=size, max_itemsets=HIGHEST_LIMIT)
-        level = Apriori(steps, data, search, threshold, spell=str).run().tables[-1]
-        threshold = steps.table(
-            "threshold", "models/rules/min_count", itemsets=level, most=most, before=threshold
-        )
-        steps.free(level)
+    common = steps.view("common", "models/rules/common", interactions=data.interactions, most=COMMON_ITEMS)
+    for counted in (replace(data, interactions=common), data):
+        search = Search(max_length=2, max_itemsets=HIGHEST_LIMIT)
+        _, *pairs = Apriori(steps, counted, search, threshold, spell=str).run().tables
+        if pairs:
+            threshold = steps.table(
+                "threshold", "models/rules/min_count", itemsets=pairs[0], most=MOST_PAIRS, before=threshold
+            )
     return threshold
 
 
