@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from sqlrec import ingest, results
+from sqlrec import ingest, results, snapshot
 from sqlrec.audits import audit
 from sqlrec.built import FITTED, Built, built_models, current_rules, data_version, find_built
 from sqlrec.config import Rules
@@ -125,10 +125,15 @@ def load_and_build(
     publish: str | Path | None = None,
 ) -> Rows:
     """All of `sqlrec build`."""
+    if publish is not None:
+        snapshot.check_target(session, publish)
     if sources:
         plan(session, session.store(), request)
         log.info("%s", ingest.load(session, sources, options))
-    return build(session, request)
+    runs = build(session, request)
+    if publish is not None:
+        snapshot.publish(session, publish)
+    return runs
 
 
 def build(session: Session, request: Request) -> Rows:

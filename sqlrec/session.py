@@ -10,6 +10,7 @@ from typing import Any, Self
 from sqlrec.config import Config, read_config
 from sqlrec.engines import open_engine
 from sqlrec.engines.base import Engine
+from sqlrec.errors import SqlrecError
 from sqlrec.store import Store
 
 DEFAULT_DB = "sqlrec.duckdb"
@@ -52,9 +53,15 @@ class Session:
             memory_limit=self.memory_limit,
         )
 
-    def store(self) -> Store:
+    def store(self, *, copy_will_do: bool = False) -> Store:
         """The database as it stands now. A command calls this once."""
-        return Store(self.engine)
+        store = Store(self.engine)
+        if store.is_copy and not copy_will_do:
+            raise SqlrecError(
+                f"{self.engine.label} is a published copy, which holds only finished lists. "
+                "Name the database that published it with --db."
+            )
+        return store
 
     def close(self) -> None:
         if "engine" in vars(self):

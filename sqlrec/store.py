@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlrec.dialects import Sql
 from sqlrec.engines.base import STATE_TABLE, Engine
+from sqlrec.engines.duckdb_file import COPY_TABLE
 from sqlrec.errors import SqlrecError
 
 FORMAT_VERSION = 1
@@ -38,6 +39,11 @@ class Store:
     def table(self, name: str) -> Sql | None:
         """A table or view that sqlrec has published, if there is one."""
         return self.engine.published(name) if self._objects.get(name) else None
+
+    @property
+    def is_copy(self) -> bool:
+        """Whether this is a file that `build --publish` made."""
+        return self.table(COPY_TABLE) is not None
 
     def names(self) -> list[str]:
         """All that sqlrec has published."""

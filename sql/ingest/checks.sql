@@ -1,4 +1,5 @@
 {# For parsed.sql: the first problem that a row has. One that starts with "bad" stops a load; the rest skip a row. #}
+{% from 'macros/forgotten.sql' import is_forgotten %}
 {% set ids = present | selectattr('holds', 'eq', 'id') | list %}
 {% macro joined(positions) -%}
     concat({% for position in positions %}cast(c{{ position }} as varchar), {% endfor %}'')
@@ -31,6 +32,10 @@ case
         and not isnan({{ cell.columns[0] }})
         then 'bad ' || {{ cell.role }}
     {% endif %}
+    {% endfor %}
+
+    {% for cell in ids if forgotten and cell.role in ('user', 'followed') %}
+    when {{ is_forgotten(forgotten, cell.name ~ '_value') }} then 'forgotten user'
     {% endfor %}
 
     {% if kind == 'follows' %}

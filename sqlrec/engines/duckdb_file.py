@@ -1,6 +1,11 @@
-"""Open a DuckDB file, or say why it cannot be opened."""
+"""Open, create and replace DuckDB files. A file appears whole or not at all."""
 
+import glob
 import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 import duckdb
@@ -10,45 +15,175 @@ from sqlrec.errors import SqlrecError
 
 # Drivers from 1.4 on can open a file that was created with this.
 STORAGE_VERSION = "v1.4.0"
+#: Only a copy that `build --publish` made has this table.
+COPY_TABLE = "sqlrec_copy"
+
+_SQL = DIALECTS["duckdb"]
 
 
 def open_file(path: Path, read_only: bool) -> duckdb.DuckDBPyConnection:
+    """A published copy is opened read-only whatever is asked, so that its readers are never locked out."""
     if not path.exists() and read_only:
         raise SqlrecError(
             f"There is no database at {path}. Make one with `sqlrec build FILE`, or name it with --db."
         )
-    if path.exists() and not _is_duckdb(path):
-        raise SqlrecError(f"{path} is not a DuckDB database. Name another file with --db.")
     try:
         if not path.exists():
             create_file(path)
-        # No settings here: DuckDB refuses a second connection from this process if they differ.
-        return duckdb.connect(path, read_only=read_only)
-    except (duckdb.Error, OSError) as error:
-        if "Could not set lock" in str(error):
-            raise SqlrecError(
-                f"{path} is in use by another process. Try again when that has finished."
-            ) from None
-        raise SqlrecError(f"Cannot open {path}: {str(error).splitlines()[0]}") from None
+            return _connect(path, read_only)
+        return _connect(path, True) if read_only else _connect_to_write(path)
+    except OSError as error:
+        raise SqlrecError(f"Cannot open {path}: {error.strerror}.") from None
+    except duckdb.Error as error:
+        raise _refusal(path, str(error).splitlines()[0]) from None
+
+
+def _connect(path: Path, read_only: bool) -> duckdb.DuckDBPyConnection:
+    before = path.stat()
+    _check_header(path, before.st_ino)
+    # No settings here: DuckDB refuses a second connection from this process if they differ.
+    connection = duckdb.connect(path, read_only=read_only)
+    if not read_only and not os.path.samestat(before, path.stat()):
+        connection.close()
+        raise _in_use(path)
+    return connection
+
+
+# Once for each file, since closing it here drops any lock that this process has on it.
+@cache
+def _check_header(path: Path, inode: int) -> None:
+    # DuckDB would open a CSV file as a view in memory, and whatever was built there would be lost.
+    with path.open("rb") as file:
+        if file.read(12)[8:] != b"DUCK":
+            raise _not_duckdb(path)
+
+
+def _not_duckdb(path: Path) -> SqlrecError:
+    return SqlrecError(f"{path} is not a DuckDB database. Name another file with --db.")
+
+
+def _connect_to_write(path: Path) -> duckdb.DuckDBPyConnection:
+    try:
+        connection = _connect(path, False)
+    except duckdb.Error:
+        with suppress(duckdb.Error):
+            if _is_copy(connection := _connect(path, True)):
+                return connection
+            connection.close()
+        raise
+    if not _is_copy(connection):
+        return connection
+    connection.close()
+    return _connect(path, True)
+
+
+def _is_copy(connection: duckdb.DuckDBPyConnection) -> bool:
+    select = "select 1 from duckdb_tables() where database_name = current_database() and table_name = "
+    return bool(connection.execute(select + _SQL.literal(COPY_TABLE)).fetchall())
+
+
+def _in_use(path: Path) -> SqlrecError:
+    return SqlrecError(f"{path} is in use by another process. Try again when that has finished.")
+
+
+def _refusal(path: Path, cause: str) -> SqlrecError:
+    if "Could not set lock" in cause:
+        return _in_use(path)
+    if "not a valid DuckDB database" in cause:
+        return _not_duckdb(path)
+    if "different configuration" in cause:
+        return SqlrecError(f"This process has {path} open with other settings. Close that, or pass it on.")
+    if "version" in cause:
+        return SqlrecError(f"{path} needs another version of DuckDB. Upgrade the duckdb package. {cause}")
+    if any(sign in cause for sign in ("Corrupt", "Could not read", "Serialization", "WAL", "INTERNAL")):
+        return SqlrecError(f"{path} is damaged. Restore a backup, or build anew under another --db. {cause}")
+    return SqlrecError(f"Cannot open {path}: {cause}")
 
 
 def create_file(path: Path) -> None:
-    """Make an empty database. It appears whole, so a killed run leaves no half-written file."""
+    """Make an empty database, unless another process does so first."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.new")
     try:
+        # DuckDB's own message for a missing folder would name the draft.
+        draft.touch()
+        draft.unlink()
         with duckdb.connect() as connection:
-            name = DIALECTS["duckdb"].literal(str(draft.absolute()))
-            connection.execute(f"attach {name} as draft (storage_version '{STORAGE_VERSION}')")
-        if not path.exists():
-            draft.rename(path)
+            attach_new(connection, draft, "draft")
+        try:
+            os.link(draft, path)
+        except OSError:
+            # Not every file system has links.
+            if not path.exists():
+                draft.rename(path)
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
 
 
-def _is_duckdb(path: Path) -> bool:
-    # DuckDB would open a CSV file as a view in memory, and whatever was built there would be lost.
+def attach_new(
+    connection: duckdb.DuckDBPyConnection, path: Path, name: str, version: str = STORAGE_VERSION
+) -> None:
+    file = _SQL.literal(str(path.absolute()))
+    connection.execute(f"attach {file} as {name} (read_write, storage_version {_SQL.literal(version)})")
+
+
+@contextmanager
+def drafting(path: Path) -> Iterator[Path]:
+    """A private place beside `path` for its next version. What a killed run left there goes first."""
+    folder = path.with_name(f".{path.name}.draft")
     try:
-        with path.open("rb") as file:
-            return file.read(12)[8:] == b"DUCK"
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(mode=0o700)
+        yield folder / f"draft_{os.getpid()}.duckdb"
     except OSError as error:
-        raise SqlrecError(f"Cannot open {path}: {error.strerror}.") from None
+        raise SqlrecError(f"Cannot write {path}: {error.strerror}.") from None
+    except duckdb.InterruptException as error:
+        raise KeyboardInterrupt from error
+    except duckdb.Error as error:
+        raise SqlrecError(f"Cannot write {path}: {str(error).splitlines()[0]}.") from None
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def put_in_place(draft: Path, path: Path) -> None:
+    """Rename a finished, checkpointed file over `path`. Whoever has the old one open goes on reading that."""
+    if path.exists():
+        old = path.stat()
+        with suppress(PermissionError, AttributeError):
+            os.chown(draft, -1, old.st_gid)
+            os.chown(draft, old.st_uid, -1)
+        shutil.copymode(path, draft)
+    # The old file's log would make the new one unopenable.
+    Path(f"{path}.wal").unlink(missing_ok=True)
+    draft.replace(path)
+
+
+def check_sole_connection(connection: duckdb.DuckDBPyConnection, label: str) -> None:
+    """Another connection would go on writing to the file that was replaced, and its work would be lost."""
+    if connection.execute("from duckdb_connection_count()").fetchall()[0][0] > 1:
+        raise SqlrecError(f"This process has another connection to {label}. Close it first.")
+
+
+def rewrite(
+    connection: duckdb.DuckDBPyConnection, catalog: str, file: str, close: Callable[[], None]
+) -> None:
+    """Replace the connection's file with a copy that has none of its deleted bytes, and call `close`."""
+    path = Path(file).resolve()
+    with drafting(path) as draft:
+        connection.execute("checkpoint")
+        select = "select tags['storage_version'] from duckdb_databases() where database_name = ?"
+        version = connection.execute(select, [catalog]).fetchall()[0][0]
+        try:
+            attach_new(connection, draft, "sqlrec_draft", version.split()[0].rstrip("+"))
+            connection.execute(f"copy from database {_SQL.identifier(catalog)} to sqlrec_draft")
+            connection.execute("checkpoint sqlrec_draft")
+        finally:
+            with suppress(duckdb.Error):
+                connection.execute("detach sqlrec_draft")
+        # Both files stay locked until the old one is closed, so no other run can slip in between.
+        with duckdb.connect(draft, read_only=True):
+            put_in_place(draft, path)
+            close()
+            name = glob.escape(path.name)
+            for left in (*path.parent.glob(f".{name}.*.new"), *path.parent.glob(f"{name}.tmp/duckdb_temp_*")):
+                left.unlink(missing_ok=True)

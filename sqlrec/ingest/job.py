@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
+from sqlrec.forgotten import FORGOTTEN
 from sqlrec.ingest.headers import NAMES
 from sqlrec.ingest.id_rules import IdRules
 from sqlrec.ingest.ids import WHOLE_NUMBER_IDS
@@ -26,7 +27,7 @@ def loading_state(state: Mapping[str, Any]) -> dict[str, Any]:
     """A copy of what loads remember. The store's own changes only when a load succeeds."""
     return {
         key: copy.deepcopy(state[key])
-        for key in (READ_OPTIONS, WHOLE_NUMBER_IDS, EVENT_HEADERS)
+        for key in (READ_OPTIONS, WHOLE_NUMBER_IDS, EVENT_HEADERS, FORGOTTEN)
         if key in state
     }
 

@@ -14,6 +14,7 @@ import duckdb
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import EngineError, SqlrecError
+from sqlrec.forgotten import FORGOTTEN
 from sqlrec.ingest import cells
 from sqlrec.ingest.cells import Ambiguous, Cell
 from sqlrec.ingest.delimited import Delimited
@@ -116,6 +117,7 @@ class Reading:
             has_header=bool(text and text.has_header),
             watch_quotes=bool(text and not text.mended and text.layout.quoting != "none"),
             strict=strict,
+            forgotten=self._rules.state.get(FORGOTTEN),
             **params,
         )
 
@@ -136,6 +138,8 @@ class Reading:
 
         def parse() -> tuple[Sql, list[dict[str, Any]]]:
             parsed = workspace.materialize(self.select(strict=False, **params))
+            if self.kind == "events" and "basket" in self.positions and FORGOTTEN in self._rules.state:
+                engine.fetch("ingest/forgotten_baskets", parsed=parsed)
             return parsed, engine.fetch("ingest/problems", parsed=parsed).records()
 
         parsed, problems = self._until_regular(parse)

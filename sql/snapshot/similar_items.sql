@@ -1,0 +1,44 @@
+-- One model's neighbours, less those that so few people share that they would show someone's history.
+-- One row per item and rank.
+with common as (
+    select *
+    from {{ pairs }} as pairs
+    where model = {{ model }} and together >= {{ min_users }}
+){% if events %},
+
+-- Here `together` counts baskets, and one person may have filled them all. A guest is known only by a basket.
+buyers as (
+    select
+        item_id,
+        basket_id,
+        coalesce('user ' || cast(user_id as {{ text }}), 'basket ' || cast(basket_id as {{ text }})) as buyer
+    from {{ events }} as events
+    where basket_id is not null
+),
+
+backed as (
+    select common.item_id, common.similar_id
+    from buyers as ours
+    join buyers as theirs on theirs.basket_id = ours.basket_id
+    join common on common.item_id = ours.item_id and common.similar_id = theirs.item_id
+    group by common.item_id, common.similar_id
+    having count(distinct ours.buyer) >= {{ min_users }}
+){% endif %}
+
+
+select
+    model,
+    item_id,
+    cast(row_number() over (partition by item_id order by common.rank) as integer) as rank,
+    similar_id,
+    score,
+    together,
+    support,
+    confidence,
+    lift,
+    jaccard,
+    cosine
+from common
+{% if events %}
+join backed using (item_id, similar_id)
+{% endif %}

@@ -1,0 +1,21 @@
+"""sqlrec forget"""
+
+from typing import Annotated
+
+import typer
+
+from sqlrec import forgetting
+from sqlrec.cli import output
+from sqlrec.cli.options import Database, Format
+
+
+def forget(
+    database: Database,
+    user: Annotated[list[str], typer.Option(help="Whom to erase. Give it once for each.")],
+    undo: Annotated[bool, typer.Option("--undo", help="Accept their events again from now on.")] = False,
+    format: Format = "table",
+) -> None:
+    """Erase a person from the database, its models and its published copies."""
+    with database.open(read_only=False) as session:
+        rows = (forgetting.undo if undo else forgetting.forget)(session, user)
+    output.show(rows, format)

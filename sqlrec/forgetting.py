@@ -1,0 +1,217 @@
+"""`forget`: one transaction erases the rows and refits the models, and then the files are written anew."""
+
+import logging
+import re
+import secrets
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+from sqlrec import building, results, snapshot
+from sqlrec.built import Built, built_models
+from sqlrec.config import Rules
+from sqlrec.dialects import Sql
+from sqlrec.engines.duckdb import DuckDB
+from sqlrec.engines.duckdb_file import check_sole_connection, rewrite
+from sqlrec.errors import SqlrecError
+from sqlrec.forgotten import FORGOTTEN, hashed, is_forgotten
+from sqlrec.ingest.ids import stored_id
+from sqlrec.interactions import Data
+from sqlrec.rows import Rows
+from sqlrec.session import Session
+from sqlrec.source import Source, locate, open_source
+from sqlrec.steps.inline import Inline
+from sqlrec.steps.runner import Runner, running
+from sqlrec.store import Store
+
+log = logging.getLogger("sqlrec")
+
+#: In the state from the moment that rows are erased until no file of sqlrec's holds their bytes.
+UNFINISHED = "forget_unfinished"
+LOADED = {"events": "events", "follows": "sqlrec_follow_events"}
+NAMES_A_PERSON = re.compile("user|person|author|owner|creator|seller|customer|member", re.IGNORECASE)
+
+
+def forget(session: Session, users: Sequence[object]) -> Rows:
+    """One row per user: how many events and links they had."""
+    store = session.store()
+    user_ids, location = _ids(store, users), locate(session, store)
+    own_file = _own_file(store, location)
+    if own_file:
+        check_sole_connection(own_file.connection, own_file.label)
+    source = _source(store, location)
+    found = _mentions(store, source, user_ids)
+    known = sum(found.values(), Counter[str]())
+    _check_all_match(store, [user_id for user_id in user_ids if not known[user_id]])
+    if known:
+        _erase(session, store, location, user_ids)
+    try:
+        snapshot.refresh_copies(session)
+        if own_file:
+            rewrite(own_file.connection, own_file.catalog, own_file.label, session.close)
+    except SqlrecError as error:
+        raise SqlrecError(
+            f"The rows are erased, but a file still holds them. {error} Then run this `forget` again."
+        ) from error
+    store = session.store()
+    # Through someone's open connection the file cannot be replaced, so that is left for a later run.
+    if own_file or not store.table("events"):
+        with store.publishing():
+            store.state.pop(UNFINISHED, None)
+    _say_what_is_left(session, store, location, source, user_ids)
+    return Rows(
+        ["user_id", "events", "links"],
+        [(user_id, found["events"][user_id], found["follows"][user_id]) for user_id in user_ids],
+    )
+
+
+def undo(session: Session, users: Sequence[object]) -> Rows:
+    """Drop these users' hashes. One row per user."""
+    store = session.store()
+    user_ids = _ids(store, users)
+    for user_id in user_ids:
+        if not is_forgotten(store.state, user_id):
+            raise SqlrecError(f'The user "{user_id}" is not forgotten, so nothing was changed. Check the id.')
+    with store.publishing():
+        kept = store.state.pop(FORGOTTEN)
+        if hashes := set(kept["hashes"]) - {hashed(kept["salt"], user_id) for user_id in user_ids}:
+            store.state[FORGOTTEN] = kept | {"hashes": sorted(hashes)}
+    log.info(
+        "Later loads and builds accept their events. What was erased is back only if it is loaded again."
+    )
+    return Rows(["user_id"], [(user_id,) for user_id in user_ids])
+
+
+def _ids(store: Store, users: Sequence[object]) -> list[str]:
+    if not users:
+        raise SqlrecError("Name at least one user to forget.")
+    return list(dict.fromkeys(stored_id(store.state, "user", user) for user in users))
+
+
+def _own_file(store: Store, location: dict[str, Any]) -> DuckDB | None:
+    """The engine, if its file is sqlrec's to replace."""
+    engine = store.engine
+    return engine if isinstance(engine, DuckDB) and engine.path and "events" not in location else None
+
+
+def _source(store: Store, location: dict[str, Any]) -> Source | None:
+    has_events = store.table("events") or "events" in location
+    return open_source(Inline(store.engine.dialect), store, location) if has_events else None
+
+
+def _count(store: Store, relation: Sql | None, columns: list[str], user_ids: list[str]) -> Counter[str]:
+    if not relation:
+        return Counter()
+    found = store.engine.fetch("forget/mentions", relation=relation, columns=columns, users=user_ids)
+    return Counter(dict(found.values))
+
+
+def _mentions(store: Store, source: Source | None, user_ids: list[str]) -> dict[str, Counter[str]]:
+    links = store.table(LOADED["follows"]) or (source.follows if source else None)
+    found = {
+        "events": _count(store, source.events if source else None, ["user_id"], user_ids),
+        "follows": _count(store, links, ["user_id", "followed_id"], user_ids),
+    }
+    # A model may still know someone whose events have gone.
+    for record in built_models(store).values():
+        table = record.tables["users"]
+        found[table] = _count(store, store.table(table), ["user_id"], user_ids)
+        found[table].update(set(record.rules["exclude_users"]) & set(user_ids))
+    return found
+
+
+def _check_all_match(store: Store, absent: list[str]) -> None:
+    for user_id in absent:
+        if not is_forgotten(store.state, user_id):
+            raise SqlrecError(
+                f'No event, link or model names the user "{user_id}", so nothing was changed. '
+                "Check the id, and --db."
+            )
+        if not store.state.get(UNFINISHED):
+            raise SqlrecError(f'The user "{user_id}" is already forgotten, so nothing was changed.')
+
+
+def _erase(session: Session, store: Store, location: dict[str, Any], user_ids: list[str]) -> None:
+    state, engine = store.state, store.engine
+    kept = state.get(FORGOTTEN) or {"salt": secrets.token_hex(16), "hashes": []}
+    hashes = {*kept["hashes"], *(hashed(kept["salt"], user_id) for user_id in user_ids)}
+    state |= {FORGOTTEN: kept | {"hashes": sorted(hashes)}, UNFINISHED: True}
+    state["events_version"] = state.get("events_version", 0) + 1
+    rules = Rules(**state.get("rules", {}))
+    rules = replace(rules, exclude_users=[each for each in rules.exclude_users if each not in user_ids])
+    with running(engine, progress=session.progress) as steps:
+        finished = _refit(steps, store, location, rules, user_ids) if built_models(store) else []
+        with steps.step("publish"), results.publishing(store):
+            for kind, name in LOADED.items():
+                if table := store.table(name):
+                    engine.fetch("forget/own_rows", table=table, kind=kind, users=user_ids, delete=True)
+            state |= {"models": {}, "rules": asdict(rules)}
+            for record, tables, run in finished:
+                record.save(store, tables)
+                store.append("runs", steps.render("results/run", run=run))
+                state["last_run"] = record.run_id
+            if not finished:
+                state |= {"default_model": None, "experiment": None}
+
+
+def _refit(
+    steps: Runner, store: Store, location: dict[str, Any], rules: Rules, user_ids: list[str]
+) -> list[tuple[Built, dict[str, Sql], dict[str, Any]]]:
+    """Every model with its stored settings, as if these users had never been there."""
+    source = open_source(steps, store, location)
+    for kind in LOADED:
+        if kind not in location and (table := store.table(kind)):
+            left: Any = steps.view(
+                kind, "forget/own_rows", table=table, kind=kind, users=user_ids, delete=False
+            )
+            source = replace(source, **{kind: left})
+    if not steps.count(source.events):
+        log.warning("No events are left, so the models are dropped.")
+        return []
+    prepared: dict[str, Data] = {}
+    finished = []
+    for run_id, record in enumerate(built_models(store).values(), store.state["last_run"] + 1):
+        try:
+            finished.append(
+                building._build_one(steps, store, source, rules, replace(record, run_id=run_id), prepared)
+            )
+        except SqlrecError as error:
+            raise SqlrecError(
+                f"Nobody was forgotten, because {record.name} could not be refitted. {error} "
+                f"Or drop it first, with `sqlrec build --drop {record.name}`."
+            ) from error
+    return finished
+
+
+def _say_what_is_left(
+    session: Session, store: Store, location: dict[str, Any], source: Source | None, user_ids: list[str]
+) -> None:
+    log.info(
+        "Only a salted hash is kept, so that later loads and builds skip them. `forget --undo` drops it."
+    )
+    for kind in ("events", "follows"):
+        if kind in location:
+            log.warning(
+                "%s is your table, and yours to clean: sqlrec only reads it.", location[kind]["table"]
+            )
+    if "events" in location:
+        log.warning("The database may keep deleted rows in its files until you vacuum or copy it.")
+    elif store.state.get(UNFINISHED) and not _in_memory(store):
+        log.warning(
+            "The deleted rows stay in the bytes of this connection's file. "
+            "Close it, and run this `forget` again with the file's path."
+        )
+    if source and source.catalog:
+        for name, _ in source.catalog_columns:
+            if NAMES_A_PERSON.search(name) and _count(store, source.catalog, [name], user_ids):
+                log.warning(
+                    'The column "%s" of your items holds that id too. Clear it there, and reload.', name
+                )
+    if set(session.config.rules.exclude_users) & set(user_ids):
+        log.warning("Take them out of exclude_users in sqlrec.toml, or the next build stores the id again.")
+    log.info("Out of reach: the files that you loaded, exports, reports, backups and tables of your own.")
+
+
+def _in_memory(store: Store) -> bool:
+    return isinstance(store.engine, DuckDB) and store.engine.catalog == "memory"

@@ -1,0 +1,191 @@
+"""`build --publish`: a file of finished results, renamed over the last one so that no reader waits."""
+
+import logging
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+
+import duckdb
+
+from sqlrec.asking import Question
+from sqlrec.built import built_models, find_built
+from sqlrec.config import Rules
+from sqlrec.dialects import Sql
+from sqlrec.engines.base import OWNER_MARK, Engine
+from sqlrec.engines.duckdb import DuckDB
+from sqlrec.engines.duckdb_file import COPY_TABLE, attach_new, drafting, put_in_place
+from sqlrec.errors import EngineError, SqlrecError
+from sqlrec.ingest.ids import WHOLE_NUMBER_IDS
+from sqlrec.lists import eligibility, labelled, make_lists
+from sqlrec.session import Session
+from sqlrec.snapshot_serving import NEWCOMERS
+from sqlrec.store import Store
+
+log = logging.getLogger("sqlrec")
+
+#: The state's list of where copies were put, for `forget`.
+COPIES = "published_copies"
+_DRAFT = "sqlrec_draft"
+
+
+def check_target(session: Session, target: str | Path) -> Path:
+    """The file that `target` means, if a copy may be put there."""
+    if "://" in str(target) or ":/" in str(target)[2:]:
+        raise SqlrecError("--publish takes the path of a file. To write to a server, use `sqlrec export`.")
+    path, home = Path(target).expanduser().resolve(), _file_of(session.store())
+    if home and path in (home, Path(f"{home}.wal")):
+        raise SqlrecError(f"{target} is the database itself. Give --publish another path.")
+    # Making the draft's folder also shows that the path can be written.
+    with drafting(path) as draft:
+        if path.exists() and _origin(path, draft) is None:
+            raise SqlrecError(
+                f"{target} exists and is not a copy that sqlrec published, so it is left alone. "
+                "Give --publish another path, or remove it."
+            )
+    return path
+
+
+def publish(session: Session, target: str | Path) -> None:
+    path, store = check_target(session, target), session.store()
+    find_built(store)
+    home = _file_of(store)
+    # A copy that lies beside its database moves with it.
+    place = str(path.relative_to(home.parent) if home and path.is_relative_to(home.parent) else path)
+    if place not in store.state.get(COPIES, []):
+        with store.publishing():
+            store.state.setdefault(COPIES, []).append(place)
+    _write(session, store, path)
+
+
+def refresh_copies(session: Session) -> None:
+    """Publish again wherever this database has published before."""
+    store = session.store()
+    home = _file_of(store)
+    for place in store.state.get(COPIES, []):
+        path, origin = (home.parent / place if home else Path(place)), None
+        if path.parent.is_dir():
+            with drafting(path) as draft:
+                origin = _origin(path, draft) if path.exists() else None
+        other = path.parent / origin if origin else None
+        if origin is None or (other and other.is_file() and other.resolve() != home):
+            log.warning("%s is no longer this database's copy. If that was moved, publish over it.", path)
+        elif built_models(store):
+            _write(session, store, path)
+        else:
+            path.unlink()
+            log.warning("Removed %s, since no lists are left.", path)
+
+
+def _file_of(store: Store) -> Path | None:
+    engine = store.engine
+    return engine.path.resolve() if isinstance(engine, DuckDB) and engine.path else None
+
+
+def _origin(path: Path, spare: Path) -> str | None:
+    """Where the database that published `path` is, or None if it is no published copy."""
+
+    def read(file: Path) -> str:
+        with closing(DuckDB(None)) as probe:
+            name = probe.dialect.literal(str(file))
+            probe.execute(f"attach {name} as found (type duckdb, read_only)")
+            about = probe.all_rows(probe.dialect.identifier("found", "main", COPY_TABLE))
+            return str(probe.rows(about).records()[0]["origin"])
+
+    if not path.is_file():
+        return None
+    try:
+        return read(path)
+    except EngineError as error:
+        if isinstance(error.__cause__, duckdb.CatalogException) or "not a valid DuckDB" in str(error):
+            return None
+    # A reader's lock or a stale log is in the way, and a duplicate has neither.
+    try:
+        return read(shutil.copyfile(path, spare))
+    except EngineError:
+        return None
+
+
+def _write(session: Session, store: Store, path: Path) -> None:
+    home = _file_of(store)
+    min_users = Rules(**store.state["rules"]).publish_min_users
+    with drafting(path) as draft:
+        try:
+            _copy_tables(store.engine, dict(_contents(session, store, min_users)), draft)
+            with closing(DuckDB(draft, schema="main")) as engine:
+                copy = Store(engine)
+                with copy.publishing():
+                    _finish(copy, store, os.path.relpath(home, path.parent) if home else "", min_users)
+                # Closing would do this too, but would say nothing if the disk were full.
+                engine.execute("checkpoint")
+        except EngineError as error:
+            raise SqlrecError(f"Cannot write {path}, so the last copy stays. {error}") from error
+        put_in_place(draft, path)
+    log.info("Published %s.", path)
+
+
+def _contents(session: Session, store: Store, min_users: int) -> Iterator[tuple[str, Sql]]:
+    """The SELECT of each table of the copy. None has an event, a history or a reason."""
+    engine = store.engine
+    questions = [Question.about(session, store, name) for name in built_models(store)]
+    for name in ("all_recommendations", "runs"):
+        yield name, engine.all_rows(engine.published(name))
+    if catalog := questions[0].source.catalog:
+        yield "items", engine.all_rows(Sql(f"{catalog} as items"))
+    similar = [
+        engine.render(
+            "snapshot/similar_items",
+            pairs=engine.published("all_similar_items"),
+            model=question.built.name,
+            min_users=min_users,
+            events=question.source.events
+            if question.built.shape["user"] and not question.counts_users
+            else None,
+        )
+        for question in questions
+    ]
+    yield "all_similar_items", engine.render("results/union", parts=similar)
+    yield NEWCOMERS, engine.render("results/union", parts=list(map(_newcomers_list, questions)))
+
+
+def _newcomers_list(question: Question) -> Sql:
+    steps, built, model = question.steps, question.built, question.model
+    nobody = question.user("")
+    cut = eligibility(steps, question.source, nobody, Rules(**built.rules), built.n)
+    lists = labelled(steps, model, make_lists(steps, model, question.fitted, nobody, cut))
+    return steps.select("snapshot/newcomers", model=built.name, lists=lists, items=question.coding.items)
+
+
+def _copy_tables(engine: Engine, selects: dict[str, Sql], draft: Path) -> None:
+    local = engine if isinstance(engine, DuckDB) else DuckDB(None)
+
+    def put(name: str, select: Sql) -> None:
+        table = local.dialect.identifier(_DRAFT, "main", name)
+        local.execute(local.render("snapshot/table", table=table, select=select, mark=OWNER_MARK))
+
+    attach_new(local.connection, draft, _DRAFT)
+    try:
+        for name, select in selects.items():
+            if local is engine:
+                put(name, select)
+                continue
+            with local.registered(engine.frame(select)) as rows:
+                put(name, local.all_rows(rows))
+    finally:
+        with suppress(EngineError):
+            local.execute(f"detach {_DRAFT}")
+
+
+def _finish(copy: Store, store: Store, origin: str, min_users: int) -> None:
+    """Add the views, the mark of a copy, and the little state that `recommend` and `similar` need."""
+    engine, state = copy.engine, store.state
+    for name, by_arm in (("recommendations", True), ("similar_items", False)):
+        table = engine.published_in_view(f"all_{name}")
+        served = engine.render("snapshot/served", table=table, default=state["default_model"], by_arm=by_arm)
+        copy.put_view(name, served)
+    copy.put_table(COPY_TABLE, engine.render("snapshot/about", origin=origin, min_users=min_users))
+    copy.state |= {
+        key: state[key] for key in ("default_model", "experiment", WHOLE_NUMBER_IDS) if key in state
+    }
+    copy.state["list_lengths"] = {name: built.n for name, built in built_models(store).items()}
