@@ -7,12 +7,12 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any, get_args
 
-from sqlrec import ingest
 from sqlrec.building import configure, current_rules
 from sqlrec.config import EventSettings, Rules
 from sqlrec.errors import SqlrecError, unknown
 from sqlrec.evaluation import ranking, rating, results
 from sqlrec.evaluation.candidates import Candidate, choose
+from sqlrec.evaluation.given import given_fold
 from sqlrec.evaluation.options import ACCURACY, Split, Task
 from sqlrec.evaluation.report import Report
 from sqlrec.evaluation.sharing import SharingPlanner
@@ -89,7 +89,9 @@ def _compare(
     events = baseline.model.events
     folds = _folds(steps, session, store, request, events, rules)
     if request.task == "rating":
-        scores, split = rating.score_predictions(steps, folds, candidates, events, rules)
+        scores, split = rating.score_predictions(
+            steps, folds, candidates, events, rules, bool(request.models)
+        )
         records = sorted(rating.summarize(steps, scores, baseline, metric), key=itemgetter(metric))
     else:
         observe = report.observe if report else None
@@ -132,19 +134,9 @@ def _baseline(session: Session, store: Store, chosen: list[Candidate], task: Tas
 def _folds(
     steps: Runner, session: Session, store: Store, request: Request, events: EventSettings, rules: Rules
 ) -> Iterable[Fold]:
-    location = locate(session, store, request.reading)
+    location = locate(session, store, request.reading if session.source or not request.test else None)
     source = open_source(steps, store, location)
-    if not request.test:
-        dated_follows = None if "follows" in location else store.table(LATEST)
-        return make_folds(steps, source, request.split, events, rules.repeats, dated_follows)
-    if not steps.in_process:
-        raise SqlrecError(
-            f"--test reads a file, which cannot be loaded into {store.engine.label}. "
-            "Put all the events in the source table, and divide them with --cut or --split."
-        )
-    test = ingest.stage_events(store.engine, list(request.test), request.reading, store.state)
-    names = [
-        Path(each).name if isinstance(each, str | Path) and "://" not in str(each) else "a table"
-        for each in request.test
-    ]
-    return [Fold(source, test, f"test on {', '.join(names)}")]
+    if request.test:
+        return [given_fold(steps, store, source, request.test, request.reading)]
+    dated_follows = None if "follows" in location else store.table(LATEST)
+    return make_folds(steps, source, request.split, events, rules.repeats, dated_follows)

@@ -1,20 +1,24 @@
 """The rating task: every candidate's predictions on every fold, beside each item's mean rating."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from sqlrec.config import EventSettings, Rules
 from sqlrec.dialects import Sql
-from sqlrec.errors import SqlrecError
+from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.evaluation.candidates import Candidate
 from sqlrec.evaluation.scores import Scores, gain
 from sqlrec.evaluation.splits import Fold
 from sqlrec.evaluation.trial import Training, held_out
 from sqlrec.interactions import Data
 from sqlrec.models.base import Model, NoSettings
+from sqlrec.predicting import predictions
 from sqlrec.steps.base import Steps
 from sqlrec.steps.runner import Runner
+
+log = logging.getLogger("sqlrec")
 
 BASELINE = "item-mean"
 
@@ -25,24 +29,31 @@ def baseline(popular: Model) -> Candidate:
 
 
 def score_predictions(
-    steps: Runner, folds: Iterable[Fold], candidates: Sequence[Candidate], events: EventSettings, rules: Rules
+    steps: Runner,
+    folds: Iterable[Fold],
+    candidates: Sequence[Candidate],
+    events: EventSettings,
+    rules: Rules,
+    were_named: bool,
 ) -> tuple[dict[Candidate, Scores], str]:
-    """Each candidate's errors, and the split in words."""
+    """Each candidate's errors, and the split in words. One that cannot predict is an error if it was named."""
     scores, description = {candidate: Scores() for candidate in candidates}, ""
     for fold in folds:
         with steps.temporary():
             training = Training(steps, fold, rules)
             truth = _truth(steps, training.under(events), fold)
             pairs = steps.table("asked", "evaluation/rating/pairs", events=fold.test)
-            for candidate, own in scores.items():
+            for candidate, own in list(scores.items()):
                 model, own_steps = candidate.model, steps.within(candidate.model.name)
                 data = replace(training.under(model.events), cache={})
-                with steps.temporary(), own.timing("seconds"):
-                    predicted = _predict(own_steps, model, data, pairs, truth)
-                    errors = steps.render(
-                        "evaluation/rating/errors", truth=truth, predictions=predicted, name=model.name
-                    )
-                    own.keep(own_steps, errors)
+                try:
+                    with steps.temporary(), own.timing("seconds"):
+                        own.keep(own_steps, _errors(own_steps, model, data, pairs, truth))
+                except SqlrecError as error:
+                    del scores[candidate]
+                    if were_named or isinstance(error, EngineError) or len(scores) < 2:
+                        raise
+                    log.info("Leaving out %s: %s", candidate.label, error)
         description = fold.description
     return scores, description
 
@@ -62,18 +73,18 @@ def _truth(steps: Steps, data: Data, fold: Fold) -> Sql:
     return truth
 
 
-def _predict(steps: Steps, model: Model, data: Data, pairs: Sql, truth: Sql) -> Sql:
-    from sqlrec.predicting import predictions
-
+def _errors(steps: Steps, model: Model, data: Data, pairs: Sql, truth: Sql) -> Sql:
     if type(model) is Model:
-        return steps.view(
+        found = steps.view(
             "means",
             "evaluation/rating/item_means",
             interactions=data.everyone.seen,
             truth=truth,
             name=BASELINE,
         )
-    return predictions(steps, model, model.fit(steps, data), data, pairs)
+    else:
+        found = predictions(steps, model, model.fit(steps, data), data, pairs)
+    return steps.render("evaluation/rating/errors", truth=truth, predictions=found, name=model.name)
 
 
 def summarize(

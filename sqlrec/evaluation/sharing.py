@@ -1,31 +1,44 @@
-"""In a sweep, count the projected graph once, where the engine would otherwise count it for every variant."""
+"""In a sweep, count the projected graph once, where that is quicker than counting it for every variant.
+
+That is a modest graph in DuckDB's SQL. The compiled plan, and PostgreSQL's row-by-row one, count a graph
+again more quickly than a stored one can be read and cut, and a large graph need not fit in memory.
+"""
+
+from functools import partial
 
 from sqlrec.dialects import Sql
 from sqlrec.engines.base import Engine
+from sqlrec.steps.blocks import run_in_blocks
 from sqlrec.steps.plans import Plan, Planner
 from sqlrec.steps.product import Cut, Product
 from sqlrec.steps.progress import Progress
 
+#: A graph has at most a row for each term, and a row takes 16 bytes.
+MOST_TERMS = 6_000_000
+
 
 class SharingPlanner(Planner):
-    """The compiled and block plans never hold the whole graph, and count it again faster than it can be read."""
-
     def __init__(self, engine: Engine, sql_only: bool) -> None:
         super().__init__(engine, sql_only)
         self._graphs: dict[Sql, Sql] = {}
 
     def choose(self, product: Product) -> Plan | None:
         plan = super().choose(product)
-        return self._from_graph if plan is None and product.left == product.right else plan
+        in_duckdb_sql = plan is None or (isinstance(plan, partial) and plan.func is run_in_blocks)
+        if product.left != product.right or not in_duckdb_sql:
+            return plan
+        terms = self.engine.fetch("operators/work", left=product.left, right=product.right).values[0][0]
+        return self._from_graph if terms <= MOST_TERMS else plan
 
     def _from_graph(self, name: str, product: Product, cut: Cut, progress: Progress) -> Sql:
-        select = self.engine.render("operators/product", product=product, cut=cut)
-        # Similarities are what has divisors. Only the latest graph is kept, since it can be large.
+        engine = self.engine
+        select = engine.render("operators/product", product=product, cut=cut)
+        # Only similarities have divisors, and only the latest graph is kept.
         if cut.divisors and select not in self._graphs:
             for stale in self._graphs.values():
-                self.engine.drop_scratch(stale)
-            self._graphs = {select: self.engine.create_scratch(f"{name}_graph", select)}
+                engine.drop_scratch(stale)
+            self._graphs = {select: engine.create_scratch(f"{name}_graph", select)}
         totals = self._graphs.get(select, Sql(f"(\n{select}\n)"))
-        return self.engine.create_scratch(
-            name, self.engine.render("operators/cut", candidates=totals, cut=cut, keep=[])
+        return engine.create_scratch(
+            name, engine.render("operators/cut", candidates=totals, cut=cut, keep=[])
         )

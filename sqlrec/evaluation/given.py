@@ -1,0 +1,37 @@
+"""Test events that the user gives, in the place of a split."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from sqlrec import ingest
+from sqlrec.dialects import Sql
+from sqlrec.engines.duckdb import DuckDB
+from sqlrec.evaluation.splits import Fold
+from sqlrec.ingest.options import ReadOptions
+from sqlrec.source import Source
+from sqlrec.steps.base import Steps
+from sqlrec.store import Store
+
+
+def given_fold(
+    steps: Steps, store: Store, source: Source, tests: Sequence[Any], options: ReadOptions
+) -> Fold:
+    """Learn from all of `source`, and test on files or frames."""
+    return Fold(source, _stage(steps, store, list(tests), options), f"test on {', '.join(map(_name, tests))}")
+
+
+def _stage(steps: Steps, store: Store, tests: list[Any], options: ReadOptions) -> Sql:
+    if steps.in_process:
+        return ingest.stage_events(store.engine, tests, options, store.state)
+    # Files are read by DuckDB, wherever the events are.
+    with closing(DuckDB(None)) as reader, reader.scratch_space():
+        events = ingest.stage_events(reader, tests, options, store.state)
+        cells = reader.arrays(reader.render("evaluation/split/as_text", events=events))
+    return steps.view("given", "evaluation/split/from_text", cells=steps.upload("given_cells", cells))
+
+
+def _name(test: Any) -> str:
+    # A URL may hold a password.
+    return Path(test).name if isinstance(test, str | Path) and "://" not in str(test) else "a table"
