@@ -8,6 +8,7 @@ from typing import Any
 from sqlrec.config import Rules
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
+from sqlrec.ingest.ids import stored_id
 from sqlrec.interactions import Coding
 from sqlrec.models import make_model
 from sqlrec.models.base import Fitted, Model
@@ -106,4 +107,7 @@ def data_version(store: Store) -> int:
 
 def current_rules(session: Session, store: Store) -> Rules:
     """The rules in sqlrec.toml. Without that file, those of the last build, so that none lapses by accident."""
-    return session.config.rules if session.config.found else Rules(**store.state.get("rules", {}))
+    rules = session.config.rules if session.config.found else Rules(**store.state.get("rules", {}))
+    return replace(
+        rules, exclude_users=[stored_id(store.state, "user", user) for user in rules.exclude_users]
+    )
