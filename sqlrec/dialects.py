@@ -26,6 +26,10 @@ class Dialect:
         mark = self.quote_mark
         if self.name == "bigquery":
             escaped = [re.sub(r"([\\`])", r"\\\1", part) for part in parts]
+        elif self.name == "snowflake":
+            # It stores a name that was written without quotes in capitals.
+            stored = [part.upper() if re.fullmatch(r"[a-z_][a-z0-9_$]*", part) else part for part in parts]
+            escaped = [part.replace(mark, mark * 2) for part in stored]
         else:
             escaped = [part.replace(mark, mark * 2) for part in parts]
         return Sql(".".join(mark + part + mark for part in escaped))

@@ -14,6 +14,7 @@ from sqlrec.templates import render
 
 PER_MODEL = ("recommendations", "similar_items", "similar_users")
 NAMES = (*PER_MODEL, *(f"all_{name}" for name in PER_MODEL), "cooccurrence", "communities")
+DEFAULT = "sqlrec_default_model"
 
 
 def check_names_are_free(store: Store) -> None:
@@ -32,8 +33,17 @@ def replacing(store: Store) -> Iterator[None]:
         found = selects(
             engine.dialect, models, state["default_model"], state.get("experiment"), engine.published_in_view
         )
-        for name, select in found.items():
-            (store.put_view if name == "cooccurrence" else store.put_result)(name, select)
+        views = ["cooccurrence"]
+        if not engine.in_process:
+            # There results are tables, and these two are too large to write twice.
+            store.put_table(DEFAULT, engine.render("results/default_model", model=state["default_model"]))
+            for name in ("similar_items", "similar_users"):
+                every, default = engine.published_in_view(f"all_{name}"), engine.published_in_view(DEFAULT)
+                found[name] = engine.render("results/of_default_model", every=every, default=default)
+                views.append(name)
+        # Views come last, since changing one holds its readers up until the commit.
+        for name in sorted(found, key=views.__contains__):
+            (store.put_view if name in views else store.put_result)(name, found[name])
     else:
         for name in NAMES:
             store.drop(name)

@@ -1,5 +1,6 @@
 """Where the events, the catalogue and the follows are: in sqlrec's own tables, or in the user's."""
 
+import re
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
@@ -62,11 +63,38 @@ def locate(session: Session, store: Store, columns: Columns | None = None) -> di
         options = chosen if kind == "events" else Columns()
         if table == before.get("table") and not any(asdict(options).values()):
             continue
-        names = list(store.engine.columns(store.engine.source(table)))
+        types = store.engine.columns(store.engine.source(table))
+        names = list(types)
         if kind == "items" and (key := location.get("events", {}).get("columns", {}).get("item")) in names:
             options = Columns(item_column=key)
         location[kind] = {"table": table, "columns": match_columns(names, options, kind, table)}
+        if time := location[kind]["columns"].get("time"):
+            location[kind]["time_form"] = _time_form(store.engine, table, time, types[time].lower())
     return location
+
+
+def _time_form(engine: Engine, table: str, column: str, kind: str) -> str | int:
+    """How a column holds times: "timestamp", "date", "text", "yyyymmdd", or its units in a second since 1970."""
+    if kind.startswith("timestamp"):
+        return "timestamp"
+    if kind == "date":
+        return "date"
+    is_number = bool(re.match(r"u?(tiny|small|big|huge)?int(eger)?$|numeric|decimal|double|float|real", kind))
+    survey = engine.fetch(
+        "interactions/source_times", relation=engine.source(table), column=column, is_number=is_number
+    )
+    low, high = survey.values[0]
+    if is_number and high is not None and low >= 1900_01_01 and high <= 2100_12_31:
+        return "yyyymmdd"
+    if is_number:
+        # Up to the year 5138 in one unit is before 1973 in the next.
+        return next((units for units in (1, 10**3, 10**6) if (high or 0) < 1e11 * units), 10**9)
+    if high is not None:
+        raise SqlrecError(
+            f'The column "{column}" of {table} holds "{high}", which is not a time such as 2026-03-04 17:30. '
+            "Convert it in a view, or leave it out with --time-column none."
+        )
+    return "text"
 
 
 def open_source(steps: Steps, store: Store, location: dict[str, Any]) -> Source:
@@ -75,22 +103,39 @@ def open_source(steps: Steps, store: Store, location: dict[str, Any]) -> Source:
     events, catalog, follows = store.table("events"), store.table("items"), store.table("follows")
     shape = Shape()
     if found := location.get("events"):
-        events = _view(steps, engine, "source", found)
-        shape = Shape(*(field.name in found["columns"] for field in fields(Shape)))
+        events, shape = their_events(steps, engine.source(found["table"]), found)
     if events is None:
         raise SqlrecError(
             f"{engine.label} has no events. Load some with `sqlrec load FILE`, or name a table with --source."
         )
-    if found := location.get("items"):
-        key = found["columns"]["item"]
-        others = [name for name in engine.columns(engine.source(found["table"])) if name not in (key, "item_id")]
-        catalog = _view(steps, engine, "source_items", found, key=key, others=others)
-    if found := location.get("follows"):
-        follows = _view(steps, engine, "source_follows", found)
     catalog_columns = tuple(engine.columns(catalog).items()) if catalog else ()
+    if found := location.get("items"):
+        relation = engine.source(found["table"])
+        catalog, catalog_columns = their_items(
+            steps, relation, found["columns"]["item"], engine.columns(relation)
+        )
+    if found := location.get("follows"):
+        follows = their_follows(steps, engine.source(found["table"]), found)
     return Source(events, shape, catalog, catalog_columns, follows, store.table("tags"))
 
 
-def _view(steps: Steps, engine: Engine, name: str, found: dict[str, Any], **params: Any) -> Sql:
-    relation = engine.source(found["table"])
-    return steps.view(name, f"interactions/{name}", relation=relation, columns=found["columns"], **params)
+def their_events(steps: Steps, relation: Sql, found: dict[str, Any]) -> tuple[Sql, Shape]:
+    columns, form = found["columns"], found.get("time_form", "timestamp")
+    events = steps.view("source", "interactions/source", relation=relation, columns=columns, time_form=form)
+    return events, Shape(*(field.name in columns for field in fields(Shape)))
+
+
+def their_items(
+    steps: Steps, relation: Sql, key: str, types: dict[str, str]
+) -> tuple[Sql, tuple[tuple[str, str], ...]]:
+    others = {name: kind for name, kind in types.items() if name not in (key, "item_id")}
+    catalog = steps.view(
+        "source_items", "interactions/source_items", relation=relation, key=key, others=list(others)
+    )
+    return catalog, (("item_id", types[key]), *others.items())
+
+
+def their_follows(steps: Steps, relation: Sql, found: dict[str, Any]) -> Sql:
+    return steps.view(
+        "source_follows", "interactions/source_follows", relation=relation, columns=found["columns"]
+    )

@@ -11,7 +11,17 @@
 select
     {{ column('user', 'user_id', text, keep_type=true) }},
     {{ column('item', 'item_id', text, keep_type=true) }},
+{% if time_form == 'timestamp' %}
     {{ column('time', 'timestamp', 'timestamp', keep_type=true) }},
+{% elif time_form == 'date' %}
+    {{ column('time', 'timestamp', 'timestamp') }},
+{% elif time_form == 'text' %}
+    cast(nullif({{ columns.time | identifier }}, '') as {{ 'timestamptz' if dialect in ['duckdb', 'postgres'] else 'timestamp' }}) as timestamp,
+{% elif time_form == 'yyyymmdd' %}
+    {{ from_yyyymmdd(columns.time | identifier) }} as timestamp,
+{% else %}
+    {{ from_seconds('cast(' ~ columns.time | identifier ~ ' as ' ~ double ~ ') / ' ~ time_form) }} as timestamp,
+{% endif %}
     {{ column('event', 'event', text) }},
     {{ column('rating', 'rating', double) }},
     {{ column('quantity', 'quantity', double) }},

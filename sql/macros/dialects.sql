@@ -18,6 +18,25 @@
     {%- endif %}
 {%- endmacro %}
 
+{# Seconds since 1970 as a timestamp. #}
+{% macro from_seconds(number) -%}
+    {% if dialect == 'duckdb' -%}
+        make_timestamp(cast(({{ number }}) * 1e6 as bigint))
+    {%- elif dialect == 'postgres' -%}
+        to_timestamp({{ number }})
+    {%- elif dialect == 'snowflake' -%}
+        to_timestamp(cast(({{ number }}) * 1e6 as bigint), 6)
+    {%- else -%}
+        timestamp_micros(cast(({{ number }}) * 1e6 as bigint))
+    {%- endif %}
+{%- endmacro %}
+
+{# A number such as 20260304 as a timestamp. #}
+{% macro from_yyyymmdd(number) -%}
+    {% set digits = 'cast(cast(' ~ number ~ ' as integer) as ' ~ text ~ ')' -%}
+    cast(substr({{ digits }}, 1, 4) || '-' || substr({{ digits }}, 5, 2) || '-' || substr({{ digits }}, 7, 2) as timestamp)
+{%- endmacro %}
+
 {# A number from 0 to 4,294,967,295 that depends only on the text: the first 8 hex digits of its MD5. #}
 {% macro text_hash(value) -%}
     {% if dialect == 'duckdb' -%}

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import duckdb
+from duckdb import DuckDBPyConnection
 
 from sqlrec.engines.base import Engine
 from sqlrec.engines.duckdb import DuckDB
@@ -16,7 +16,7 @@ from sqlrec.errors import SqlrecError
 
 def open_engine(db: Any, **options: Any) -> Engine:
     """The engine for a path, a URL, an open DuckDB connection or a SparkSession."""
-    if isinstance(db, duckdb.DuckDBPyConnection):
+    if isinstance(db, DuckDBPyConnection):
         return DuckDB(db, **options)
     if type(db).__module__.startswith("pyspark.") or (isinstance(db, str) and db.startswith("sc://")):
         with needing_extra("spark"):

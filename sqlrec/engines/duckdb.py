@@ -60,6 +60,8 @@ class DuckDB(Engine):
         self._created = self.path is not None and not self.path.exists()
         self._borrowed = isinstance(db, duckdb.DuckDBPyConnection)
         self._scratch_depth = 0
+        #: The owner's values of the settings that sqlrec has changed on a borrowed connection.
+        self._their_settings: dict[str, Any] = {}
         self._memory_limit = memory_limit
         if isinstance(db, duckdb.DuckDBPyConnection):
             self.connection = db
@@ -85,6 +87,10 @@ class DuckDB(Engine):
             ("--memory-limit", "memory_limit", memory_limit),
         ):
             if value is not None:
+                if self._borrowed:
+                    self._their_settings[setting] = self.rows(f"select current_setting('{setting}')").values[
+                        0
+                    ][0]
                 try:
                     self.execute(f"set {setting} = {self.dialect.literal(value)}")
                 except EngineError as error:
@@ -204,6 +210,7 @@ class DuckDB(Engine):
     @contextmanager
     def scratch_space(self) -> Iterator[None]:
         if not self._scratch_depth:
+            self._refuse_their_transaction()
             self.execute(f"attach ':memory:' as {SCRATCH} (read_write)")
         self._scratch_depth += 1
         try:
@@ -214,6 +221,11 @@ class DuckDB(Engine):
                 # A database that has failed for good has already told the caller why.
                 with suppress(EngineError):
                     self.execute(f"detach {SCRATCH}")
+
+    def _refuse_their_transaction(self) -> None:
+        # A failed `begin` would abort it. Outside one, each statement has a number of its own.
+        if self._borrowed and self.rows("select txid_current()") == self.rows("select txid_current()"):
+            raise SqlrecError("The connection is inside a transaction. Commit it or roll it back first.")
 
     def _own_schema(self) -> dict[str, tuple[str, bool]]:
         return {
@@ -235,6 +247,7 @@ class DuckDB(Engine):
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
+        self._refuse_their_transaction()
         self.execute("begin")
         try:
             if self.schema != "main":
@@ -270,6 +283,9 @@ class DuckDB(Engine):
 
     def close(self) -> None:
         if self._borrowed:
+            with suppress(EngineError):
+                for setting, value in self._their_settings.items():
+                    self.execute(f"set {setting} = {self.dialect.literal(value)}")
             return
         # A first command that failed leaves no empty file behind.
         unused = self._created and not self._catalog()

@@ -5,7 +5,6 @@ and readers' views, grants and indexes stay as they are.
 """
 
 import hashlib
-import re
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -96,6 +95,16 @@ class Postgres(Engine):
                 return relation
         raise SqlrecError(f'{self.label} has no table or view "{name}". Write it as schema.table.')
 
+    @contextmanager
+    def in_own_schema(self) -> Iterator[None]:
+        before = self.rows("show search_path").values[0][0]
+        self.fetch("postgres/search_path", path=f"{self.dialect.identifier(self.schema)}, {before}")
+        try:
+            yield
+        finally:
+            with suppress(EngineError):
+                self.fetch("postgres/search_path", path=before)
+
     def _scratch(self, name: str) -> Sql:
         # The prefix keeps a step from hiding a table of the user's.
         return self.dialect.identifier("pg_temp", f"sqlrec_{name}")
@@ -153,19 +162,14 @@ class Postgres(Engine):
                     self.execute(f"discard temp; set default_transaction_read_only = {self._read_only}")
 
     def _own_schema(self) -> dict[str, _Object]:
-        found = {}
-        for name, kind, comment in self.fetch("postgres/objects", schema=self.schema).values:
-            in_full = re.match(rf"{OWNER_MARK} as (\w+)", comment)
-            found[in_full[1] if in_full else name] = _Object(kind, comment)
-        return found
+        found = self.fetch("postgres/objects", schema=self.schema).values
+        return {name: _Object(kind, comment) for name, kind, comment in found}
 
     def objects(self) -> dict[str, bool]:
         return {name: found.ours for name, found in self._own_schema().items()}
 
     def published(self, name: str) -> Sql:
-        # PostgreSQL would cut a long name short, and two of them might then be one.
-        short = name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 9]}_{_digest(name)}"
-        return self.dialect.identifier(self.schema, short)
+        return self.dialect.identifier(self.schema, name)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -189,7 +193,7 @@ class Postgres(Engine):
             draft = self.dialect.identifier(self.schema, "sqlrec_draft")
             self.execute(f"create table {draft} as\n{select}")
             self.drop(name)
-            self.execute(f"alter table {draft} rename to {self._bare(target)}")
+            self.execute(f"alter table {draft} rename to {self.dialect.identifier(name)}")
             self._mark("table", name)
             lookups = [column for column in columns if column in LOOKUP_COLUMNS]
             # A ranked list is looked up only by whose list it is.
@@ -262,11 +266,8 @@ class Postgres(Engine):
         )
 
     def _mark(self, kind: str, name: str, version: str = "") -> None:
-        comment = OWNER_MARK + (f" as {name}" if len(name) > LONGEST_NAME else "") + version
+        comment = OWNER_MARK + version
         self.execute(f"comment on {kind} {self.published(name)} is {self.dialect.literal(comment)}")
-
-    def _bare(self, relation: Sql) -> str:
-        return relation.removeprefix(f"{self.dialect.identifier(self.schema)}.")
 
     def close(self) -> None:
         self.connection.close()

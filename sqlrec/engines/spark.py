@@ -98,6 +98,16 @@ class Spark(Engine):
     def source(self, name: str) -> Sql:
         return self.dialect.identifier(*split_name(name))
 
+    @contextmanager
+    def in_own_schema(self) -> Iterator[None]:
+        before = self.rows("select current_catalog(), current_schema()").values[0]
+        if self._has_schema():
+            self.execute(f"use {self.dialect.identifier(*self.schema)}")
+        try:
+            yield
+        finally:
+            self.execute(f"use {self.dialect.identifier(*before)}")
+
     def _in_schema(self, name: str) -> Sql:
         return self.dialect.identifier(*self.schema, name)
 

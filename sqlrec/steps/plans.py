@@ -10,6 +10,7 @@ from sqlrec.engines.duckdb import DuckDB
 from sqlrec.steps.blocks import BLOCK_TERMS, run_in_blocks
 from sqlrec.steps.product import Cut, Product, Side
 from sqlrec.steps.progress import Progress
+from sqlrec.steps.warehouses import run_in_warehouse
 
 Plan = Callable[[str, Product, Cut, Progress], Sql]
 
@@ -32,7 +33,7 @@ class Planner:
         engine = self.engine
         if not isinstance(engine, DuckDB):
             self.used.add("sql")
-            return None
+            return partial(run_in_warehouse, engine)
         left, right = self._entries(product.left), self._entries(product.right)
         if left >= ENTRIES_THAT_SETTLE_IT:
             terms = float("inf")

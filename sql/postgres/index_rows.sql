@@ -1,0 +1,1 @@
+create unique index on {{ relation }} (row_key)

@@ -1,0 +1,92 @@
+{% from 'macros/exact.sql' import on_grid, rounded %}
+{% set left, right, row, col = product.left, product.right, cut.row, cut.col %}
+{% set weights = (['own.weight'] if left.weight else []) + (['unnest(right_rows.weights)'] if right.weight else []) %}
+{% set total = ('max(term)' if product.reduce == 'max' else 'sum(term)') if weights else '1' if product.reduce == 'max' else 'count(*)' %}
+{# A column as an array that a key indexes, from 0. It is made once, and a look-up costs less than a join.
+   Infinity stands for a missing key, since an array with nulls is searched from its start. #}
+{% macro by_key(relation, key, value) -%}
+    (array(
+        select coalesce(cast(known.{{ value }} as double precision), 'infinity')
+        from generate_series(0, (select max({{ key }}) from {{ relation }} as known)) as place
+        left join {{ relation }} as known on known.{{ key }} = place
+        order by place
+    ))
+{%- endmacro %}
+-- PostgreSQL only: operators/product.sql and operators/cut.sql, for one row at a time. One row per {{ row }} and rank.
+select
+    left_rows.row_key as {{ row }},
+    best.col_key as {{ col }},
+    cast(best.rank as integer) as rank,
+    best.score
+from {{ left_rows }} as left_rows
+{% if cut.divisors %}
+join {{ cut.divisors }} as row_divisors on row_divisors.node_key = left_rows.row_key
+{% endif %}
+{% if cut.excluded %}
+left join {{ excluded_rows }} as excluded on excluded.row_key = left_rows.row_key
+{% endif %}
+cross join lateral (
+    with terms as (
+        select
+{% if weights and product.reduce == 'max' %}
+            {{ weights | join(' * ') }} as term,
+{% elif weights %}
+            {{ on_grid(weights | join(' * '), '(select largest from ' ~ product.scale ~ ' as scale)' if product.scale else '1') }} as term,
+{% endif %}
+            unnest(right_rows.keys) as col_key
+        from (
+            select unnest(left_rows.keys) as via_key{{ ', unnest(left_rows.weights) as weight' if left.weight else '' }}
+        ) as own
+        -- `offset 0` keeps a subquery apart: here for an index look-up, below so that merit is worked out once.
+        cross join lateral (select * from {{ right_rows }} where row_key = own.via_key offset 0) as right_rows
+    ),
+
+    totals as (
+        select col_key, cast({{ total }} as double precision) as score
+        from terms
+        group by col_key
+        having {{ total ~ ' > 0' if weights else 'true' }}
+{% if product.min_count > 1 %}
+            and count(*) >= {{ product.min_count }}
+{% endif %}
+    ),
+
+    eligible as (
+        select
+            col_key,
+            score,
+{% if cut.divisors %}
+            score / (row_divisors.as_row + {{ by_key(cut.divisors, 'node_key', 'as_col') }}[col_key + 1]) as merit
+{% elif cut.boosted %}
+            score * {{ by_key(cut.allowed, 'item_key', 'boost') }}[col_key + 1] as merit
+{% else %}
+            score as merit
+{% endif %}
+        from totals
+        where {{ 'col_key <> left_rows.row_key' if cut.not_self else 'true' }}
+{% if cut.allowed %}
+            and {{ by_key(cut.allowed, 'item_key', 'boost') }}[col_key + 1] < 'infinity'
+{% endif %}
+        offset 0
+    ),
+
+    -- Enough that k are left after the excluded ones.
+    leading_cols as (
+        select col_key, score, {{ rounded('merit') }} as merit
+        from eligible
+        where merit > 0
+        order by 3 desc, col_key
+        limit {{ cut.k }}{{ ' + coalesce(cardinality(excluded.keys), 0)' if cut.excluded else '' }}
+    )
+
+    select
+        col_key,
+        {{ 'score' if cut.divisors else 'merit as score' }},
+        row_number() over (order by merit desc, col_key rows unbounded preceding) as rank
+    from leading_cols
+{% if cut.excluded %}
+    where col_key not in (select unnest(excluded.keys))
+{% endif %}
+    order by merit desc, col_key
+    limit {{ cut.k }}
+) as best

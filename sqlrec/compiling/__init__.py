@@ -1,0 +1,1 @@
+"""`sqlrec compile`: the steps of a build as a SQL script, or as dbt models."""

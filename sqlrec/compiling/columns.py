@@ -1,0 +1,52 @@
+"""The columns of each result, as dbt's docs show them."""
+
+_MODEL = {"model": "The model that made the row."}
+_RANK = {"rank": "The place in the list, from 1."}
+
+
+def _similar(node: str, via: str) -> dict[str, str]:
+    return {
+        **_MODEL,
+        f"{node}_id": f"The {node} whose neighbours these are.",
+        **_RANK,
+        "similar_id": f"A similar {node}.",
+        "score": "How similar the model finds them.",
+        "together": f"How many {via}s they share.",
+        "support": f"together, as a share of all {via}s.",
+        "confidence": f"together, as a share of this {node}'s {via}s.",
+        "lift": "together, over what it would be if they were independent.",
+        "jaccard": f"together, as a share of the {via}s that either has.",
+        "cosine": f"together, over the geometric mean of their numbers of {via}s.",
+    }
+
+
+RESULT_COLUMNS = {
+    "recommendations": {
+        **_MODEL,
+        "user_id": "The user whose list this is.",
+        **_RANK,
+        "item_id": "The recommended item.",
+        "score": "The model's score, or 0 for a popular item that fills a short list.",
+        "source": "The model or the fallback that gave the row.",
+        "arm": "The user's arm of an experiment. Null in compiled SQL.",
+    },
+    "similar_items": _similar("item", "user"),
+    "similar_users": _similar("user", "item"),
+    "communities": {"user_id": "A user.", "community": "The number of their community."},
+    "itemsets": {
+        "items": "The items, sorted.",
+        "size": "How many items there are.",
+        "count": "How many transactions hold them all.",
+        "support": "count, as a share of all transactions.",
+    },
+    "rules": {
+        "antecedent": "The items on the left side, sorted.",
+        "consequent": "The items on the right side, sorted.",
+        "count": "How many transactions hold both sides.",
+        "support": "count, as a share of all transactions.",
+        "confidence": "count, as a share of the transactions that hold the left side.",
+        "lift": "confidence, over the support of the right side.",
+        "leverage": "support, less what it would be if the sides were independent.",
+        "conviction": "How much more often the rule would fail by chance. Null if it never fails.",
+    },
+}

@@ -1,0 +1,88 @@
+"""The tables that compiled SQL reads, and their columns: from a database, or from the options alone."""
+
+import logging
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlrec.engines.names import split_name
+from sqlrec.errors import SqlrecError
+from sqlrec.ingest.headers import NO_COLUMN, chosen_columns, match_columns
+from sqlrec.ingest.options import Columns
+from sqlrec.session import Session
+from sqlrec.source import Source, locate, their_events, their_follows, their_items
+from sqlrec.steps.base import Steps
+from sqlrec.steps.script import reference
+from sqlrec.store import Store
+
+log = logging.getLogger("sqlrec")
+
+USUAL_COLUMNS = {"user": "user_id", "item": "item_id"}
+
+
+@dataclass(frozen=True)
+class Inputs:
+    #: As `locate` gives it: "events", and perhaps "items", "follows" and "tags".
+    location: dict[str, Any]
+    #: The type of each of the items' columns.
+    item_types: dict[str, str] = field(default_factory=dict)
+
+    def tables(self) -> dict[str, list[str]]:
+        """The parts of each table's name."""
+        return {kind: split_name(found["table"]) for kind, found in self.location.items()}
+
+    def source(self, steps: Steps) -> Source:
+        found = self.location
+        events, shape = their_events(steps, reference("events"), found["events"])
+        catalog, columns = (
+            their_items(steps, reference("items"), found["items"]["columns"]["item"], self.item_types)
+            if "items" in found
+            else (None, ())
+        )
+        follows = their_follows(steps, reference("follows"), found["follows"]) if "follows" in found else None
+        return Source(
+            events, shape, catalog, columns, follows, reference("tags") if "tags" in found else None
+        )
+
+
+def from_database(session: Session, store: Store, columns: Columns) -> Inputs:
+    """What `build` would read there."""
+    engine, location = store.engine, locate(session, store, columns)
+    for kind in ("events", "items", "follows", "tags"):
+        if kind not in location and (own := store.table(kind)):
+            # Without the file's name, which changes when it is copied or attached.
+            schema, name = (part.replace('"', '""') for part in split_name(own)[-2:])
+            names = match_columns(list(engine.columns(own)), Columns(), kind)
+            location[kind] = {"table": f'"{schema}"."{name}"', "columns": names}
+    if "events" not in location:
+        raise SqlrecError(f"{engine.label} has no events. Name a table with --source, or leave out --db.")
+    items = location.get("items")
+    return Inputs(location, engine.columns(engine.source(items["table"])) if items else {})
+
+
+def from_options(session: Session, columns: Columns, catalog_columns: str | None) -> Inputs:
+    chosen = chosen_columns(columns, "events")
+    for role, name in chosen.items():
+        if name.isdecimal():
+            raise SqlrecError(f"With no --db to look at, --{role}-column must be a name and not a position.")
+    names = {role: name for role, name in (USUAL_COLUMNS | chosen).items() if name != NO_COLUMN}
+    if "item" not in names:
+        raise SqlrecError("Events need an item. Name its column with --item-column.")
+    location: dict[str, Any] = {"events": {"table": session.source or "events", "columns": names}}
+    log.info(
+        "The SQL reads %s of %s. Name other columns with options such as --time-column.",
+        ", ".join(names.values()),
+        location["events"]["table"],
+    )
+    if session.follows_source:
+        links = {"user": "user_id", "followed": "followed_id"}
+        location["follows"] = {"table": session.follows_source, "columns": links}
+    if bool(session.items_source) != bool(catalog_columns):
+        raise SqlrecError(
+            "With no --db to look at, --items-source and --catalog-columns go together. "
+            "List the id first, as in --catalog-columns sku,title,available:boolean,price:double."
+        )
+    entries = [entry.partition(":") for entry in (catalog_columns or "").split(",") if entry.strip()]
+    types = {name.strip(): kind.strip() or "text" for name, _, kind in entries}
+    if types:
+        location["items"] = {"table": session.items_source, "columns": {"item": next(iter(types))}}
+    return Inputs(location, types)

@@ -1,0 +1,69 @@
+"""The plans of the top-k product on PostgreSQL and on Spark."""
+
+from dataclasses import replace
+
+from sqlrec.dialects import Sql
+from sqlrec.engines.base import Engine
+from sqlrec.steps.product import Cut, Product, Side
+from sqlrec.steps.progress import Progress
+
+# What one Spark task joins and sums. Its totals then fit in about a gigabyte.
+TERMS_PER_TASK = 10_000_000
+MOST_TASKS = 20_000
+
+
+def run_in_warehouse(engine: Engine, name: str, product: Product, cut: Cut, progress: Progress) -> Sql:
+    if engine.dialect.name == "spark":
+        return _run_spread(engine, name, product, cut)
+    if cut.k and not (cut.only or cut.per_category):
+        return _run_row_by_row(engine, name, product, cut)
+    return _run_whole(engine, name, product, cut)
+
+
+def _run_whole(engine: Engine, name: str, product: Product, cut: Cut) -> Sql:
+    totals = engine.render("operators/product", product=product, cut=cut)
+    select = engine.render("operators/cut", candidates=Sql(f"(\n{totals}\n)"), cut=cut, keep=[])
+    return engine.create_scratch(name, select)
+
+
+def _run_row_by_row(engine: Engine, name: str, product: Product, cut: Cut) -> Sql:
+    """One row's totals fit in the cache, and its best k need a heap and not a sort."""
+    left, right = product.left, product.right
+
+    def packed(role: str, relation: Sql, row: str, col: str, weight: str | None = None) -> Sql:
+        select = engine.render("postgres/packed", relation=relation, row=row, col=col, weight=weight)
+        return engine.create_scratch(f"{name}__{role}", select)
+
+    helpers = {
+        "left_rows": packed("left", left.relation, left.key, left.via, left.weight),
+        "right_rows": packed("right", right.relation, right.via, right.key, right.weight),
+    }
+    if cut.excluded:
+        helpers["excluded_rows"] = packed("out", cut.excluded, cut.row, cut.col)
+    engine.fetch("postgres/index_rows", relation=helpers["right_rows"])
+    result = engine.create_scratch(name, engine.render("postgres/top_k", product=product, cut=cut, **helpers))
+    for relation in helpers.values():
+        engine.drop_scratch(relation)
+    return result
+
+
+def _run_spread(engine: Engine, name: str, product: Product, cut: Cut) -> Sql:
+    """Spark sizes its tasks by what they read, but a heavy user or item makes far more rows than it reads."""
+    left, right = product.left, product.right
+    work = engine.render("spark/work", left=left, right=right, size=TERMS_PER_TASK)
+    tasks = int(engine.fetch("spark/tasks", work=work, size=TERMS_PER_TASK).values[0][0])
+    if tasks <= 1:
+        return _run_whole(engine, name, product, cut)
+    pieces = engine.create_scratch(f"{name}__pieces", work)
+
+    def split(side: Side, copied: bool) -> Side:
+        select = engine.render(
+            "spark/split", side=side, pieces=pieces, copied=copied, tasks=min(tasks, MOST_TASKS)
+        )
+        return replace(side, relation=Sql(f"(\n{select}\n)"), via="piece_key")
+
+    result = _run_whole(
+        engine, name, replace(product, left=split(left, False), right=split(right, True)), cut
+    )
+    engine.drop_scratch(pieces)
+    return result
