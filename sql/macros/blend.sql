@@ -1,0 +1,29 @@
+{# The terms of `auto`. A term is a signal in some shape, summed over one view of the history. #}
+
+{# A signal's strength for one row of `links`. Squaring trusts a few strong links; a root trusts many weak ones. #}
+{% macro shaped(term) -%}
+    {% set value = 'links.' ~ term.signal ~ '_link' -%}
+    {% set positive = 'greatest(' ~ value ~ ', 0)' -%}
+    {% if term.shape == 'sharp' %}{{ positive }} * {{ value }}
+    {%- elif term.shape == 'niche' %}{{ positive }} * {{ value }} * links.rarity
+    {%- elif term.shape == 'broad' %}sqrt({{ positive }})
+    {%- else %}{{ value }}
+    {%- endif %}
+{%- endmacro %}
+
+{# Scores flow through history items, through other users and through the trend. Each route has vias of its own. #}
+{% set routes = {'all': 0, 'latest': 1, 'recent': 2, 'frequent': 3, 'similar_users': 4, 'friends': 5, 'trending': 6} %}
+{% macro via(route, key) -%}
+    cast({{ key }} * 7 + {{ routes[route] }} as integer)
+{%- endmacro %}
+{% macro is_route(via_key, route) -%}
+    mod({{ via_key }}, 7) = {{ routes[route] }}
+{%- endmacro %}
+{% macro key_of(via_key) -%}
+    cast(floor({{ via_key }} / {{ 7.0 }}) as integer)
+{%- endmacro %}
+
+{# A positive average, to the nearest 1%, so that the order of its sum cannot show. #}
+{% macro coarse(value) -%}
+    exp(floor(ln(greatest({{ value }}, 1e-30)) * 100 + 0.5) / 100)
+{%- endmacro %}

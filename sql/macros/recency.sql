@@ -1,0 +1,16 @@
+{# How what happened earlier comes to count for less. #}
+
+{# `base` to the power of `exponent`, which stops at 100: PostgreSQL raises an error where a power would round to zero. #}
+{% macro faded(base, exponent) -%}
+    pow({{ base | float }}, least({{ exponent }}, 100))
+{%- endmacro %}
+
+{# 1 at `now`, and half as much every `days` before it. An unknown time is long ago. #}
+{% macro halved(time, now, days) -%}
+    {{ faded(0.5, 'greatest(coalesce(' ~ now ~ ' - ' ~ time ~ ', 1e18), 0) / ' ~ (days * 86400.0) | literal) }}
+{%- endmacro %}
+
+{# A user's items from the latest. Those with one time are one step. #}
+{% macro latest_first(time) -%}
+    over (partition by user_key order by coalesce({{ time }}, -1e18) desc)
+{%- endmacro %}

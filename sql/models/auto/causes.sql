@@ -1,0 +1,49 @@
+{% from 'macros/blend.sql' import is_route, key_of %}
+{% from 'macros/exact.sql' import on_grid %}
+-- The terms of the blend, by what a person would call their cause. One row per user, item and cause.
+with routed as (
+    select
+        user_key,
+        item_key,
+        cast(case
+            when {{ is_route('because_key', 'trending') }} then 'trending'
+            when {{ is_route('because_key', 'similar_users') }} then 'stranger'
+            when {{ is_route('because_key', 'friends') }} then 'user'
+            else 'item'
+        end as {{ text }}) as kind,
+        {{ key_of('because_key') }} as cause_key,
+        contribution
+    from {{ terms }} as terms
+),
+
+causes as (
+    select user_key, item_key, kind, cause_key, contribution
+    from routed
+    where kind <> 'stranger'
+{% for route, people in tastes.people if route == 'similar_users' %}
+    union all
+    -- A stranger is never named. Their part goes to the items that made them similar.
+    select
+        routed.user_key,
+        routed.item_key,
+        'item',
+        histories.item_key,
+        routed.contribution * histories.as_all * holdings.likeness / people.score
+    from routed
+    join {{ people }} as people on people.user_key = routed.user_key and people.similar_key = routed.cause_key
+    join {{ tastes.histories }} as histories on histories.user_key = routed.user_key
+    join {{ tables.holdings }} as holdings
+        on holdings.user_key = routed.cause_key and holdings.item_key = histories.item_key
+    where routed.kind = 'stranger'
+{% endfor %}
+)
+
+select
+    user_key,
+    item_key,
+    kind,
+    case when kind <> 'trending' then cause_key end as because_key,
+    case when kind = 'trending' then kind end as label,
+    sum({{ on_grid('contribution') }}) as contribution
+from causes
+group by user_key, item_key, kind, cause_key

@@ -1,0 +1,18 @@
+{% from 'macros/blend.sql' import via %}
+-- The left side of the blend: all that a user's scores flow through. One row per user and via.
+{% for view in views %}
+{{ '' if loop.first else 'union all' }}
+select user_key, {{ via(view, 'item_key') }} as via_key, as_{{ view }} as weight
+from {{ histories }} as histories
+where as_{{ view }} > {{ 0 if view == 'all' else 0.002 }}
+{% endfor %}
+{% for route, relation in people %}
+union all
+select user_key, {{ via(route, 'similar_key') }}, score
+from {{ relation }} as people
+{% endfor %}
+{% if trending %}
+union all
+select distinct user_key, {{ via('trending', 0) }}, {{ 1.0 }}
+from {{ histories }} as histories
+{% endif %}

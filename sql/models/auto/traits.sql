@@ -1,0 +1,48 @@
+{% from 'macros/blend.sql' import coarse %}
+{% from 'macros/exact.sql' import on_grid %}
+{% from 'macros/recency.sql' import halved %}
+-- How popular each item is, and how far above its usual level it is now. One row per item.
+-- Each is a logarithm that is 0 for a typical item, so a choice carries over to more data.
+with counted as (
+    select
+        items.item_key,
+{% for name, days in trends | items %}
+        coalesce(recent.{{ name | identifier }}, 0) as {{ name | identifier }},
+{% endfor %}
+        cast(greatest(items.users, 1) as {{ double }}) as users
+    from {{ items }} as items
+{% if trends %}
+    left join (
+        select
+{% for name, days in trends | items %}
+            sum({{ on_grid(halved('interactions.time', 'facts.latest', days)) }}) as {{ name | identifier }},
+{% endfor %}
+            interactions.item_key
+        from {{ interactions }} as interactions
+        cross join {{ facts }} as facts
+        group by interactions.item_key
+    ) as recent on recent.item_key = items.item_key
+{% endif %}
+),
+
+typical as (
+    select
+{% for name in trends %}
+        {{ coarse('sum(' ~ name | identifier ~ ') / sum(users)') }} as {{ name | identifier }},
+{% endfor %}
+        {{ coarse('exp(sum(users * ln(users)) / sum(users))') }} as users
+    from counted
+)
+
+select
+    counted.item_key,
+{% for name in trends %}
+    ln((counted.{{ name | identifier }} + 0.5) / (counted.users * typical.{{ name | identifier }} + 0.5)) as {{ name | identifier }},
+{% endfor %}
+{% if trends %}
+    counted.trend as heat,
+{% endif %}
+    ln(counted.users / typical.users) as popularity,
+    pow(ln(counted.users / typical.users), 2) / 4 as extremity
+from counted
+cross join typical

@@ -1,0 +1,43 @@
+{% from 'macros/exact.sql' import on_grid %}
+{% from 'macros/recency.sql' import faded, halved, latest_first %}
+-- Each history seen in several ways, each of length 1. One row per user and item.
+with weighed as (
+    select
+        user_key,
+        item_key,
+{% if 'latest' in views %}
+        -- The last few steps.
+        weight * {{ faded(0.5, 'dense_rank() ' ~ latest_first('history.time') ~ ' - 1') }} as as_latest,
+{% endif %}
+{% if 'recent' in views %}
+        -- The last few dozen items. Those with one time share the middle of their places.
+        weight * {{ faded(0.9, '(rank() ' ~ latest_first('history.time') ~ ' + count(*) ' ~ latest_first('history.time') ~ ') / 2.0 - 1') }} as as_recent,
+{% endif %}
+{% if 'frequent' in views and habit_days %}
+        -- What the user comes back to, and has not given up.
+        weight * occasions * {{ halved('coalesce(history.time, -1e18)', 'max(coalesce(history.time, -1e18)) over (partition by user_key)', habit_days) }} as as_frequent,
+{% elif 'frequent' in views %}
+        weight * occasions as as_frequent,
+{% endif %}
+        weight as as_all
+    from {{ history }} as history
+),
+
+lengths as (
+    select
+{% for view in views %}
+        sqrt(greatest(sum({{ on_grid('pow(as_' ~ view ~ ', 2)') }}), 1e-9)) as as_{{ view }},
+{% endfor %}
+        user_key
+    from weighed
+    group by user_key
+)
+
+select
+    weighed.user_key,
+{% for view in views %}
+    weighed.as_{{ view }} / lengths.as_{{ view }} as as_{{ view }},
+{% endfor %}
+    weighed.item_key
+from weighed
+join lengths on lengths.user_key = weighed.user_key

@@ -1,0 +1,7 @@
+{% from 'macros/recency.sql' import faded, latest_first %}
+-- Histories in which each step back counts for less. One row per user and item.
+select
+    user_key,
+    item_key,
+    weight * {{ faded(decay, 'dense_rank() ' ~ latest_first('history.time') ~ ' - 1') }} as weight
+from {{ history }} as history

@@ -1,0 +1,110 @@
+"""The default model: a blend of the signals that the data supports, with weights learned on validation."""
+
+import logging
+from dataclasses import asdict, replace
+from typing import Any
+
+from sqlrec.dialects import Sql
+from sqlrec.errors import SqlrecError
+from sqlrec.interactions import Audience, Data
+from sqlrec.models.auto.blend import blend, blend_product, fit_signals, tastes_of, views_of
+from sqlrec.models.auto.settings import FIXED_WEIGHTS, TRENDS, AutoSettings, supported
+from sqlrec.models.auto.survey import Survey, survey
+from sqlrec.models.base import FALLBACK_NEIGHBORS, Fitted, Model
+from sqlrec.models.neighbors import with_together
+from sqlrec.steps.base import Steps
+from sqlrec.steps.product import Cut, Product, Side
+
+log = logging.getLogger("sqlrec")
+
+
+class Auto(Model):
+    """Its notes hold "used", the settings of its tables, and "choice", which the next build starts from."""
+
+    Settings = AutoSettings
+    settings: AutoSettings
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.settings.check()
+        self.events = replace(self.events, occasions=True)
+        self._used = self.settings
+
+    def fit(self, steps: Steps, data: Data) -> Fitted:
+        stored = self.previous.get("choice")
+        found = survey(steps, data, self, stored and stored["latest"])
+        if not steps.in_process:
+            log.info(
+                "%s keeps to the signals that run as SQL here, so the graph stands in for ease.", self.name
+            )
+        choice = None if self.settings.weights else self._choice(steps, data, found, stored)
+        self._used = used = self._within_reach(
+            AutoSettings(**choice["settings"]) if choice else self.settings, found
+        )
+        signals = fit_signals(steps, data, used, used.weights, self.resolve)
+        tables = blend(steps, signals, used)
+        steps.free(signals["links"])
+        return Fitted(tables, {"used": asdict(used), "choice": choice})
+
+    def _choice(self, steps: Steps, data: Data, found: Survey, stored: Any) -> Any:
+        change = found.change_since(stored, self) if stored and steps.has_data else None
+        if stored and not change:
+            log.info("%s reuses its stored choice. `sqlrec tune` chooses again.", self.name)
+            return stored
+        if not steps.has_data:
+            log.info("%s has no stored choice, so it uses fixed settings.", self.name)
+            return None
+        # Scoring must start quickly, and this brings in numpy and scipy.
+        from sqlrec.models.auto.choosing import choose
+
+        if change:
+            log.info("%s chooses again: %s.", self.name, change)
+        if not (outcome := choose(steps, data, self, found, [self.settings])):
+            log.info("%s has too little to validate on, so it uses fixed settings.", self.name)
+            return None
+        log.info("%s chose %s", self.name, outcome)
+        return found.choice(outcome.best.settings, self)
+
+    def _within_reach(self, settings: AutoSettings, found: Survey) -> AutoSettings:
+        """`settings` with only the terms and traits that can be worked out here."""
+        weights = supported(settings.weights or FIXED_WEIGHTS, found.parts)
+        if lost := sorted(name for name in settings.weights if not supported({name: 1}, found.parts)):
+            log.info("%s leaves out %s, which it cannot work out here.", self.name, ", ".join(lost))
+        if not views_of(weights):
+            raise SqlrecError(
+                f"The weights of {self.name} need a term that goes from item to item, such as graph."
+            )
+        days = found.trend_days and (settings.trend_days or found.trend_days)
+        boosts = {trait: power for trait, power in settings.boosts.items() if days or trait not in TRENDS}
+        return replace(settings, weights=weights, boosts=boosts, trend_days=days)
+
+    def product(self, steps: Steps, fitted: Fitted, audience: Audience) -> Product:
+        used = AutoSettings(**fitted.notes["used"])
+        tastes = tastes_of(steps, fitted.tables, used, used.weights, audience)
+        return blend_product(steps, fitted.tables, used, tastes)
+
+    def contributions(self, steps: Steps, fitted: Fitted, audience: Audience, pairs: Sql, cut: Cut) -> Sql:
+        used = AutoSettings(**fitted.notes["used"])
+        tastes = tastes_of(steps, fitted.tables, used, used.weights, audience)
+        product = blend_product(steps, fitted.tables, used, tastes)
+        terms = steps.view("terms", "lists/contributions", product=product, pairs=pairs, kind="via")
+        return steps.view("causes", "models/auto/causes", terms=terms, tastes=tastes, tables=fitted.tables)
+
+    def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
+        views = views_of(fitted.notes["used"]["weights"])
+        singles = steps.view("single_items", "models/auto/single_items", items=data.items, views=views)
+        product = Product(
+            Side(singles, "item_key", "via_key"), Side(fitted["blended"], "item_key", "via_key", "weight")
+        )
+        best = steps.top_k(
+            "similar", product, Cut(FALLBACK_NEIGHBORS, "item_key", "similar_key", not_self=True)
+        )
+        return with_together(steps, best, Side(data.interactions, "item_key", "user_key"))
+
+    def describe(self) -> dict[str, Any]:
+        described = super().describe() | asdict(self._used)
+        usual = asdict(AutoSettings()) | {"occasions": True}
+        return {name: value for name, value in described.items() if name not in usual or value != usual[name]}
+
+
+MODEL = Auto

@@ -1,0 +1,241 @@
+"""Choose on a validation part of the events: hold it out, fit the signals on the rest, and learn their blend."""
+
+import logging
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sqlrec.config import Rules
+from sqlrec.dialects import Sql
+from sqlrec.errors import EngineError, SqlrecError
+from sqlrec.evaluation.options import Split
+from sqlrec.evaluation.splits import make_folds
+from sqlrec.evaluation.trial import Training, Trial
+from sqlrec.interactions import Data
+from sqlrec.models.auto.blend import blend, blend_product, fit_signals, tastes_of
+from sqlrec.models.auto.learner import learn
+from sqlrec.models.auto.settings import (
+    FIXED_WEIGHTS,
+    OTHER_SIGNALS,
+    TERMS,
+    TRAITS,
+    TRENDS,
+    AutoSettings,
+    supported,
+)
+from sqlrec.models.auto.survey import Survey
+from sqlrec.models.base import Model
+from sqlrec.models.popular import rank_popular
+from sqlrec.steps.base import Steps
+from sqlrec.steps.product import Cut
+
+log = logging.getLogger("sqlrec")
+
+LEAST_INTERACTIONS = 5_000
+LEAST_USERS = 200
+MOST_USERS = 6_000
+MOST_EVENTS = 1_500_000
+TIME_SHARE = 0.12
+RANDOM_SHARE = 0.15
+MOST_LAST_STEPS = 5
+CANDIDATES = 100
+LONGEST_JUDGED = 50
+# Each round learns from the candidates of the blend before it.
+ROUNDS = 2
+#: The blend that finds the first candidates gives every kind of signal a chance.
+FIRST_WEIGHTS = FIXED_WEIGHTS | {
+    "graph": 0.15,
+    "graph_latest": 0.05,
+    "ease": 1.0,
+    "ease_sharp": 1.0,
+    "sequence_latest": 0.7,
+    "trending": 0.3,
+}
+FIRST_BOOSTS = {"trend": 0.5}
+#: What `tune` draws from.
+RANGES: dict[str, list[Any]] = {
+    "ease_ridge": [5.0, 10.0, 22.0, 45.0, 100.0],
+    "ease_dropout": [0.5, 1.5, 3.0, 6.0],
+    "ease_degree_power": [0.15, 0.35, 0.55, 0.75],
+    "ease_popularity_power": [0.1, 0.2, 0.3],
+    "graph_from_power": [0.4, 0.55, 0.7],
+    "graph_to_power": [0.15, 0.3, 0.45],
+    "graph_degree_power": [0.3, 0.6, 1.0],
+    "sequence_window": [2, 5, 10],
+    "sequence_backward": [0.0, 0.3, 0.6],
+}
+
+
+@dataclass(frozen=True)
+class Attempt:
+    settings: AutoSettings
+    ndcg: float
+    #: Each term's share of the blend.
+    shares: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    attempts: list[Attempt]
+    popular_ndcg: float
+    #: The split in words, how many users were judged, and at what length of list.
+    split: str
+    users: int
+    n: int
+
+    @property
+    def best(self) -> Attempt:
+        return max(self.attempts, key=lambda attempt: attempt.ndcg)
+
+    def __str__(self) -> str:
+        best, shares = self.best, dict[str, float]()
+        for name, share in best.shares.items():
+            shares[TERMS[name].signal] = shares.get(TERMS[name].signal, 0) + share
+        mix = ", ".join(
+            f"{name} {shares[name]:.0%}" for name in sorted(shares, key=lambda name: -shares[name])
+        )
+        gain = f" ({best.ndcg / self.popular_ndcg - 1:+.0%})" if self.popular_ndcg else ""
+        return (
+            f"{mix or 'its starting blend'}. On validation ({self.split}; {self.users:,} users), nDCG@{self.n} is "
+            f"{best.ndcg:.4f}, against {self.popular_ndcg:.4f} for popular{gain}."
+        )
+
+
+def variations(start: AutoSettings, parts: list[str], trials: int, seed: int) -> list[AutoSettings]:
+    """`start`, and seeded draws of the settings that it leaves at their defaults."""
+    chance, usual = random.Random(seed), AutoSettings()
+    free = {
+        name: values
+        for name, values in RANGES.items()
+        if name.split("_")[0] in parts and getattr(start, name) == getattr(usual, name)
+    }
+    draws = [{name: chance.choice(values) for name, values in free.items()} for _ in range(trials - 1)]
+    return [replace(start, **draw) for draw in [{}, *draws]]
+
+
+def choose(
+    steps: Steps, data: Data, model: Model, found: Survey, tried: list[AutoSettings]
+) -> Outcome | None:
+    """Learn a blend for each of `tried`. None if the data is too small to tell blends apart."""
+    if found.interactions < LEAST_INTERACTIONS:
+        return None
+    steps, source = steps.within("validation"), data.source
+    rules = Rules(repeats=model.repeats, exclude_users=list(data.coding.excluded_users))
+    with steps.temporary(), _quiet():
+        if (stride := -(-(data.event_count or 0) // MOST_EVENTS)) > 1:
+            sampled = steps.table(
+                "sampled_events",
+                "models/auto/sampled_events",
+                events=source.events,
+                users=data.everyone.users,
+                has_users=source.shape.user,
+                stride=stride,
+            )
+            source = replace(source, events=sampled)
+        for split in _splits(data, found, model.repeats):
+            with steps.temporary():
+                try:
+                    fold = next(make_folds(steps, source, split, model.events, model.repeats))
+                    trial = Trial(
+                        steps, Training(steps, fold, rules), model.events, min(model.n, LONGEST_JUDGED)
+                    )
+                except EngineError:
+                    raise
+                except SqlrecError:
+                    # This split leaves nothing to learn from, or no one to judge.
+                    continue
+                trial.judged = trial.of_users(steps, trial.judged, trial.sample(steps, MOST_USERS))
+                if (users := steps.count(trial.judged)) >= LEAST_USERS:
+                    judge = _Judge(steps, trial, model, found)
+                    attempts = [judge.attempt(settings) for settings in tried]
+                    return Outcome(attempts, judge.popular(), fold.description, users, trial.n)
+    return None
+
+
+def _splits(data: Data, found: Survey, repeats: bool) -> Iterator[Split]:
+    """The splits to try, from the one that is most like real use."""
+    if "latest" in found.parts:
+        yield Split("time", TIME_SHARE)
+        yield Split(
+            "last", last=max(1, min(round(TIME_SHARE * found.interactions / found.users), MOST_LAST_STEPS))
+        )
+    # Without baskets, a random split could never show that a repeat is a hit.
+    if not repeats or data.coding.shape.basket:
+        yield Split("random", RANDOM_SHARE)
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Notices about the validation part would repeat, or contradict, those about the whole."""
+
+    def is_timing(record: logging.LogRecord) -> bool:
+        return record.levelno <= logging.DEBUG
+
+    log.addFilter(is_timing)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_timing)
+
+
+class _Judge:
+    def __init__(self, steps: Steps, trial: Trial, model: Model, found: Survey) -> None:
+        self.steps, self.trial, self.model, self.found = steps, trial, model, found
+        everyone = trial.data.everyone
+        seen, history = (
+            trial.of_users(steps, each, trial.judged) for each in (everyone.seen, everyone.history)
+        )
+        self.audience = replace(
+            everyone, users=trial.of_users(steps, everyone.users, trial.judged), seen=seen, history=history
+        )
+        self.cut = Cut(trial.n, excluded=None if model.repeats else seen)
+        self.names = [name for name, term in TERMS.items() if {term.signal, term.view} <= set(found.parts)]
+        if "ease" in found.parts:
+            # Beside the shapes of ease, those of the graph add nothing.
+            self.names = [
+                name for name in self.names if not (TERMS[name].signal == "graph" and TERMS[name].shape)
+            ]
+        self.names = list(map(str, self.names))
+        self.traits = [trait for trait in TRAITS if trait not in TRENDS or "trending" in found.parts]
+
+    def popular(self) -> float:
+        return self._ndcg(rank_popular(self.steps, self.trial.data.items, self.audience.users, self.cut))
+
+    def attempt(self, settings: AutoSettings) -> Attempt:
+        steps, shares = self.steps, dict[str, float]()
+        settings = replace(
+            settings,
+            weights=supported(FIRST_WEIGHTS, self.found.parts),
+            boosts={trait: power for trait, power in FIRST_BOOSTS.items() if trait in self.traits},
+            trend_days=self.found.trend_days,
+        )
+        with steps.temporary():
+            signals = fit_signals(steps, self.trial.data, settings, self.names, self.model.resolve)
+            tastes = tastes_of(steps, signals, settings, self.names, self.audience)
+
+            def ranked(settings: AutoSettings, cut: Cut) -> Sql:
+                product = blend_product(steps, blend(steps, signals, settings), settings, tastes)
+                return steps.top_k("ranked", product, cut)
+
+            for _ in range(ROUNDS):
+                with steps.temporary():
+                    examples = steps.arrays(
+                        "models/auto/examples",
+                        ranked=ranked(settings, replace(self.cut, k=CANDIDATES)),
+                        truth=self.trial.truth,
+                        tables=signals,
+                        histories=tastes.histories,
+                        people=tastes.people,
+                        terms=[TERMS[name] for name in self.names if name not in OTHER_SIGNALS],
+                        traits=list(map(Sql, self.traits)),
+                    )
+                if len(examples["hit"]) and (learned := learn(examples, self.names, self.traits))[0]:
+                    weights, boosts, shares = learned
+                    settings = replace(settings, weights=weights, boosts=boosts)
+            return Attempt(settings, self._ndcg(ranked(settings, self.cut)), shares)
+
+    def _ndcg(self, lists: Sql) -> float:
+        accuracy = self.trial.accuracy(self.steps, lists)
+        return float(self.steps.rows("models/auto/mean_ndcg", accuracy=accuracy).values[0][0])

@@ -1,0 +1,101 @@
+"""What `auto` chooses: the signals' settings, a weight for each term, and a power for each trait of an item."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from sqlrec.dialects import Sql
+from sqlrec.errors import SqlrecError, unknown
+from sqlrec.models.ease import EaseSettings
+from sqlrec.models.sequence import SequenceSettings
+from sqlrec.settings import setting
+
+#: The signals from item to item, and the shapes that each is tried in. sql/macros/blend.sql has the formulas.
+SHAPES = {
+    "ease": ("", "sharp", "niche", "broad"),
+    "graph": ("", "sharp", "niche", "broad"),
+    "sequence": ("", "broad"),
+    "onward": ("",),
+    "content": ("", "sharp"),
+    "repeats": ("",),
+}
+VIEWS = ("all", "latest", "recent", "frequent")
+#: Signals that do not go through the items of the history.
+OTHER_SIGNALS = ("similar_users", "friends", "trending")
+#: Each trend's half-life, as a multiple of trend_days.
+TRENDS = {"short_trend": 0.25, "trend": 1.0, "long_trend": 4.0}
+TRAITS = ("popularity", "extremity", *TRENDS)
+USUAL_TREND_DAYS = 14.0
+LARGEST_WEIGHT = 100
+
+
+@dataclass(frozen=True)
+class Term:
+    name: Sql
+    signal: Sql
+    shape: Sql
+    view: Sql
+
+
+def _term(signal: str, shape: str, view: str) -> Term:
+    name = "_".join(part for part in (signal, shape, view) if part not in ("", "all"))
+    return Term(Sql(name), Sql(signal), Sql(shape), Sql(view))
+
+
+TERMS: dict[str, Term] = {
+    term.name: term
+    for term in [
+        *(_term(signal, shape, view) for signal in SHAPES for shape in SHAPES[signal] for view in VIEWS),
+        *(_term(signal, "", "all") for signal in OTHER_SIGNALS),
+    ]
+}
+
+#: For data too small to validate on. Terms that the data does not support are left out.
+FIXED_WEIGHTS = {
+    "graph": 1.0,
+    "graph_latest": 0.25,
+    "sequence_latest": 0.25,
+    "content": 0.1,
+    "friends": 0.1,
+    "repeats": 1.0,
+    "repeats_frequent": 2.0,
+}
+
+
+@dataclass(frozen=True)
+class AutoSettings:
+    weights: dict[str, float] = setting({}, "A weight for each term. Given these, nothing is validated.")
+    boosts: dict[str, float] = setting({}, "With weights: a power for each trait of an item.")
+    trend_days: float | None = setting(None, "The half-life of trends. Default: from the data.", low=1e-6)
+    ease_ridge: float = setting(EaseSettings.ridge, "The ridge of ease.", low=0.001)
+    ease_dropout: float = setting(EaseSettings.dropout, "The dropout of ease.", low=0, high=100)
+    ease_degree_power: float = setting(EaseSettings.degree_power, "Its degree_power.", low=0, high=2)
+    ease_popularity_power: float = setting(
+        EaseSettings.popularity_power, "Its popularity_power.", low=0, high=1
+    )
+    graph_from_power: float = setting(0.55, "The from_power of the graph.", low=0, high=2)
+    graph_to_power: float = setting(0.3, "Its to_power.", low=0, high=2)
+    graph_degree_power: float = setting(0.6, "Its degree_power.", low=0, high=2)
+    sequence_window: int = setting(SequenceSettings.window, "The window of sequence.", low=1, high=50)
+    sequence_backward: float = setting(SequenceSettings.backward, "Its backward.", low=0, high=1)
+
+    def check(self) -> None:
+        for name, weight in self.weights.items():
+            if name not in TERMS:
+                raise unknown("term in weights", name, TERMS)
+            if not 0 < weight <= LARGEST_WEIGHT:
+                raise SqlrecError(f"The weight of {name} must be above 0 and at most {LARGEST_WEIGHT}.")
+        for name in self.boosts:
+            if name not in TRAITS:
+                raise unknown("trait in boosts", name, TRAITS)
+        if self.boosts and not self.weights:
+            raise SqlrecError("boosts are learned together with weights. Set both, or neither.")
+
+
+def supported(weights: Mapping[str, float], parts: Collection[str]) -> dict[str, float]:
+    """The terms whose signal and view are among `parts`. Where ease cannot run, the graph stands in for it."""
+    kept: dict[str, float] = {}
+    for name, weight in weights.items():
+        term = TERMS[name if "ease" in parts else name.replace("ease", "graph")]
+        if term.signal in parts and term.view in parts:
+            kept[str(term.name)] = kept.get(term.name, 0) + weight
+    return kept

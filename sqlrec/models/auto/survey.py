@@ -1,0 +1,93 @@
+"""Which signals some data supports, and whether a choice that was made earlier still holds for it."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from sqlrec.interactions import Data
+from sqlrec.models.auto.settings import USUAL_TREND_DAYS, AutoSettings
+from sqlrec.models.base import Model
+from sqlrec.models.properties import DIALECTS, choose_properties
+from sqlrec.steps.base import Steps
+
+# Past these, a signal would cost more than all the others together.
+MOST_FOR_EASE = 12_000_000
+MOST_USERS_TO_COMPARE = 200_000
+MOST_USER_PAIRS = 1e9
+# A trend's half-life is this share of the mean age of the interactions.
+TREND_SHARE = 0.1
+# The data has changed a great deal when it has grown or shrunk by this factor.
+GREAT_CHANGE = 1.5
+
+
+@dataclass(frozen=True)
+class Survey:
+    #: The signals and the views of a history that can be used.
+    parts: list[str]
+    trend_days: float | None
+    interactions: int = 0
+    users: int = 0
+    #: The time of the latest event, and how many interactions came after the stored choice.
+    latest: float | None = None
+    newer: int = 0
+
+    def _asked(self, model: Model) -> Any:
+        """What a choice answers, as it reads back from JSON."""
+        asked = {"parts": self.parts, "settings": asdict(model.settings), "events": asdict(model.events)}
+        return json.loads(json.dumps(asked))
+
+    def choice(self, settings: AutoSettings, model: Model) -> dict[str, Any]:
+        """`settings` as they are stored, with what they were chosen for."""
+        return {
+            "settings": asdict(settings),
+            "asked": self._asked(model),
+            "interactions": self.interactions,
+            "latest": self.latest,
+        }
+
+    def change_since(self, choice: dict[str, Any], model: Model) -> str | None:
+        """Why a stored choice should be made again, if it should."""
+        if choice["asked"] != self._asked(model):
+            return "the settings or the usable signals have changed"
+        if not 1 / GREAT_CHANGE < self.interactions / choice["interactions"] < GREAT_CHANGE:
+            return (
+                f"there were {choice['interactions']:,} interactions, and now there are {self.interactions:,}"
+            )
+        if 2 * self.newer > self.interactions:
+            return "most interactions are newer than the last choice"
+        return None
+
+
+def survey(steps: Steps, data: Data, model: Model, since: float | None = None) -> Survey:
+    shape, source = data.coding.shape, data.source
+    content = model.resolve("content").settings
+    usable = {
+        "all": True,
+        "graph": True,
+        "repeats": model.repeats,
+        "friends": bool(source.follows and shape.user),
+        "content": steps.dialect.name in DIALECTS and bool(choose_properties(source, content)),
+        "frequent": shape.user,
+    }
+    days, sizes = USUAL_TREND_DAYS if shape.time else None, {}
+    if steps.has_data:
+        found = steps.rows(
+            "models/auto/survey",
+            interactions=data.interactions,
+            items=data.items,
+            facts=data.coding.facts,
+            population=data.population,
+            since=since,
+        ).records()[0]
+        sizes = {name: found[name] for name in ("interactions", "users", "latest", "newer")}
+        is_timed = 2 * found["timed"] > found["interactions"] and found["mean_age_days"]
+        days = max(float(f"{float(found['mean_age_days']) * TREND_SHARE:.2g}"), 1e-6) if is_timed else None
+        few_users = found["users"] <= MOST_USERS_TO_COMPARE and (found["user_pairs"] or 0) <= MOST_USER_PAIRS
+        usable |= {
+            "ease": steps.in_process and found["interactions"] <= MOST_FOR_EASE,
+            "similar_users": steps.in_process and few_users and not data.by_baskets,
+            "frequent": shape.user and (data.by_baskets or (found["most_occasions"] or 0) > 1),
+        }
+    usable |= dict.fromkeys(["sequence", "onward", "latest", "recent", "trending"], bool(days and shape.user))
+    parts = sorted(name for name, is_usable in usable.items() if is_usable)
+    return Survey(parts, days and (model.settings.trend_days or days), **sizes)

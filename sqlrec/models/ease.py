@@ -1,0 +1,78 @@
+"""EASE (Steck 2019): predict each item from all the others by ridge regression.
+
+The defaults add the degree normalisation of Park, Yoon, Kim and Lee, "Why is Normalization Necessary
+for Linear Recommenders?" (2025).
+"""
+
+from dataclasses import dataclass
+
+from sqlrec.dialects import Sql
+from sqlrec.interactions import Audience, Data
+from sqlrec.models.base import Fitted, Model
+from sqlrec.models.neighbors import SimilaritySettings, nearest, with_together
+from sqlrec.settings import setting
+from sqlrec.steps.base import Steps
+from sqlrec.steps.product import Cut, Product, Side
+
+
+@dataclass(frozen=True)
+class EaseSettings:
+    ridge: float = setting(22.0, "Holds back every weight, and most those of rare items.", low=0.001)
+    dropout: float = setting(3.0, "More ridge for each item: this many times its own count.", low=0, high=100)
+    degree_power: float = setting(0.35, "A user weighs 1 / their number of items to this.", low=0, high=2)
+    popularity_power: float = setting(0.2, "Favours candidates rarer than the history item.", low=0, high=1)
+    k: int = setting(300, "How many weights to keep for each item, by size.", low=1, high=20_000)
+    block_size: int = setting(1_500, "The most items that are solved together.", low=2, high=20_000)
+    max_items: int = setting(60_000, "Only this many of the most used items get weights.", low=2)
+    max_interactions: int = setting(6_000_000, "Past this, learn from a sample of the users.", low=1)
+
+
+def graph_neighbors(steps: Steps, data: Data, settings: SimilaritySettings) -> Sql:
+    links = Side(data.interactions, "item_key", "user_key")
+    return nearest(steps, links, data.population, settings, together=False)
+
+
+def sampling_stride(steps: Steps, interactions: Sql, most: int) -> int:
+    """Taking one user in this many leaves about `most` interactions, or fewer."""
+    return max(1, -(-steps.count(interactions) // most))
+
+
+def ease_weights(steps: Steps, data: Data, settings: EaseSettings, graph: Sql) -> Sql:
+    """(item_key, similar_key, score). `graph` says which items belong in one block."""
+    from sqlrec.models.ridge import solve
+
+    stride = sampling_stride(steps, data.interactions, settings.max_interactions)
+    weights = solve(
+        steps.arrays("models/ease/entries", interactions=data.interactions, settings=settings, stride=stride),
+        steps.arrays("models/ease/nearby", graph=graph, max_items=settings.max_items),
+        ridge=settings.ridge,
+        dropout=settings.dropout,
+        block_size=settings.block_size,
+        k=settings.k,
+    )
+    solved = steps.upload("solved", weights)
+    scaled = steps.table("ease", "models/ease/weights", solved=solved, items=data.items, settings=settings)
+    steps.free(solved)
+    return scaled
+
+
+class Ease(Model):
+    Settings = EaseSettings
+    settings: EaseSettings
+
+    def fit(self, steps: Steps, data: Data) -> Fitted:
+        graph = graph_neighbors(steps.within("graph"), data, SimilaritySettings(similarity="graph"))
+        weights = ease_weights(steps, data, self.settings, graph)
+        steps.free(graph)
+        return Fitted({"weights": weights})
+
+    def product(self, steps: Steps, fitted: Fitted, audience: Audience) -> Product:
+        return Product(audience.side(), Side(fitted["weights"], "similar_key", "item_key", "score"))
+
+    def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
+        positive = steps.view("positive", "models/ease/positive", weights=fitted["weights"])
+        best = steps.cut("similar", positive, Cut(None, "item_key", "similar_key"))
+        return with_together(steps, best, Side(data.interactions, "item_key", "user_key"))
+
+
+MODEL = Ease

@@ -1,0 +1,92 @@
+"""What comes next: items that people took up soon after the user's latest ones."""
+
+from dataclasses import dataclass
+
+from sqlrec.dialects import Sql
+from sqlrec.errors import SqlrecError
+from sqlrec.interactions import Audience, Data
+from sqlrec.models.base import Fitted, Model
+from sqlrec.models.neighbors import SimilaritySettings, with_together
+from sqlrec.settings import setting
+from sqlrec.steps.base import Steps
+from sqlrec.steps.product import Cut, Product, Side
+
+# A second hop goes through this many of each item's successors.
+HOP_WIDTH = 30
+
+
+@dataclass(frozen=True)
+class SequenceSettings:
+    window: int = setting(5, "How many steps apart two items may be.", low=1, high=50)
+    gap_power: float = setting(0.7, "A pair weighs 1 / its gap in steps to this.", low=0, high=5)
+    backward: float = setting(0.3, "What a pair weighs in reverse order.", low=0, high=1)
+    from_power: float = setting(0.5, "The power of the history item's size.", low=0, high=2)
+    to_power: float = setting(0.2, "The power of the candidate's size.", low=0, high=2)
+    decay: float = setting(0.6, "A history item weighs this to the power of its steps ago.", low=0.01, high=1)
+    k: int = setting(200, "How many successors to keep.", low=1, high=1_000_000)
+
+
+def successors(steps: Steps, data: Data, settings: SequenceSettings, stride: int = 1) -> Sql:
+    """(item_key, similar_key, rank, score), from one user in `stride`."""
+    # A basket has no order inside it, so users are followed even where baskets are counted.
+    pairs = data.everyone.history if data.by_baskets else data.interactions
+    places = steps.table(
+        "places", "models/sequence/places", pairs=pairs, window=settings.window, stride=stride
+    )
+    gaps = [(gap, gap**-settings.gap_power) for gap in range(1, settings.window + 1)]
+    gaps += [(-gap, weight * settings.backward) for gap, weight in gaps if settings.backward]
+    reach = steps.view("reach", "models/sequence/reach", places=places, gaps=gaps)
+    measure = SimilaritySettings("graph", from_power=settings.from_power, to_power=settings.to_power)
+    shared = {"population": data.population, "settings": measure}
+    sizes = steps.table("sizes", "neighbors/sizes", side=Side(places, "item_key", "place"), **shared)
+    product = Product(Side(reach, "item_key", "place", "weight"), Side(places, "item_key", "place", "weight"))
+    best = steps.top_k("nearest", product, Cut(settings.k, "item_key", "similar_key", divisors=sizes))
+    scored = steps.table(
+        "successors",
+        "neighbors/scored",
+        nearest=best,
+        key=Sql("item_key"),
+        sizes=[sizes, sizes],
+        counted=False,
+        **shared,
+    )
+    steps.free(best)
+    steps.free(places)
+    return scored
+
+
+def second_hop(steps: Steps, first: Sql, k: int) -> Sql:
+    """(item_key, similar_key, score): the successors of successors, each item's best scoring 1."""
+    leading = steps.table("leading", "models/sequence/leading", successors=first, width=HOP_WIDTH)
+    product = Product(
+        Side(leading, "item_key", "similar_key", "score"), Side(leading, "similar_key", "item_key", "score")
+    )
+    reached = steps.top_k("reached", product, Cut(k, "item_key", "similar_key", not_self=True))
+    return steps.view("onward", "models/sequence/onward", reached=reached)
+
+
+class Sequence(Model):
+    Settings = SequenceSettings
+    settings: SequenceSettings
+
+    def fit(self, steps: Steps, data: Data) -> Fitted:
+        if not (data.coding.shape.time and data.coding.shape.user):
+            raise SqlrecError(
+                f"{self.name} needs events with users and times. Name them with --user-column and --time-column."
+            )
+        return Fitted({"successors": successors(steps, data, self.settings)})
+
+    def product(self, steps: Steps, fitted: Fitted, audience: Audience) -> Product:
+        latest = steps.view(
+            "latest", "models/sequence/latest", history=audience.history, decay=self.settings.decay
+        )
+        return Product(
+            Side(latest, "user_key", "item_key", "weight"),
+            Side(fitted["successors"], "similar_key", "item_key", "score"),
+        )
+
+    def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
+        return with_together(steps, fitted["successors"], Side(data.interactions, "item_key", "user_key"))
+
+
+MODEL = Sequence
