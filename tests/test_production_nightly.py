@@ -1,0 +1,129 @@
+"""Nightly runs, audits and experiments."""
+
+# ruff: noqa: F811
+import hashlib
+import subprocess
+import sys
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+import pytest
+
+from sqlrec import building
+from sqlrec.lists import Lists
+from tests.helpers import random_events
+from tests.shop import documented_query, shop  # noqa: F401
+
+EVERY_LIST = "select * from recommendations order by user_id, rank"
+EXPERIMENT = '[experiment]\nname = "december"\narms = { item-knn = 3, popular = 1 }\n'
+
+
+def arm_by_hand(user):
+    return (
+        "item-knn"
+        if int(hashlib.md5(f"december:{user}".encode()).hexdigest()[:8], 16) < 0.75 * 2**32
+        else "popular"
+    )
+
+
+def test_overlapping_days_and_rebuilds_equal_one_clean_build(shop):
+    log = random_events(1).assign(time=pd.date_range("2025-01-01", periods=300, freq="h"))
+    for part in (log[:200], log[150:]):
+        shop.load(part.to_csv(index=False))
+        shop.build()
+    nightly = shop.query(EVERY_LIST)
+    Path("sqlrec.duckdb").unlink()
+    shop.load(log.sample(frac=1, random_state=0).to_csv(index=False))
+    shop.build()
+    assert len(nightly) == 400
+    assert shop.query(EVERY_LIST) == nightly
+
+
+def test_thirty_rebuilds_do_not_grow_the_file(shop):
+    shop.load(random_events(2, users=300, items=100, rows=2000).to_csv(index=False))
+    sizes = []
+    for _ in range(30):
+        shop.cli("build", "--model", "popular")
+        sizes.append(Path("sqlrec.duckdb").stat().st_size)
+    assert max(sizes[5:]) <= max(sizes[:5])
+
+
+def test_a_second_run_at_the_same_time_gets_one_line(shop):
+    shop.load("u1:a")
+    with duckdb.connect("sqlrec.duckdb"):
+        second = subprocess.run(
+            [sys.executable, "-m", "sqlrec", "build"], capture_output=True, text=True, check=False
+        )
+    assert second.returncode == 1
+    assert second.stderr.count("\n") == 1
+    assert "in use by another process" in second.stderr
+
+
+def test_each_audit_stops_faulty_lists_from_replacing_sound_ones(shop, monkeypatch):
+    shop.open("where = \"item_id <> 'e'\"\nmax_per_category = 1")
+    before, sound = shop.query(EVERY_LIST), building.make_lists
+
+    def faulty(steps, model, fitted, audience, cut):
+        lists = sound(steps, model, fitted, audience, cut)
+        everything = (
+            f"select user_key, item_key, 1, 'nan'::double from {audience.users}, {audience.coding.items}"
+        )
+        return Lists(steps.add_table("faulty", f"from {lists.ranked} union all {everything}"), lists.fills)
+
+    monkeypatch.setattr(building, "make_lists", faulty)
+    Path("stock.csv").write_text("item_id,price\na,2\n")
+    for error in (shop.build(ok=False).err, shop.cli("load", "stock.csv", "--as", "items", ok=False).err):
+        # 6 users by 6 items; 16 events; e once for each user; fruit and bakery for each user.
+        for fault in ("36 scores that are not finite", "listed twice", "16 items that the user already has"):
+            assert fault in error
+        assert "6 items that the rules forbid" in error
+        assert "12 categories over their cap" in error
+    monkeypatch.setattr(building, "make_lists", sound)
+    shop.configure('[rules]\nwhere = "price > 99"')
+    assert "every list would be empty" in shop.build(ok=False).err
+    assert shop.query(EVERY_LIST) == before
+
+
+def test_an_experiment_splits_users_by_the_documented_hash_every_night(shop):
+    shop.configure(EXPERIMENT)
+    log = random_events(3, users=100, rows=500)
+    for part in (log[:100], log):
+        shop.load(part.to_csv(index=False))
+        shop.cli("build")
+        served = shop.query("select distinct user_id, arm, model from recommendations")
+        assert sorted(served) == [
+            (user, arm_by_hand(user), arm_by_hand(user)) for user in sorted(set(part.user_id))
+        ]
+    assert sorted(shop.query(documented_query("md5"))) == sorted(row[:2] for row in served)
+    for arm, user in {arm: user for user, arm, _ in served}.items():
+        rows = shop.rows("recommend", "--user", user)
+        assert {(row["model"], row["arm"]) for row in rows} == {(arm, arm)}
+        assert "".join(row["item_id"] for row in rows) == shop.stored(user)
+        assert shop.explain(rows[0]["item_id"], user=user)[0]["model"] == arm
+    assert shop.rows("recommend", "--user", "it's new")[0]["arm"] == arm_by_hand("it's new")
+    arms = {row["model"]: row["value"] for row in shop.rows("status") if row["name"] == "users_in_arm"}
+    assert arms == pd.Series([arm for _, arm, _ in served]).value_counts().to_dict()
+
+    shop.configure("")
+    assert "experiment_changed" in shop.warnings()
+    shop.cli("build")
+    assert shop.query("select distinct arm from recommendations") == [(None,)]
+
+
+def test_the_documented_query_gives_each_arms_conversion_and_its_wilson_interval(shop):
+    from scipy.stats import binomtest
+
+    users = [f"u{number}" for number in range(60)]
+    rows = [f"{user},i{number % 7},2025-11-01,cook" for number, user in enumerate(users)]
+    rows += [f"{user},i{item},2025-12-02,cook" for user in [*users[::3], "latecomer"] for item in (1, 2)]
+    rows += [f"{user},i1,2025-12-02,view" for user in users[::2]]
+    shop.load("user,item,time,event\n" + "\n".join(rows))
+    shop.configure(EXPERIMENT)
+    shop.cli("build")
+    found = shop.query(documented_query("conversion"))
+    assert [row[0] for row in found] == ["item-knn", "popular"]
+    for arm, *figures in found:
+        size, converted = (sum(arm_by_hand(user) == arm for user in group) for group in (users, users[::3]))
+        interval = binomtest(converted, size).proportion_ci(method="wilson")
+        assert figures == pytest.approx([size, converted, converted / size, *interval], abs=1e-4)
