@@ -31,7 +31,8 @@ def stored_scores(rec):
 
 @pytest.mark.parametrize(("seed", "max_length"), [(1, 2), (2, 4)])
 def test_rules_score_as_the_definition_says(rec, seed, max_length):
-    baskets = random_baskets(seed)
+    # Items that are too rare for any rule must not stand in for a left side.
+    baskets = [[*basket, f"rare{number}"] for number, basket in enumerate(random_baskets(seed))]
     rec.load(as_users(baskets))
     rec.build(model="rules", settings={"min_count": 3, "min_confidence": 0.5, "max_length": max_length})
     assert stored_scores(rec) == naive_scores(baskets, 3, 0.5, max_length)

@@ -11,7 +11,7 @@ with families as (
 ),
 
 -- Each member loses some of the parent's transactions. While all those losses together leave enough,
--- every combination of the members is frequent. Only small losses in large families are worth the sort.
+-- every combination of the members is frequent. Only large families are worth the sort.
 losses as (
     select
         parent_key,
@@ -20,7 +20,7 @@ losses as (
         ) as remaining
     from {{ level }} as itemsets
     where parent_key in (select parent_key from families where members >= 12)
-        and 4 * (parent_count - itemsets.count) <= parent_count - (select min_count from {{ threshold }} as threshold)
+        and {{ may_grow }}
 ),
 
 certain as (

@@ -6,7 +6,7 @@ One that is in the same transactions as a shorter set, its twin, is not counted 
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from math import ceil, comb
+from math import ceil, comb, inf
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
@@ -31,6 +31,12 @@ class Outlook:
     candidates: int
     #: About how many times those pairs share a transaction.
     meetings: float
+    #: Numbers of families, each with how many longer itemsets one of them is sure to give.
+    certain: list[tuple[int, int]]
+
+    def at_least(self, most_per_family: float = inf) -> float:
+        """A lower bound on the itemsets of this level and those above."""
+        return self.itemsets + sum(families * min(each, most_per_family) for families, each in self.certain)
 
 
 @dataclass
@@ -146,20 +152,23 @@ class Apriori:
 
     def _look_ahead(self, level: Sql) -> Outlook:
         """Survey the itemsets that come after those counted so far, and refuse if they prove to be too many."""
-        groups = self.steps.rows("mining/outlook", level=level, threshold=self.threshold).records()
         # Sums of combinations pass any limit long before they have 64 terms.
         longest = min(self.search.depth - len(self.levels.counts), 64) if self.search.depth else 64
-        itemsets = sum(group["itemsets"] for group in groups)
-        certain = sum(
-            group["families"] * comb(group["free_items"], added)
-            for group in groups
-            for added in range(2, longest + 1)
+        groups = self.steps.rows(
+            "mining/outlook", level=level, threshold=self.threshold, may_grow=longest > 1
+        ).records()
+        outlook = Outlook(
+            itemsets=sum(group["itemsets"] for group in groups),
+            candidates=sum(group["candidates"] for group in groups),
+            meetings=sum(group["meetings"] for group in groups),
+            certain=[
+                (group["families"], sum(comb(group["free_items"], added) for added in range(2, longest + 1)))
+                for group in groups
+            ],
         )
-        if sum(self.levels.counts) + itemsets + certain > self.search.max_itemsets:
+        if sum(self.levels.counts) + outlook.at_least() > self.search.max_itemsets:
             raise self._too_many("There are")
-        return Outlook(
-            itemsets, sum(group["candidates"] for group in groups), sum(group["meetings"] for group in groups)
-        )
+        return outlook
 
     def _try_a_sample(self, outlook: Outlook) -> None:
         limit = max(self.search.max_itemsets, MOST_RESULTS)
@@ -167,8 +176,9 @@ class Apriori:
             return
         with self.steps.temporary():
             sample = self._look_ahead(self._grow("sample", one_in=SAMPLE))
-        # A sample can mislead, so it refuses only what is far over the limit. The rest is counted in full.
-        if SAMPLE * sample.itemsets > 2 * limit:
+        # A sample can mislead, so it refuses only what is far over the limit, and never for a few families.
+        far_too_many = 2 * limit / SAMPLE
+        if sample.at_least(most_per_family=far_too_many / 8) > far_too_many:
             raise self._too_many("Going by a sample, there are")
 
     def _too_many(self, opening: str) -> SqlrecError:

@@ -1,6 +1,6 @@
 """What to mine. Each field is an option of `sqlrec itemsets` or `sqlrec rules`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Literal
 
 from sqlrec.errors import SqlrecError
@@ -65,9 +65,14 @@ def check(search: Search, filters: RuleFilters | None) -> None:
         raise SqlrecError(f"--min-support is a share above 0 and up to 1, not {support:g}. {fix}")
     if filters and search.max_length == 1:
         raise SqlrecError("A rule has an item on each side, so --max-length must be at least 2.")
-    for group in filter(None, (search, filters)):
-        for name, field in group.__dataclass_fields__.items():
-            value, low, high = getattr(group, name), field.metadata["low"], field.metadata["high"]
-            if value is not None and low is not None and not low <= value <= (high or float("inf")):
-                bounds = f"from {low} to {high:,}" if high else f"at least {low}"
-                raise SqlrecError(f"{option(name)} must be {bounds}, not {value}.")
+    _check_ranges(search)
+    if filters:
+        _check_ranges(filters)
+
+
+def _check_ranges(group: Search | RuleFilters) -> None:
+    for field in fields(group):
+        value, low, high = getattr(group, field.name), field.metadata["low"], field.metadata["high"]
+        if value is not None and low is not None and not low <= value <= (high or float("inf")):
+            bounds = f"from {low} to {high:,}" if high else f"at least {low}"
+            raise SqlrecError(f"{option(field.name)} must be {bounds}, not {value}.")

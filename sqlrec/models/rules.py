@@ -105,7 +105,6 @@ def _matches(steps: Steps, fitted: Fitted, audience: Audience) -> Sql:
         "matches",
         "models/rules/matches",
         history=audience.history,
-        rules=fitted["rules"],
         paths=fitted["paths"],
         longest=fitted.notes["longest"],
     )

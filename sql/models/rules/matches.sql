@@ -1,9 +1,8 @@
 -- The itemsets that lie within each history, grown one item at a time. One row per user and itemset.
 with size_1 as (
-    -- A set of one item has that item's key.
-    select user_key, item_key as set_key
+    select history.user_key, paths.set_key
     from {{ history }} as history
-    where item_key in (select antecedent_key from {{ rules }} as rules union all select parent_key from {{ paths }} as paths)
+    join {{ paths }} as paths on paths.parent_key = 0 and paths.item_key = history.item_key
 ){% for size in range(2, longest + 1) %},
 
 size_{{ size }} as (

@@ -1,4 +1,4 @@
 -- The itemsets that can lead to a left side, each as a shorter one and one more item. One row per itemset.
-select set_key, parent_key, item_key, size
+select set_key, parent_key, item_key
 from {{ itemsets }} as itemsets
-where size between 2 and {{ longest }}
+where size <= {{ longest }}
