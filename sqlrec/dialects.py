@@ -54,7 +54,9 @@ class Dialect:
         if "\0" in value:
             raise SqlrecError("Text with a NUL character in it cannot be used as an id, name or setting.")
         if self.backslash_escapes:
-            return Sql("'" + re.sub(r"([\\'])", r"\\\1", value).replace("\n", "\\n") + "'")
+            escaped = re.sub(r"([\\'])", r"\\\1", value).replace("\n", "\\n")
+            # Spark would put the value of a variable in the place of ${name}, even inside quotes.
+            return Sql("'" + (escaped.replace("${", "$\\{") if self.name == "spark" else escaped) + "'")
         return Sql("'" + value.replace("'", "''") + "'")
 
     def _double(self, value: float) -> Sql:

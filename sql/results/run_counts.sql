@@ -1,5 +1,6 @@
 {% macro listed(build) %}
-    select users.user_id, items.item_id
+    -- As text, since a source's id types can change between builds.
+    select cast(users.user_id as {{ text }}) as user_id, cast(items.item_id as {{ text }}) as item_id
     from (
         select user_key, item_key from {{ build.ranked }} as ranked
         union all
@@ -7,7 +8,7 @@
     ) as lists
     join {{ build.users }} as users on users.user_key = lists.user_key
     join {{ build.items }} as items on items.item_key = lists.item_key
-    where users.user_id in (select user_id from compared)
+    where cast(users.user_id as {{ text }}) in (select user_id from compared)
 {% endmacro %}
 -- The size of a build, and how much its lists differ from the last one's. One row.
 with sizes as (
@@ -20,10 +21,10 @@ with sizes as (
 
 -- Up to about 20,000 evenly spaced users who were in both builds.
 compared as (
-    select users.user_id
+    select cast(users.user_id as {{ text }}) as user_id
     from {{ tables.users }} as users
     cross join sizes
-    join {{ previous.users }} as earlier on earlier.user_id = users.user_id
+    join {{ previous.users }} as earlier on cast(earlier.user_id as {{ text }}) = cast(users.user_id as {{ text }})
     where mod(users.user_key, cast(floor(sizes.users / 20000) as integer) + 1) = 0
 ),
 

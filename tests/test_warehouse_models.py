@@ -1,0 +1,100 @@
+"""One contract for every engine: each model gives the ranks that it gives on a file of sqlrec's own."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+import sqlrec
+from sqlrec.errors import SqlrecError
+from sqlrec.models import KINDS
+from tests.servers import postgres, spark  # noqa: F401
+from tests.warehouse_helpers import (
+    REFUSE,
+    SOURCES,
+    assert_same,
+    assert_same_answers,
+    lastfm,
+    local_site,
+    put_site,
+    ranks,
+)
+
+POSTGRES = [pytest.mark.postgres, pytest.mark.xdist_group("postgres")]
+SPARK = [pytest.mark.spark, pytest.mark.xdist_group("spark")]
+ENGINES = [pytest.param("postgres", marks=POSTGRES), pytest.param("spark", marks=SPARK)]
+ON_SPARK = KINDS if os.environ.get("SQLREC_SPARK_MODELS") == "all" else ["item-knn"]
+RULES = """
+[events]
+event_weights = { view = 0.5, purchase = 3 }
+weighting = "log"
+half_life_days = 60
+[rules]
+where = "minutes <= 60"
+boost = "1 + minutes / 64.0"
+exclude_users = ["u3"]
+repeat_after_days = 100
+"""
+
+
+def check(request, engine, model, settings=None):
+    server = request.getfixturevalue(engine)
+    put_site(server)
+    schema = f"models_{abs(hash(request.node.name))}"
+    with sqlrec.connect(server.url, schema=schema, **SOURCES) as remote, local_site() as local:
+        if model in REFUSE[engine]:
+            with pytest.raises(SqlrecError, match="DuckDB"):
+                remote.build(model=model)
+            return
+        for rec in (remote, local):
+            rec.build(model=model, n=5, settings=settings, sql_only=True)
+        assert_same_answers(remote, local, model)
+
+
+@pytest.mark.parametrize(
+    ("engine", "model"),
+    [pytest.param("postgres", kind, marks=POSTGRES) for kind in KINDS]
+    + [pytest.param("spark", kind, marks=SPARK) for kind in ON_SPARK],
+)
+def test_every_model_ranks_as_it_does_locally(request, engine, model):
+    check(request, engine, model)
+
+
+@pytest.mark.postgres
+@pytest.mark.xdist_group("postgres")
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"similarity": "jaccard", "k": 7, "min_count": 2},
+        {"similarity": "lift", "shrink": 3, "aggregation": "max"},
+        {"similarity": "graph", "count_by": "baskets"},
+        {"similarity": "pearson"},
+        {"weighting": "rating", "window_days": 200, "max_history": 30},
+    ],
+    ids=str,
+)
+def test_settings_rank_as_they_do_locally(request, settings):
+    check(request, "postgres", "item-knn", settings)
+
+
+@pytest.mark.postgres
+@pytest.mark.xdist_group("postgres")
+@pytest.mark.parametrize("more", ["", "max_per_category = 2"])
+def test_business_rules_rank_as_they_do_locally(request, more):
+    Path("sqlrec.toml").write_text(RULES + more)
+    check(request, "postgres", "item-knn")
+
+
+@pytest.mark.real_data
+@pytest.mark.parametrize("engine", ENGINES)
+def test_lastfm_has_the_same_ranks(request, engine, shared, rec):
+    server, models = request.getfixturevalue(engine), ["item-knn", "popular"]
+    server.put("plays", lastfm(shared))
+    rec.build(lastfm(shared), model=models)
+    with sqlrec.connect(server.url, source="plays", schema="lastfm") as remote:
+        remote.build(model=models)
+        for model in models:
+            lists = ranks(remote.query, "all_recommendations", f"model = '{model}'")
+            assert lists.user_id.nunique() == 1892
+            assert_same(lists, ranks(rec.query, "all_recommendations", f"model = '{model}'"))
+        assert_same(ranks(remote.query, "similar_items"), ranks(rec.query, "similar_items"))

@@ -1,0 +1,80 @@
+"""What is particular to Spark. The ranks are checked in test_warehouse_models.py."""
+
+import pytest
+
+import sqlrec
+from benchmarks.postgres_server import free_port
+from sqlrec.errors import SqlrecError
+from sqlrec.steps import warehouses
+from tests.helpers import events, random_events
+from tests.servers import spark  # noqa: F401
+from tests.warehouse_helpers import assert_same, ranks
+
+pytestmark = [pytest.mark.spark, pytest.mark.xdist_group("spark")]
+
+
+@pytest.fixture
+def cluster(request):
+    return request.getfixturevalue("spark")
+
+
+def test_a_session_builds_with_heavy_users_split_and_a_script_agrees(cluster, rec, monkeypatch):
+    log = random_events(1, users=12, items=30, rows=200).replace({"i1": "it's \\ ${x}"})
+    rec.build(log, model="item-knn")
+    cluster.put("visits", log.rename(columns={"user_id": "The `User`"}))
+    assert cluster.session.sparkContext.defaultParallelism == 2
+    monkeypatch.setattr(warehouses, "TERMS_PER_TASK", 400)
+    monkeypatch.setattr(warehouses, "MOST_TASKS", 3)
+    with sqlrec.connect(cluster.session, source="visits", schema="skewed") as remote:
+        remote.build(model="item-knn", user_column="The `User`")
+        assert (
+            remote.similar("it's \\ ${x}").similar_id.tolist()
+            == rec.similar("it's \\ ${x}").similar_id.tolist()
+        )
+        for statement in remote.compile().replace("`skewed`", "`scripted`").split(";\n")[:-1]:
+            cluster.session.sql(statement)
+        for name in ("recommendations", "similar_items"):
+            for schema in ("skewed", "scripted"):
+                assert_same(ranks(remote.query, f"{schema}.{name}"), ranks(rec.query, name))
+
+
+def test_readers_see_old_rows_until_all_are_written_and_nothing_piles_up(cluster):
+    def stored():
+        return {row[1] for row in cluster.sql("show tables in live") if not row[2]}
+
+    def publish(number, fail=False):
+        store = rec.store()
+        with rec.engine.scratch_space(), store.publishing():
+            step = rec.engine.create_scratch("step", f"select {number} as number")
+            store.put_table("numbers", rec.engine.all_rows(step))
+            assert number == 1 or cluster.sql("select * from mine") == [(number - 1,)]
+            if fail:
+                store.put_table("more", "select * from missing")
+
+    with sqlrec.connect(cluster.url, schema="live") as rec:
+        publish(1)
+        cluster.sql("create view mine as select * from live.numbers")
+        publish(2)
+        before = stored()
+        with pytest.raises(SqlrecError, match="missing"):
+            publish(3, fail=True)
+        assert stored() == before
+        publish(3)
+        assert cluster.sql("select * from mine") == [(3,)]
+        assert len(stored()) == len(before)
+
+
+def test_someone_elses_table_is_never_replaced(cluster):
+    cluster.sql("create schema taken")
+    cluster.put("taken.recommendations", events("u1:a"))
+    with (
+        sqlrec.connect(cluster.url, source="taken.recommendations", schema="taken") as rec,
+        pytest.raises(SqlrecError, match="did not make"),
+    ):
+        rec.build(model="popular")
+
+
+def test_a_wrong_address_is_one_message_with_no_token(cli):
+    failed = cli("status", "--db", f"sc://127.0.0.1:{free_port()}/;token=hunter2", ok=False)
+    assert "Cannot connect" in failed.err
+    assert "hunter2" not in failed.err

@@ -1,0 +1,70 @@
+"""The same small site and the same questions for every engine."""
+
+from functools import cache
+
+import pandas as pd
+
+import sqlrec
+from tests.conftest import SAMPLE
+
+RANKS = {
+    "recommendations": ("user_id", "item_id"),
+    "similar_items": ("item_id", "similar_id"),
+    "similar_users": ("user_id", "similar_id"),
+}
+SOURCES = {"source": "shop.events", "items_source": "shop.items", "follows_source": "shop.follows"}
+# These solve dense systems in memory, or read text with functions that only some engines have.
+REFUSE = {"postgres": {"svd", "nmf"}, "spark": {"svd", "nmf", "content"}}
+
+
+@cache
+def site():
+    log = pd.read_csv(SAMPLE / "events.csv", dtype={"basket_id": str}, parse_dates=["timestamp"])
+    people = {f"u{number}" for number in (*range(1, 50), 401)}
+    follows = pd.read_csv(SAMPLE / "follows.csv")
+    return {
+        "events": log[log.user_id.isin(people)].reset_index(drop=True),
+        "items": pd.read_csv(SAMPLE / "recipes.csv"),
+        "follows": follows[follows.user_id.isin(people)].reset_index(drop=True),
+    }
+
+
+def put_site(server):
+    server.sql("create schema if not exists shop")
+    for name, rows in site().items():
+        server.put(f"shop.{name}", rows)
+
+
+def local_site(db=":memory:", **options):
+    rec = sqlrec.connect(db, **options)
+    for kind, rows in site().items():
+        rec.load(rows, kind)
+    return rec
+
+
+def lastfm(shared):
+    plays = pd.read_csv(shared / "lastfm" / "user_artists.dat", sep="\t")
+    return plays.set_axis(["user_id", "item_id", "plays"], axis=1)
+
+
+def ranks(query, name, where="true"):
+    """A result in one order and with text ids. `query` gives a frame for a SELECT."""
+    owner, listed = RANKS[name.rpartition(".")[2].removeprefix("all_")]
+    rows = query(f"select {owner}, rank, {listed}, score from {name} where {where}")
+    types = {owner: str, "rank": int, listed: str, "score": float}
+    return rows.astype(types).sort_values([owner, "rank"], ignore_index=True)
+
+
+def assert_same(found, expected):
+    pd.testing.assert_frame_equal(found, expected, check_dtype=False, rtol=1e-6)
+
+
+def assert_same_answers(remote, local, model):
+    for name in RANKS:
+        table, where = f"all_{name}", f"model = '{model}'"
+        assert_same(ranks(remote.query, table, where), ranks(local.query, table, where))
+    for question in ({"user": "u17"}, {"item": ["r1", "r2"]}):
+        found, expected = (rec.recommend(**question, model=model) for rec in (remote, local))
+        assert len(found) == 5
+        shown = ["item_id", "title", "source", "reason"]
+        assert found[shown].fillna("").values.tolist() == expected[shown].fillna("").values.tolist()
