@@ -12,7 +12,7 @@ from sqlrec import building, results, snapshot
 from sqlrec.built import Built, built_models
 from sqlrec.config import Rules
 from sqlrec.dialects import Sql
-from sqlrec.engines.duckdb import DuckDB
+from sqlrec.engines.duckdb import DuckDB, translated_errors
 from sqlrec.engines.duckdb_file import check_sole_connection, rewrite
 from sqlrec.errors import SqlrecError
 from sqlrec.forgotten import FORGOTTEN, hashed, is_forgotten
@@ -48,15 +48,17 @@ def forget(session: Session, users: Sequence[object]) -> Rows:
         _erase(session, store, location, user_ids)
     try:
         snapshot.refresh_copies(session)
-        if own_file:
-            rewrite(own_file.connection, own_file.catalog, own_file.label, session.close)
+        if own_file and (home := snapshot.home_of(store)):
+            session.db = home
+            with translated_errors():
+                rewrite(own_file.connection, home, session.close)
     except SqlrecError as error:
         raise SqlrecError(
             f"The rows are erased, but a file still holds them. {error} Then run this `forget` again."
         ) from error
     store = session.store()
     # Through someone's open connection the file cannot be replaced, so that is left for a later run.
-    if own_file or not store.table("events"):
+    if own_file or "events" in location or not snapshot.home_of(store):
         with store.publishing():
             store.state.pop(UNFINISHED, None)
     _say_what_is_left(session, store, location, source, user_ids)
@@ -174,7 +176,7 @@ def _refit(
     for run_id, record in enumerate(built_models(store).values(), store.state["last_run"] + 1):
         try:
             finished.append(
-                building._build_one(steps, store, source, rules, replace(record, run_id=run_id), prepared)
+                building.build_one(steps, store, source, rules, replace(record, run_id=run_id), prepared)
             )
         except SqlrecError as error:
             raise SqlrecError(
@@ -197,7 +199,7 @@ def _say_what_is_left(
             )
     if "events" in location:
         log.warning("The database may keep deleted rows in its files until you vacuum or copy it.")
-    elif store.state.get(UNFINISHED) and not _in_memory(store):
+    elif store.state.get(UNFINISHED):
         log.warning(
             "The deleted rows stay in the bytes of this connection's file. "
             "Close it, and run this `forget` again with the file's path."
@@ -211,7 +213,3 @@ def _say_what_is_left(
     if set(session.config.rules.exclude_users) & set(user_ids):
         log.warning("Take them out of exclude_users in sqlrec.toml, or the next build stores the id again.")
     log.info("Out of reach: the files that you loaded, exports, reports, backups and tables of your own.")
-
-
-def _in_memory(store: Store) -> bool:
-    return isinstance(store.engine, DuckDB) and store.engine.catalog == "memory"

@@ -15,7 +15,7 @@ from sqlrec.config import Rules
 from sqlrec.dialects import Sql
 from sqlrec.engines.base import OWNER_MARK, Engine
 from sqlrec.engines.duckdb import DuckDB
-from sqlrec.engines.duckdb_file import COPY_TABLE, attach_new, drafting, put_in_place
+from sqlrec.engines.duckdb_file import COPY_TABLE, attach_new, drafting, file_of, put_in_place
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.ingest.ids import WHOLE_NUMBER_IDS
 from sqlrec.lists import eligibility, labelled, make_lists
@@ -34,7 +34,7 @@ def check_target(session: Session, target: str | Path) -> Path:
     """The file that `target` means, if a copy may be put there."""
     if "://" in str(target) or ":/" in str(target)[2:]:
         raise SqlrecError("--publish takes the path of a file. To write to a server, use `sqlrec export`.")
-    path, home = Path(target).expanduser().resolve(), _file_of(session.store())
+    path, home = Path(target).expanduser().resolve(), home_of(session.store())
     if home and path in (home, Path(f"{home}.wal")):
         raise SqlrecError(f"{target} is the database itself. Give --publish another path.")
     # Making the draft's folder also shows that the path can be written.
@@ -50,7 +50,7 @@ def check_target(session: Session, target: str | Path) -> Path:
 def publish(session: Session, target: str | Path) -> None:
     path, store = check_target(session, target), session.store()
     find_built(store)
-    home = _file_of(store)
+    home = home_of(store)
     # A copy that lies beside its database moves with it.
     place = str(path.relative_to(home.parent) if home and path.is_relative_to(home.parent) else path)
     if place not in store.state.get(COPIES, []):
@@ -62,7 +62,7 @@ def publish(session: Session, target: str | Path) -> None:
 def refresh_copies(session: Session) -> None:
     """Publish again wherever this database has published before."""
     store = session.store()
-    home = _file_of(store)
+    home = home_of(store)
     for place in store.state.get(COPIES, []):
         path, origin = (home.parent / place if home else Path(place)), None
         if path.parent.is_dir():
@@ -78,9 +78,10 @@ def refresh_copies(session: Session) -> None:
             log.warning("Removed %s, since no lists are left.", path)
 
 
-def _file_of(store: Store) -> Path | None:
+def home_of(store: Store) -> Path | None:
+    """The database's file, if it is one."""
     engine = store.engine
-    return engine.path.resolve() if isinstance(engine, DuckDB) and engine.path else None
+    return file_of(engine.connection) if isinstance(engine, DuckDB) else None
 
 
 def _origin(path: Path, spare: Path) -> str | None:
@@ -108,7 +109,7 @@ def _origin(path: Path, spare: Path) -> str | None:
 
 
 def _write(session: Session, store: Store, path: Path) -> None:
-    home = _file_of(store)
+    home = home_of(store)
     min_users = Rules(**store.state["rules"]).publish_min_users
     with drafting(path) as draft:
         try:
@@ -164,8 +165,8 @@ def _copy_tables(engine: Engine, selects: dict[str, Sql], draft: Path) -> None:
         table = local.dialect.identifier(_DRAFT, "main", name)
         local.execute(local.render("snapshot/table", table=table, select=select, mark=OWNER_MARK))
 
-    attach_new(local.connection, draft, _DRAFT)
     try:
+        attach_new(local.connection, draft, _DRAFT)
         for name, select in selects.items():
             if local is engine:
                 put(name, select)

@@ -44,7 +44,7 @@ def recommend(
     )
     if found.values:
         return found
-    log.warning('This copy has no list for the user "%s". These are the popular items.', user_id)
+    log.warning('This copy has no list for the user "%s". This is the list for newcomers.', user_id)
     return engine.fetch("snapshot/recommend", lists=store.table(NEWCOMERS), newcomer=True, **params)
 
 
@@ -62,7 +62,7 @@ def similar(store: Store, item: object, n: int, model: str | None, where: str | 
         where=where and Sql(where),
     )
     with blaming_rules(source, Rules(), where):
-        found = engine.fetch("serve/similar_items", pairs=pairs, item=item_id, n=n, titles=_titles(store))
+        found = engine.fetch("serve/similar_items", pairs=pairs, further=None, n=n, titles=_titles(store))
     if not found.values and not where:
         least = engine.rows(engine.all_rows(engine.published(COPY_TABLE))).records()[0]["min_users"]
         log.warning('This copy has no neighbour of "%s" that at least %d users share.', item_id, least)

@@ -10,7 +10,7 @@ import duckdb
 
 from sqlrec.dialects import DIALECTS, Sql
 from sqlrec.engines.base import OWNER_MARK, STATE_TABLE, Engine
-from sqlrec.engines.duckdb_file import open_file
+from sqlrec.engines.duckdb_file import open_file, with_advice
 from sqlrec.engines.names import split_name
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.rows import Rows
@@ -33,7 +33,7 @@ def translated_errors() -> Iterator[None]:
     except duckdb.InterruptException as error:
         raise KeyboardInterrupt from error
     except duckdb.Error as error:
-        raise EngineError(re.split(r"\n+LINE \d+", str(error))[0].strip()) from error
+        raise EngineError(with_advice(re.split(r"\n+LINE \d+", str(error))[0].strip())) from error
     except RuntimeError as error:
         if "interrupted" in str(error).lower():
             raise KeyboardInterrupt from error

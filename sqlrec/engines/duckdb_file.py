@@ -2,16 +2,19 @@
 
 import glob
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
 from sqlrec.dialects import DIALECTS
 from sqlrec.errors import SqlrecError
+from sqlrec.templates import render
 
 # Drivers from 1.4 on can open a file that was created with this.
 STORAGE_VERSION = "v1.4.0"
@@ -93,11 +96,18 @@ def _refusal(path: Path, cause: str) -> SqlrecError:
         return _not_duckdb(path)
     if "different configuration" in cause:
         return SqlrecError(f"This process has {path} open with other settings. Close that, or pass it on.")
-    if "version" in cause:
+    if "version" in cause.replace(str(path.resolve()), ""):
         return SqlrecError(f"{path} needs another version of DuckDB. Upgrade the duckdb package. {cause}")
-    if any(sign in cause for sign in ("Corrupt", "Could not read", "Serialization", "WAL", "INTERNAL")):
-        return SqlrecError(f"{path} is damaged. Restore a backup, or build anew under another --db. {cause}")
-    return SqlrecError(f"Cannot open {path}: {cause}")
+    return SqlrecError(f"Cannot open {path}. {with_advice(cause)}")
+
+
+def with_advice(cause: str) -> str:
+    """DuckDB's message, led by what to do if it is about a damaged file or a full disk."""
+    if re.search("Corrupt database file|Could not read enough bytes|Failure while replaying WAL", cause):
+        return f"The database is damaged. Restore a backup, or build anew under another --db. {cause}"
+    if re.search("No space left on device|File too large|Disk quota exceeded", cause):
+        return f"The disk is full. Make room, and run this again. {cause}"
+    return cause
 
 
 def create_file(path: Path) -> None:
@@ -140,7 +150,7 @@ def drafting(path: Path) -> Iterator[Path]:
     except duckdb.InterruptException as error:
         raise KeyboardInterrupt from error
     except duckdb.Error as error:
-        raise SqlrecError(f"Cannot write {path}: {str(error).splitlines()[0]}.") from None
+        raise SqlrecError(f"Cannot write {path}. {with_advice(str(error).splitlines()[0])}") from None
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 
@@ -158,21 +168,27 @@ def put_in_place(draft: Path, path: Path) -> None:
     draft.replace(path)
 
 
+def _describe(connection: duckdb.DuckDBPyConnection) -> tuple[Any, ...]:
+    return connection.execute(render(_SQL, "store/duckdb_file")).fetchall()[0]
+
+
+def file_of(connection: duckdb.DuckDBPyConnection) -> Path | None:
+    """Where the database really is, whatever the working folder has become. None if it is in memory."""
+    path = _describe(connection)[1]
+    return Path(path).resolve() if path else None
+
+
 def check_sole_connection(connection: duckdb.DuckDBPyConnection, label: str) -> None:
     """Another connection would go on writing to the file that was replaced, and its work would be lost."""
     if connection.execute("from duckdb_connection_count()").fetchall()[0][0] > 1:
         raise SqlrecError(f"This process has another connection to {label}. Close it first.")
 
 
-def rewrite(
-    connection: duckdb.DuckDBPyConnection, catalog: str, file: str, close: Callable[[], None]
-) -> None:
+def rewrite(connection: duckdb.DuckDBPyConnection, path: Path, close: Callable[[], None]) -> None:
     """Replace the connection's file with a copy that has none of its deleted bytes, and call `close`."""
-    path = Path(file).resolve()
     with drafting(path) as draft:
         connection.execute("checkpoint")
-        select = "select tags['storage_version'] from duckdb_databases() where database_name = ?"
-        version = connection.execute(select, [catalog]).fetchall()[0][0]
+        catalog, _, version = _describe(connection)
         try:
             attach_new(connection, draft, "sqlrec_draft", version.split()[0].rstrip("+"))
             connection.execute(f"copy from database {_SQL.identifier(catalog)} to sqlrec_draft")
@@ -182,8 +198,10 @@ def rewrite(
                 connection.execute("detach sqlrec_draft")
         # Both files stay locked until the old one is closed, so no other run can slip in between.
         with duckdb.connect(draft, read_only=True):
-            put_in_place(draft, path)
-            close()
+            try:
+                put_in_place(draft, path)
+            finally:
+                close()
             name = glob.escape(path.name)
             for left in (*path.parent.glob(f".{name}.*.new"), *path.parent.glob(f"{name}.tmp/duckdb_temp_*")):
                 left.unlink(missing_ok=True)
