@@ -49,6 +49,7 @@ class Rules:
     max_per_category: int | None = setting(None, "At most this many items of one category in a list.", low=1)
     category_column: str = setting("category", "The item column that max_per_category counts by.")
     boost: str | None = setting(None, "An item column, or SQL on them, that multiplies each score.")
+    publish_min_users: int = setting(3, "A published copy has only similar items that so many share.", low=0)
 
 
 @dataclass(frozen=True)

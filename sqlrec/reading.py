@@ -26,7 +26,7 @@ FORMATS = {
 @contextmanager
 def querying(session: Session) -> Iterator[Engine]:
     """The engine, with sqlrec's tables found by their bare names."""
-    engine = session.store().engine
+    engine = session.store(copy_will_do=True).engine
     with engine.in_own_schema():
         yield engine
 
@@ -37,7 +37,7 @@ def export(session: Session, name: str, to: str | Path, table: str | None = None
 
 
 def _export(session: Session, name: str, to: str | Path, table: str | None) -> int:
-    store = session.store()
+    store = session.store(copy_will_do=True)
     engine, relation = store.engine, store.table(name.lower())
     if relation is None:
         raise unknown("table", name, [name for name in store.names() if not name.startswith("sqlrec_")])

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import asdict
 
+from sqlrec import snapshot_serving
 from sqlrec.asking import Question, arm_of, typed_id
 from sqlrec.built import FITTED
 from sqlrec.dialects import Sql
@@ -28,7 +29,9 @@ def recommend(
     """The list for a user as their events stand now, or for a cart of items."""
     if (user is None) == (not items):
         raise SqlrecError("Give either --user, or one or more --item for a cart.")
-    store = session.store()
+    store = session.store(copy_will_do=True)
+    if store.is_copy:
+        return snapshot_serving.recommend(store, user, items, n, model, where, repeats)
     if user is None:
         # Whatever the rule on repeats, what is in a cart needs no recommending.
         question = Question.about(session, store, model, repeats=False)
@@ -39,7 +42,9 @@ def recommend(
     found = _listed(question, question.user(user_id), n, where, arm)
     records = found.records()
     if records and (records[0]["user_id"] is None or user_id in question.coding.excluded_users):
-        log.warning('The user "%s" %s. These are the popular items.', user_id, question.why_unknown(user_id))
+        is_popular = records[0]["source"] == "popular"
+        given = "These are the popular items" if is_popular else "This list is not personal"
+        log.warning('The user "%s" %s. %s.', user_id, question.why_unknown(user_id), given)
         return Rows.of([row | {"user_id": user_id} for row in records])
     return found
 
@@ -94,7 +99,9 @@ def similar(
     """An item's nearest items, or a user's nearest users."""
     if (item is None) == (user is None):
         raise SqlrecError("Give either --item or --user.")
-    n, store = check_length(DEFAULT_LENGTH if n is None else n), session.store()
+    n, store = check_length(DEFAULT_LENGTH if n is None else n), session.store(copy_will_do=True)
+    if store.is_copy:
+        return snapshot_serving.similar(store, item, n, model, where)
     question = Question.about(session, store, model)
     if user is not None:
         return _similar_users(question, typed_id(store, "user", user), n, where)

@@ -7,6 +7,7 @@ from typing import Any
 from sqlrec.dialects import Sql
 from sqlrec.engines.base import Engine
 from sqlrec.errors import SqlrecError
+from sqlrec.forgotten import without_forgotten
 from sqlrec.ingest.options import Columns
 from sqlrec.session import Session
 from sqlrec.steps.base import Steps
@@ -116,7 +117,8 @@ def open_source(steps: Steps, store: Store, location: dict[str, Any]) -> Source:
         )
     if found := location.get("follows"):
         follows = their_follows(steps, engine.source(found["table"]), found)
-    return Source(events, shape, catalog, catalog_columns, follows, store.table("tags"))
+    source = Source(events, shape, catalog, catalog_columns, follows, store.table("tags"))
+    return without_forgotten(steps, store.state, source, location)
 
 
 def their_events(steps: Steps, relation: Sql, found: dict[str, Any]) -> tuple[Sql, Shape]:

@@ -95,10 +95,10 @@ def test_row_order_threads_and_plan_change_no_rank(rec, model, site, monkeypatch
             pd.testing.assert_frame_equal(other.query(select), rec.query(select), rtol=1e-6)
 
 
-def test_an_unknown_user_gets_labelled_popular_items_and_a_notice(rec, caplog):
+def test_an_unknown_user_gets_labelled_popular_items_and_a_notice(rec, model, caplog):
     found = rec.recommend("nobody")
     assert len(found) == 5
-    assert set(found.source) == {"popular"}
+    assert set(found.source) == {"trending" if model == "trending" else "popular"}
     assert "nobody" in caplog.text
 
 

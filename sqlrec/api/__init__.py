@@ -50,7 +50,7 @@ def connect(
         db, schema, source, config, threads, memory_limit, read_only, progress, items_source, follows_source
     )
     try:
-        recommender.store()
+        recommender.store(copy_will_do=True)
     except BaseException:
         recommender.close()
         raise
