@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -20,10 +21,12 @@ from sqlrec.interactions import Audience, Data, follows_in_effect, prepare
 from sqlrec.lists import check_length, eligibility, make_lists
 from sqlrec.models import DEFAULT_MODEL, kind_of, make_model
 from sqlrec.models.base import Fitted, Model
+from sqlrec.models.hybrids import fit_once
 from sqlrec.rows import Rows
 from sqlrec.session import Session
 from sqlrec.source import Source, locate, open_source
 from sqlrec.steps.base import Steps, slug
+from sqlrec.steps.plans import start_numba
 from sqlrec.steps.runner import Runner, running
 from sqlrec.store import Store
 
@@ -38,6 +41,9 @@ __all__ = [
     "relist",
 ]
 log = logging.getLogger("sqlrec")
+
+# Files of this size nearly always give enough work for the compiled plan.
+BYTES_THAT_NEED_NUMBA = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -129,6 +135,9 @@ def load_and_build(
         snapshot.check_target(session, publish)
     if sources:
         plan(session, session.store(), request)
+        files = [path for path in sources if isinstance(path, str | Path) and os.path.isfile(path)]
+        if not request.sql_only and sum(map(os.path.getsize, files)) > BYTES_THAT_NEED_NUMBA:
+            start_numba()
         log.info("%s", ingest.load(session, sources, options))
     runs = build(session, request)
     if publish is not None:
@@ -147,7 +156,7 @@ def build(session: Session, request: Request) -> Rows:
         prepared: dict[str, Data] = {}
         last_run = store.state.get("last_run", 0)
         finished = [
-            _build_one(steps, store, source, rules, replace(record, run_id=last_run + number), prepared)
+            build_one(steps, store, source, rules, replace(record, run_id=last_run + number), prepared)
             for number, record in enumerate(records, 1)
         ]
         runs = [run for _, _, run in finished]
@@ -176,7 +185,7 @@ def _choose_what_is_served(session: Session, store: Store, request: Request) -> 
     state["default_model"] = (chosen or next(iter(state["models"]))) if state["models"] else None
 
 
-def _build_one(
+def build_one(
     runner: Runner, store: Store, source: Source, rules: Rules, record: Built, prepared: dict[str, Data]
 ) -> tuple[Built, dict[str, Sql], dict[str, Any]]:
     started, rules = time.perf_counter(), record.under(rules)
@@ -236,7 +245,7 @@ def model_tables(
     steps: Steps, model: Model, data: Data, rules: Rules, n: int
 ) -> tuple[Fitted, dict[str, Sql]]:
     """Every step from interactions to lists. Returns the fit, and all the tables to keep, by role."""
-    fitted = model.fit(steps, data)
+    fitted = fit_once(steps, model, data)
     tables = {
         "users": data.everyone.users,
         "items": data.items,

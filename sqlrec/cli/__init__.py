@@ -1,5 +1,7 @@
 """The command line: a thin layer over the code that the Python API calls."""
 
+import atexit
+import gc
 import os
 import sys
 from importlib import import_module
@@ -42,7 +44,11 @@ def make_app(only: str | None = None) -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        # Importing and exiting would otherwise spend a tenth of their time looking for garbage.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     try:
         with output.notices_on_stderr():
             make_app(arguments[0] if arguments else None)(arguments, prog_name="sqlrec")

@@ -1,6 +1,7 @@
 """The compiled plan of the top-k product: fetch both sides from DuckDB, run the kernel, put the ranks back."""
 
 import itertools
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -28,12 +29,25 @@ def memory_needed(product: Product, left_entries: int, right_entries: int) -> in
     return left + right + 4 * left_entries + 2 * max(left + 4 * left_entries, right + 4 * right_entries)
 
 
+def warm_up() -> None:
+    from sqlrec.steps import kernel
+
+    kernel.count_rows(np.empty(0, np.uint32), np.zeros(1, np.int64))
+
+
 def run_compiled(
-    engine: DuckDB, memory: int, name: str, product: Product, cut: Cut, progress: Progress
+    engine: DuckDB,
+    memory: int,
+    name: str,
+    product: Product,
+    cut: Cut,
+    progress: Progress,
+    kept: dict[Side, "Matrix"] | None = None,
 ) -> Sql:
+    """`kept` carries a matrix from one product to the next, whose left side is often this one's right."""
     result = engine.create_scratch(name, engine.render("operators/no_ranks", cut=cut))
     with engine.memory_set_aside(memory):
-        job = _Job(engine, product, cut)
+        job = _Job(engine, product, cut, {} if kept is None else kept)
         tasks = job.tasks(engine.threads())
         for done, ranks in enumerate(in_order(job.run, tasks, engine.threads()), 1):
             engine.append_arrays(result, ranks)
@@ -42,14 +56,22 @@ def run_compiled(
 
 
 class _Job:
-    def __init__(self, engine: DuckDB, product: Product, cut: Cut) -> None:
+    def __init__(self, engine: DuckDB, product: Product, cut: Cut, kept: dict[Side, "Matrix"]) -> None:
         from sqlrec.steps import kernel
 
         self.engine, self.kernel, self.cut = engine, kernel, cut
         left, right = product.left, product.right
-        self.left = self._matrix(left.relation, left.key, left.via, left.weight)
-        vias = _beyond(self.left[1])
-        self.right = _padded(self._matrix(right.relation, right.via, right.key, right.weight), vias)
+        by_via = replace(right, key=right.via, via=right.key)
+        known = kept.get(left)
+        kept.clear()
+        if left == right:
+            keys, vias, weights = self._entries(left)
+            self.left, self.right = self._grouped(keys, vias, weights), self._grouped(vias, keys, weights)
+            kept[by_via] = self.right
+        else:
+            self.left = known or self._grouped(*self._entries(left))
+            self.right = self._grouped(*self._entries(by_via))
+        self.right = _padded(self.right, _beyond(self.left[1]))
         self.height = len(self.left[0]) - 1
         excluded, only = self._pairs(cut.excluded, left), self._pairs(cut.only, left)
         self.pairs = (excluded, only, cut.not_self)
@@ -59,20 +81,26 @@ class _Job:
         self.reduction = (product.reduce == "max", 65536 * float(largest), product.min_count)
         self.columns = self._columns()
         self.terms = np.zeros(self.height, np.int64)
-        kernel.count_terms(self.left, self.right, self.terms)
+        kernel.count_terms(self.left, np.diff(self.right[0]).astype(np.int32), self.terms)
         self.dense = _dense(self.right, 0, len(self.right[0]) - 1, self.width) if product.dense else None
 
     def _fetch(self, relation: Sql, **columns: str) -> dict[str, "Array"]:
         pairs = [(Sql(name), Sql(value)) for name, value in columns.items()]
         return self.engine.arrays(self.engine.render("operators/columns", relation=relation, columns=pairs))
 
-    def _matrix(self, relation: Sql, row: str, col: str, weight: str | None = None) -> "Matrix":
-        entries = self._fetch(relation, r=row, c=col, **({"w": weight} if weight else {}))
-        rows, cols = (entries[name].astype(np.int32, copy=False).view(np.uint32) for name in "rc")
-        weights = entries["w"].astype(np.float64, copy=False) if weight else np.empty(0)
-        starts = np.zeros(_beyond(rows) + 2, np.int64)
-        matrix = (starts[:-1], np.empty_like(cols), np.empty_like(weights))
-        self.kernel.group_by_row(rows, cols, weights, starts, matrix[1], matrix[2])
+    def _entries(self, side: Side) -> tuple["Array", "Array", "Array"]:
+        found = self._fetch(
+            side.relation, k=side.key, v=side.via, **({"w": side.weight} if side.weight else {})
+        )
+        keys, vias = (found[name].astype(np.int32, copy=False).view(np.uint32) for name in "kv")
+        return keys, vias, found["w"].astype(np.float64, copy=False) if side.weight else np.empty(0)
+
+    def _grouped(self, rows: "Array", cols: "Array", weights: "Array") -> "Matrix":
+        starts = np.zeros(_beyond(rows) + 1, np.int64)
+        if self.kernel.count_rows(rows, starts):
+            return starts, cols, weights
+        matrix = (starts, np.empty_like(cols), np.empty_like(weights))
+        self.kernel.group_by_row(rows, cols, weights, starts.copy(), matrix[1], matrix[2])
         return matrix
 
     def _pairs(self, relation: Sql | None, left: Side) -> "Matrix":
@@ -80,7 +108,7 @@ class _Job:
             return np.empty(0, np.int64), np.empty(0, np.uint32), np.empty(0)
         if (relation, self.cut.row, self.cut.col) == (left.relation, left.key, left.via):
             return self.left
-        return _padded(self._matrix(relation, self.cut.row, self.cut.col), self.height)
+        return _padded(self._grouped(*self._entries(Side(relation, self.cut.row, self.cut.col))), self.height)
 
     def _columns(self) -> tuple["Array", "Array", "Array", "Array"]:
         cut = self.cut
@@ -127,14 +155,16 @@ class _Job:
         work = (
             np.zeros(width),
             np.zeros(width, np.int32),
-            np.empty(width + 1, np.uint32),
-            np.empty(width),
             np.empty(width, np.int64),
+            np.empty(width, np.int64),
+            np.empty(width),
             np.zeros(_beyond(self.columns[3]), np.int64),
+            np.empty(1, np.uint32),
         )
         given = np.empty((0, 0))
         if self.dense is not None:
-            given = _dense(self.left, first, last, len(self.dense)) @ self.dense
+            busy = self.terms[first:last] > 0
+            given = _dense(self.left, first, last, len(self.dense))[busy] @ self.dense
         limits = (self.k, self.cut.per_category or 0)
         terms = self.terms[first:last]
         found = self.kernel.top_k(

@@ -9,20 +9,31 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
 #: Where each row starts, its columns, and their weights.
 Matrix = tuple[Array, Array, Array]
+#: as_row, as_col, boosts and categories.
+Columns = tuple[Array, Array, Array, Array]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 SPLIT = 134217729.0
 # Rounding leaves the low 27 bits of a score empty, and the tie-break goes there.
 LOW_BITS = (1 << 27) - 1
+# A sweep rules out this many columns at once, and pays from one term for every SWEEP columns.
+RUN = 32
+SWEEP = 3
+SORTED_RUN = 128
+Index = np.uint64
+ONE = Index(1)
 
 
 def compiled(function: Function) -> Function:
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+    # Nothing here allocates, so reference counts, which threads would contend for, are turned off.
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
     try:
         return numba.njit(cache=True, **options)(function)  # type: ignore[no-any-return]
     except RuntimeError:
@@ -30,30 +41,219 @@ def compiled(function: Function) -> Function:
         return numba.njit(**options)(function)  # type: ignore[no-any-return]
 
 
+def _prefetch_signature(_: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address, number, number, number])
+        hint = builder.module.declare_intrinsic("llvm.prefetch", [address], kind)
+        builder.call(
+            hint, [builder.bitcast(builder.gep(data, [arguments[1]]), address), *map(number, (0, 3, 1))]
+        )
+        return context.get_dummy_value()
+
+    return numba.void(array, numba.int64), generate
+
+
+#: prefetch(array, index) asks the processor to start loading an element. Any index is safe.
+prefetch: Any = intrinsic(_prefetch_signature)
+
+
+@compiled
+def count_rows(rows: Array, starts: Array) -> bool:
+    """Turn `starts`, which is zeros, into where each row starts. Returns whether the rows are in order."""
+    in_order = True
+    for entry in range(len(rows)):
+        starts[Index(rows[entry]) + ONE] += 1
+        in_order &= entry == 0 or rows[entry - 1] <= rows[entry]
+    for row in range(1, len(starts)):
+        starts[row] += starts[row - 1]
+    return in_order
+
+
 @compiled
 def group_by_row(
-    rows: Array, cols: Array, weights: Array, starts: Array, out_cols: Array, out_weights: Array
+    rows: Array, cols: Array, weights: Array, places: Array, out_cols: Array, out_weights: Array
 ) -> None:
-    """A counting sort. `starts` comes in as zeros, two longer than the number of rows."""
+    """A counting sort. `places` is a copy of where each row starts."""
+    last = len(rows) - 1
     for entry in range(len(rows)):
-        starts[rows[entry] + 2] += 1
-    for row in range(2, len(starts)):
-        starts[row] += starts[row - 1]
-    for entry in range(len(rows)):
-        place = starts[rows[entry] + 1]
-        starts[rows[entry] + 1] += 1
+        prefetch(places, rows[min(entry + 32, last)])
+        prefetch(out_cols, places[rows[min(entry + 16, last)]])
+        place = Index(places[rows[entry]])
+        places[rows[entry]] += 1
         out_cols[place] = cols[entry]
         if len(weights):
             out_weights[place] = weights[entry]
 
 
 @compiled
-def count_terms(left: Matrix, right: Matrix, terms: Array) -> None:
+def count_terms(left: Matrix, sizes: Array, terms: Array) -> None:
     starts, vias, _ = left
-    right_starts = right[0]
     for row in range(len(terms)):
-        for entry in range(starts[row], starts[row + 1]):
-            terms[row] += right_starts[vias[entry] + 1] - right_starts[vias[entry]]
+        total = 0
+        for entry in range(Index(starts[row]), Index(starts[row + 1])):
+            total += sizes[vias[entry]]
+        terms[row] = total
+
+
+@compiled
+def _count(row: int, left: Matrix, right: Matrix, counts: Array) -> None:
+    """Count a row's terms by column."""
+    starts, vias, _ = left
+    right_starts, cols, _ = right
+    last = len(vias) - 1
+    for entry in range(starts[row], starts[row + 1]):
+        prefetch(right_starts, vias[min(entry + 12, last)])
+        ahead = right_starts[vias[min(entry + 6, last)]]
+        prefetch(cols, ahead)
+        prefetch(cols, ahead + 16)
+        via = Index(vias[entry])
+        for at in range(Index(right_starts[via]), Index(right_starts[via + ONE])):
+            counts[cols[at]] += 1
+
+
+@compiled
+def _add(row: int, left: Matrix, right: Matrix, sums: Array, use_max: bool, grid: float) -> None:
+    """Reduce a row's terms by column."""
+    starts, vias, left_weights = left
+    right_starts, cols, right_weights = right
+    last = len(vias) - 1
+    for entry in range(starts[row], starts[row + 1]):
+        prefetch(right_starts, vias[min(entry + 6, last)])
+        ahead = right_starts[vias[min(entry + 2, last)]]
+        for line in range(0, 96, 16):
+            prefetch(cols, ahead + line)
+            prefetch(right_weights, ahead + line)
+            prefetch(right_weights, ahead + line + 8)
+        via = Index(vias[entry])
+        low, high = Index(right_starts[via]), Index(right_starts[via + ONE])
+        weight = left_weights[entry] if len(left_weights) else 1.0
+        if use_max:
+            for at in range(low, high):
+                term = weight * right_weights[at] if len(right_weights) else weight
+                sums[cols[at]] = max(sums[cols[at]], term)
+        elif len(right_weights):
+            for at in range(low, high):
+                sums[cols[at]] += (weight * right_weights[at] + grid) - grid
+        else:
+            for at in range(low, high):
+                sums[cols[at]] += (weight + grid) - grid
+
+
+@compiled
+def _clear(sums: Array, counts: Array, vias: Array, right: Matrix, below: int) -> None:
+    """Zero the sums of the columns that `vias` reach with fewer than `below` terms, and all their counts."""
+    starts, cols, _ = right
+    for via in vias:
+        for at in range(starts[via], starts[via + 1]):
+            if counts[cols[at]] < below:
+                sums[cols[at]] = 0
+    for via in vias:
+        for at in range(starts[via], starts[via + 1]):
+            counts[cols[at]] = 0
+
+
+@compiled
+def _keep_largest(keys: Array, size: Any, k: int) -> None:
+    """Move the k largest of the first `size` keys to the front, with the least of them last: quickselect."""
+    low, high, wanted = Index(0), Index(size - 1), Index(k - 1)
+    while low < high:
+        middle = low + ((high - low) >> ONE)
+        a, b, c = keys[low], keys[middle], keys[high]
+        pivot = max(min(a, b), min(max(a, b), c))
+        keys[low if pivot == a else middle if pivot == b else high] = c
+        front = low
+        for at in range(low, high):
+            key = keys[at]
+            keys[at] = keys[front]
+            keys[front] = key
+            front += Index(key > pivot)
+        keys[high] = keys[front]
+        keys[front] = pivot
+        if front == wanted:
+            return
+        if front < wanted:
+            low = front + ONE
+        else:
+            high = front - ONE
+
+
+@compiled
+def _best(
+    totals: Array,
+    least: int,
+    lists: Array,
+    matrix: Matrix,
+    row_divisor: float,
+    columns: Columns,
+    k: int,
+    keys: Array,
+    scores: Array,
+) -> int:
+    """Put the sort keys of the k best columns in `keys`, in no order, and zero the totals that it looks at.
+
+    It looks at the columns in these `lists` of `matrix`, or at all if there are none. A column that is in
+    two lists is zero the second time, which costs less than keeping track of them.
+    """
+    starts, cols, _ = matrix
+    _, as_col, boosts, _ = columns
+    divided, boosted, every = len(as_col) > 0, len(boosts) > 0, len(lists) == 0
+    size, floor = Index(0), 0.0
+    for part in range((len(totals) + RUN - 1) // RUN if every else len(lists)):
+        if every:
+            low, high = Index(part * RUN), Index(min(part * RUN + RUN, len(totals)))
+            hopeful = False
+            for at in range(low, high):
+                bar = floor * (row_divisor + as_col[at]) if divided else floor
+                hopeful |= (totals[at] * boosts[at] if boosted else totals[at]) > bar
+            if not hopeful:
+                for at in range(low, high):
+                    totals[at] = 0
+                continue
+        else:
+            low, high = Index(starts[lists[part]]), Index(starts[Index(lists[part]) + ONE])
+        for at in range(low, high):
+            col = at if every else Index(cols[at])
+            found = np.float64(totals[col])
+            totals[col] = 0
+            total = found * boosts[col] if boosted else found
+            divisor = row_divisor + as_col[col] if divided else 1.0
+            if total > floor * divisor and found >= least:
+                merit = total
+                if divided:
+                    merit, scores[col] = total / divisor, total
+                merit = merit * SPLIT - (merit * SPLIT - merit)
+                keys[size] = np.float64(merit).view(np.int64) | (LOW_BITS - np.int64(col))
+                size += ONE
+                if size == Index(2 * k):
+                    _keep_largest(keys, 2 * k, k)
+                    size = Index(k)
+                    # A little under the k-th score, since a total just below it may round up to a tie.
+                    floor = np.int64(keys[k - 1] & ~LOW_BITS).view(np.float64) * (1 - 1e-7)
+    if size > Index(k):
+        _keep_largest(keys, np.int64(size), k)
+    return min(np.int64(size), k)
+
+
+@compiled
+def _sort(keys: Array, size: int, ordered: Array) -> None:
+    """Largest first: split the keys into short runs that are in order, then order each run."""
+    span = SORTED_RUN
+    while span < size:
+        span *= 2
+    while span > SORTED_RUN:
+        for low in range(0, size - span // 2, span):
+            _keep_largest(keys[low:], min(span, size - low), span // 2)
+        span //= 2
+    for low in range(0, size, SORTED_RUN):
+        start, end = Index(low), Index(min(low + SORTED_RUN, size))
+        # Counting the larger keys has no branches, and the processor does several at once.
+        for at in range(start, end):
+            key, larger = keys[at], start
+            for other in range(start, end):
+                larger += Index(keys[other] > key)
+            ordered[larger] = key
 
 
 @compiled
@@ -65,62 +265,40 @@ def top_k(
     given: Array,
     reduction: tuple[bool, float, int],
     pairs: tuple[Matrix, Matrix, bool],
-    columns: tuple[Array, Array, Array, Array],
+    columns: Columns,
     limits: tuple[int, int],
-    work: tuple[Array, Array, Array, Array, Array, Array],
+    work: tuple[Array, Array, Array, Array, Array, Array, Array],
     out: tuple[Array, Array, Array, Array],
 ) -> int:
     """Write the best columns of len(terms) rows from `first` to `out`, and return how many there are.
 
-    `given` holds the rows' totals, where a matrix library has already worked them out.
+    `given` holds the totals of the rows that have terms, where a matrix library has already worked them out.
     """
-    starts, vias, left_weights = left
-    right_starts, cols, right_weights = right
     use_max, grid, min_count = reduction
-    (excluded_starts, excluded, _), (only_starts, only, _), not_self = pairs
-    as_row, as_col, boosts, categories = columns
+    (excluded_starts, excluded, _), only, not_self = pairs
+    as_row, _, _, categories = columns
     k, per_category = limits
-    sums, counts, touched, totals, heap, in_category = work
+    sums, counts, keys, ordered, scores, in_category, own_row = work
     out_rows, out_cols, out_ranks, out_scores = out
-    width = len(sums)
-    weighted = len(left_weights) > 0 or len(right_weights) > 0 or len(given) > 0 or use_max
-    counting = not weighted or min_count > 1
+    width, listed = len(sums), len(only[0]) > 0
+    weighted = len(left[2]) > 0 or len(right[2]) > 0 or use_max
     room = width if per_category else k
-    written = 0
+    written, busy = Index(0), 0
 
     for offset in range(len(terms)):
-        if terms[offset] == 0:
-            continue
         row = first + offset
-        # Past this, visiting every column is cheaper than noting which were touched.
-        full = terms[offset] >= width or len(given) > 0
-        found = np.uint64(0)
+        if terms[offset] == 0 or (listed and not len(given) and only[0][row] == only[0][row + 1]):
+            continue
+        vias = left[1][left[0][row] : left[0][row + 1]]
         if len(given):
-            for place in range(width):
-                sums[place] = given[offset, place]
-        else:
-            for entry in range(starts[row], starts[row + 1]):
-                via = vias[entry]
-                low, high = np.uint64(right_starts[via]), np.uint64(right_starts[via + 1])
-                if counting and (full or weighted):
-                    for at in range(low, high):
-                        counts[cols[at]] += 1
-                elif counting:
-                    for at in range(low, high):
-                        col = cols[at]
-                        touched[found] = col
-                        found += np.uint64(counts[col] == 0)
-                        counts[col] += 1
-                if weighted:
-                    weight = left_weights[entry] if len(left_weights) else 1.0
-                    for at in range(low, high):
-                        col = cols[at]
-                        term = weight * right_weights[at] if len(right_weights) else weight
-                        before = sums[col]
-                        if not full:
-                            touched[found] = col
-                            found += np.uint64(before == 0)
-                        sums[col] = max(before, term) if use_max else before + ((term + grid) - grid)
+            sums = given[busy]
+            busy += 1
+        elif weighted:
+            _add(row, left, right, sums, use_max, grid)
+        if not weighted or min_count > 1:
+            _count(row, left, right, counts)
+        if weighted and min_count > 1:
+            _clear(sums, counts, vias, right, min_count)
 
         if len(excluded_starts):
             for entry in range(excluded_starts[row], excluded_starts[row + 1]):
@@ -130,86 +308,37 @@ def top_k(
             sums[row] = 0
             counts[row] = 0
 
-        reached = width if full else np.int64(found)
-        listed = len(only_starts) > 0
-        size = 0
-        floor = 0.0
-        row_divisor = as_row[row] if len(as_row) else 0.0
-        for visit in range(only_starts[row + 1] - only_starts[row] if listed else reached):
-            col = only[only_starts[row] + visit] if listed else np.uint32(visit) if full else touched[visit]
-            if weighted:
-                total = sums[col]
-                sums[col] = 0
-            else:
-                total = np.float64(counts[col])
-            if counting:
-                if counts[col] < min_count:
-                    total = 0.0
-                counts[col] = 0
-            if len(boosts):
-                total *= boosts[col]
-            divisor = row_divisor + as_col[col] if len(as_col) else 1.0
-            if total <= floor * divisor:
-                continue
-            merit = total / divisor
-            merit = merit * SPLIT - (merit * SPLIT - merit)
-            totals[col] = total if len(as_col) else merit
-            key = np.float64(merit).view(np.int64) | (LOW_BITS - np.int64(col))
-            if size < room:
-                heap[size] = key
-                size += 1
-                if size < room:
-                    continue
-                for parent in range(size // 2 - 1, -1, -1):
-                    _sift(heap, size, parent, heap[parent])
-            elif key > heap[0]:
-                _sift(heap, size, 0, key)
-            # A little under the k-th score, since a total just below it may round up to a tie.
-            floor = np.int64(heap[0] & ~LOW_BITS).view(np.float64) * (1 - 1e-7)
-        if listed:
-            for visit in range(reached):
-                col = np.uint32(visit) if full else touched[visit]
-                sums[col] = 0
-                counts[col] = 0
+        # With this many terms, a sweep of every column is quicker than following the lists again.
+        sweep = SWEEP * terms[offset] >= width
+        own_row[0] = row
+        lists, matrix = (own_row, only) if listed else (vias[:0] if sweep else vias, right)
+        divisor = as_row[row] if len(as_row) else 0.0
+        if weighted:
+            size = _best(sums, 0, lists, matrix, divisor, columns, room, keys, scores)
+        else:
+            size = _best(counts, min_count, lists, matrix, divisor, columns, room, keys, scores)
+        if listed and sweep:
+            sums[:] = 0
+            counts[:] = 0
+        elif listed:
+            _clear(sums, counts, vias, right, LOW_BITS)
 
-        if size < room:
-            for parent in range(size // 2 - 1, -1, -1):
-                _sift(heap, size, parent, heap[parent])
-        for last in range(size - 1, 0, -1):
-            least = heap[0]
-            _sift(heap, last, 0, heap[last])
-            heap[last] = least
-
+        _sort(keys, size, ordered)
         rank = 0
-        for place in range(size):
-            best = LOW_BITS - (heap[place] & LOW_BITS)
+        for place in range(Index(size)):
+            best = Index(LOW_BITS - (ordered[place] & LOW_BITS))
             if per_category and categories[best]:
                 if in_category[categories[best]] == per_category:
                     continue
                 in_category[categories[best]] += 1
             rank += 1
-            out_rows[written], out_cols[written] = row, best
-            out_ranks[written], out_scores[written] = rank, totals[best]
-            written += 1
+            out_rows[written], out_cols[written], out_ranks[written] = row, best, rank
+            merit = np.int64(ordered[place] & ~LOW_BITS).view(np.float64)
+            out_scores[written] = scores[best] if len(as_row) else merit
+            written += ONE
             if rank == k:
                 break
         if per_category:
-            for place in range(written - rank, written):
+            for place in range(written - Index(rank), written):
                 in_category[categories[out_cols[place]]] = 0
-    return written
-
-
-@compiled
-def _sift(heap: Array, size: int, place: int, key: Any) -> None:
-    """Put `key` at `place` in a heap whose least key is first, and move it down to where it belongs."""
-    while True:
-        child = 2 * place + 1
-        if child >= size:
-            break
-        if child + 1 < size:
-            child += heap[np.uint64(child + 1)] < heap[np.uint64(child)]
-        if heap[np.uint64(child)] >= key:
-            break
-        heap[np.uint64(place)] = heap[np.uint64(child)]
-        place = child
-    heap[np.uint64(place)] = key
+    return np.int64(written)  # type: ignore[return-value]

@@ -1,8 +1,9 @@
 """Choose how to run a top-k product. Every plan gives the same ranks."""
 
-import sys
+import threading
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from sqlrec.dialects import Sql
 from sqlrec.engines.base import Engine
@@ -20,6 +21,21 @@ TERMS_ONCE_STARTED = 100_000
 # With this many entries, counting the terms would cost more than a wrong choice.
 ENTRIES_THAT_SETTLE_IT = 1_000_000
 
+_numba_wanted = threading.Event()
+
+
+def start_numba() -> None:
+    """Get the compiled plan ready on another thread, while DuckDB does what comes before it."""
+
+    def start() -> None:
+        from sqlrec.steps import compiled
+
+        compiled.warm_up()
+
+    if not _numba_wanted.is_set():
+        _numba_wanted.set()
+        threading.Thread(target=start).start()
+
 
 class Planner:
     def __init__(self, engine: Engine, sql_only: bool) -> None:
@@ -27,6 +43,7 @@ class Planner:
         self.sql_only = sql_only
         #: The plans that have been chosen: "sql", "compiled" or both.
         self.used: set[str] = set()
+        self._kept: dict[Any, Any] = {}
 
     def choose(self, product: Product) -> Plan | None:
         """A plan, or None where the operator's template is best run as one statement."""
@@ -39,14 +56,15 @@ class Planner:
             terms = float("inf")
         else:
             terms = engine.fetch("operators/work", left=product.left, right=product.right).values[0][0]
-        needed = TERMS_ONCE_STARTED if "sqlrec.steps.kernel" in sys.modules else TERMS_TO_START_NUMBA
+        needed = TERMS_ONCE_STARTED if _numba_wanted.is_set() else TERMS_TO_START_NUMBA
         if terms >= needed and not self.sql_only:
             from sqlrec.steps import compiled
 
             memory = compiled.memory_needed(product, left, right)
             if memory < engine.memory_limit() * compiled.SHARE_OF_MEMORY:
                 self.used.add("compiled")
-                return partial(compiled.run_compiled, engine, memory)
+                _numba_wanted.set()
+                return partial(compiled.run_compiled, engine, memory, kept=self._kept)
         self.used.add("sql")
         return partial(run_in_blocks, engine, right) if terms > BLOCK_TERMS / 10 else None
 
