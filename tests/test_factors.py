@@ -4,7 +4,7 @@ import pytest
 from scipy import optimize, sparse
 
 from sqlrec.errors import SqlrecError
-from sqlrec.models import solvers
+from sqlrec.models import dense, solvers
 from tests.helpers import events, random_events
 
 RANK = 4
@@ -37,8 +37,10 @@ def assert_lists_show(rec, expected, table, tolerance):
 def filled(table, fill):
     mean = table.stack().mean()
     if fill == "baseline":
-        items = mean + (table - mean).sum() / (table.count() + 4)
-        users = (table - items).sum(axis=1) / (table.count(axis=1) + 4)
+        users = pd.Series(0.0, table.index)
+        for _ in range(10):
+            items = mean + (table - mean).sub(users, axis=0).sum() / (table.count() + 10)
+            users = (table - items).sum(axis=1) / (table.count(axis=1) + 15)
         return np.where(table.isna(), np.add.outer(users.values, items.values), table)
     gaps = {"item-mean": table.mean().values, "user-mean": table.mean(axis=1).values[:, None], "zero": 0}
     return np.where(table.isna(), gaps[fill], table)
@@ -118,7 +120,12 @@ def test_known_only_equals_a_naive_alternating_least_squares(rec):
         items = solve(centred.T, solve(centred, items))
     users = solve(centred, items)
     assert np.abs(users[:, 1:] @ items[:, 1:].T).max() > 0.3
-    assert_lists_show(rec, mean + users[:, :1] + items[:, 0] + users[:, 1:] @ items[:, 1:].T, table, 1e-3)
+    expected = mean + users[:, :1] + items[:, 0] + users[:, 1:] @ items[:, 1:].T
+    assert_lists_show(rec, expected, table, 1e-3)
+    # The default ranks in another way, and predicts in this one.
+    rec.build(model="svd", settings={"factors": 2, "ridge": 3, "iterations": 300})
+    pairs = pd.MultiIndex.from_product([table.index, table.columns]).to_frame(index=False)
+    assert rec.predict(pairs=pairs).prediction.values == pytest.approx(expected.clip(1, 5).ravel(), abs=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -127,13 +134,13 @@ def test_known_only_equals_a_naive_alternating_least_squares(rec):
 )
 def test_a_new_user_is_folded_in_as_a_stored_one_was_fitted(rec, model, settings):
     log = rated(6)
+    # An item with no factors makes a history one that the build never saw, and changes no score.
+    rec.load(pd.DataFrame({"item_id": ["fresh"]}), "items")
     rec.build(log, model=model, settings=settings | {"factors": RANK})
     stored = rec.recommend("u3")
-    # An item that the model has never met makes the history a new one, and changes no score.
-    rec.load(pd.DataFrame({"item_id": ["fresh"]}), "items")
-    rec.build()
-    copy = pd.concat([log[log.user_id == "u3"], events("u3:fresh=5")]).assign(user_id="newcomer")
-    rec.load(copy)
+    # The baseline counts every rating, so there the history stays as it is.
+    extra = [] if settings.get("fill") == "baseline" else [events("u3:fresh=5")]
+    rec.load(pd.concat([log[log.user_id == "u3"], *extra]).assign(user_id="newcomer"))
     folded = rec.recommend("newcomer")
     assert set(folded.source) >= {model}
     assert folded.item_id.tolist() == stored.item_id.tolist()
@@ -160,3 +167,31 @@ def test_ratings_that_are_all_the_same_give_finite_lists(rec, fill):
 def test_a_fill_that_needs_ratings_says_so(rec):
     with pytest.raises(SqlrecError, match="fill = item-mean needs ratings"):
         rec.build(events("u1:a,b"), model="svd", settings={"fill": "item-mean"})
+
+
+@pytest.mark.parametrize("model", ["svd", "nmf"])
+def test_meeting_popular_items_first_changes_no_list(rec, model, monkeypatch):
+    rec.build(random_events(7, users=80, items=60, rows=500), model=model, n=3)
+    in_one_pass = scores(rec).to_dict()
+    monkeypatch.setattr(dense, "PAIRS_WORTH_TWO_PASSES", 0)
+    monkeypatch.setattr(dense, "HEAD_SHARE", 0.25)
+    rec.build()
+    assert scores(rec).to_dict() == in_one_pass
+    assert rec.query(f"select max(item_key) > 15 from sqlrec_{model}__ranked").values.item()
+
+
+@pytest.mark.parametrize(
+    ("model", "settings"),
+    [
+        ("svd", {"fill": "item-mean"}),
+        ("svd", {"fill": "known-only", "ridge": 2}),
+        ("nmf", {}),
+    ],
+)
+def test_an_explanation_adds_up_to_the_score_and_blames_no_dislike(rec, model, settings):
+    log = rated(6)
+    rec.build(log, model=model, settings=settings)
+    best = rec.recommend("u3").iloc[0]
+    causes = rec.explain("u3", best.item_id)
+    assert causes.contribution.sum() == pytest.approx(best.score, abs=1e-3)
+    assert not causes.isin(set(log.query("user_id == 'u3' and rating < 3").item_id)).any(axis=None)

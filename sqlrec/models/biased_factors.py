@@ -10,6 +10,7 @@ from sqlrec.dialects import Sql
 from sqlrec.interactions import Audience, Data
 from sqlrec.models import factors
 from sqlrec.models.base import Fitted
+from sqlrec.models.baseline import Baseline, current, known_ratings
 from sqlrec.settings import setting
 from sqlrec.steps.base import Steps
 
@@ -22,24 +23,19 @@ class BiasedSettings:
         None, "How many. The default depends on fill.", low=1, high=factors.MOST_FACTORS
     )
     ridge: float = setting(
-        12.0, "For known-only: the penalty on factors, in standard deviations of rating.", low=0.001
+        13.0, "For known-only: the penalty on factors, in standard deviations of rating.", low=0.001
     )
     bias_ridge: float = setting(
-        4.0, "A bias is shrunk as if by this many more ratings at the mean.", low=0.001
+        4.0, "For known-only: the penalty on biases, in ratings at the mean.", low=0.001
     )
     iterations: int = setting(
-        6, "For known-only: the rounds of alternating least squares.", low=1, high=1_000
+        4, "For known-only: the rounds of alternating least squares.", low=1, high=1_000
     )
 
 
-def ratings(steps: Steps, pairs: Sql) -> Sql:
-    return steps.view("ratings", "models/factors/ratings", pairs=pairs, facts=None)
-
-
-def ratings_of(steps: Steps, audience: Audience) -> Sql:
-    """(user_key, item_key, amount). What is in a cart counts as rated at the top of the scale."""
-    facts = audience.coding.facts if audience.events is None else None
-    return steps.view("ratings", "models/factors/ratings", pairs=audience.seen, facts=facts)
+def _entries(steps: Steps, pairs: Sql) -> Sql:
+    ratings = known_ratings(steps, pairs)
+    return steps.columns("entries", ratings, user_key="user_key", item_key="item_key", amount="rating")
 
 
 def fit(steps: Steps, data: Data, settings: BiasedSettings) -> Fitted:
@@ -47,7 +43,7 @@ def fit(steps: Steps, data: Data, settings: BiasedSettings) -> Fitted:
 
     from sqlrec.models import solvers
 
-    matrix = factors.fetch_matrix(steps, ratings(steps, data.interactions))
+    matrix = factors.fetch_matrix(steps, _entries(steps, data.interactions))
     mean, spread = (matrix.data.mean(), matrix.data.std()) if matrix.nnz else (0, 0)
     matrix.data -= mean
     # In units of the spread, the same ridge suits a scale of 1 to 5 and one of 0 to 100.
@@ -59,23 +55,29 @@ def fit(steps: Steps, data: Data, settings: BiasedSettings) -> Fitted:
     unrated = np.ones(len(items), bool)
     unrated[rated] = False
     items[unrated] = 0
-    histories = ratings_of(steps, data.everyone)
+    histories = _entries(steps, current(steps, data.everyone))
     known = factors.fetch_matrix(steps, histories, len(items))
     users = solvers.least_squares(known, items, mean + biases, np.array(ridges))
     tables = factors.store_users(
         steps, histories, np.column_stack([users, np.diff(known[:, rated].indptr) > 0])
     )
     tables["items"] = factors.store_items(steps, np.column_stack([items, mean + biases]), rated)
+    # For pairs that the factors know nothing about.
+    overall = steps.upload("mean", {"mean": np.array([float(mean)])})
+    item_biases = steps.upload("item_biases", {"item_key": rated, "bias": biases[rated]})
+    tables |= Baseline("baseline", overall, item_biases).tables()
     return Fitted(tables, {"factors": len(ridges) - 1, "ridges": ridges})
 
 
 def user_factors(steps: Steps, fitted: Fitted, audience: Audience) -> Sql:
-    return factors.solved_users(steps, fitted, ratings_of(steps, audience), fitted.notes["ridges"])
+    return factors.solved_users(
+        steps, fitted, _entries(steps, current(steps, audience)), fitted.notes["ridges"]
+    )
 
 
 def pulls(steps: Steps, fitted: Fitted, audience: Audience) -> Sql:
     """The errors on a user's own ratings. At the solution, their factors are the sum of error * item / ridge."""
-    known, users = ratings_of(steps, audience), user_factors(steps, fitted, audience)
+    known, users = _entries(steps, current(steps, audience)), user_factors(steps, fitted, audience)
     scores = steps.view(
         "own_scores", "models/factors/dot_products", pairs=known, users=users, items=fitted["items"]
     )

@@ -6,9 +6,10 @@ from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.interactions import Audience, Data
 from sqlrec.models.base import Fitted, Model
+from sqlrec.models.dense import best_items, dot_products, head_of
 from sqlrec.models.neighbors import with_together
 from sqlrec.steps.base import Steps
-from sqlrec.steps.product import Cut, Product, Side
+from sqlrec.steps.product import Cut, Side
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -48,12 +49,7 @@ class FactorModel(Model):
         right = steps.view(
             "item_grid", "models/factors/on_grid", factors=fitted["items"], key=Sql("item_key")
         )
-        product = Product(
-            Side(left, "user_key", "factor", "weight"),
-            Side(right, "item_key", "factor", "weight"),
-            dense=True,
-        )
-        best = steps.top_k("best", product, cut)
+        best = best_items(steps, left, right, cut, scales, audience.coding.items)
         ranked = steps.table("ranked", "models/factors/rescaled", best=best, scales=scales)
         steps.free(users)
         return ranked
@@ -68,10 +64,7 @@ class FactorModel(Model):
         grid = steps.table(
             "direction_grid", "models/factors/on_grid", factors=directions, key=Sql("item_key")
         )
-        head = steps.view("head", "models/factors/head", factors=grid, items=NEIGHBOR_CANDIDATES)
-        product = Product(
-            Side(grid, "item_key", "factor", "weight"), Side(head, "item_key", "factor", "weight"), dense=True
-        )
+        product = dot_products(grid, head_of(steps, grid, NEIGHBOR_CANDIDATES), "item_key")
         nearest = steps.top_k("nearest", product, Cut(NEIGHBORS, "item_key", "similar_key", not_self=True))
         steps.free(grid)
         cosines = steps.view("cosines", "models/factors/cosines", nearest=nearest)

@@ -8,6 +8,7 @@ from sqlrec.errors import SqlrecError
 from sqlrec.interactions import Audience, Data
 from sqlrec.models import biased_factors, factors
 from sqlrec.models.base import Fitted
+from sqlrec.models.baseline import Baseline, Center, current, known_ratings
 from sqlrec.settings import setting
 from sqlrec.steps.base import Steps
 from sqlrec.steps.product import Cut
@@ -15,7 +16,7 @@ from sqlrec.steps.product import Cut
 USUAL_FACTORS = 64
 # An imputed matrix is mostly its fill, and few directions rise above that.
 USUAL_FILLED_FACTORS = 10
-FILLS = ("item-mean", "user-mean", "baseline")
+FILLS: dict[str, Center] = {"item-mean": "item", "user-mean": "user", "baseline": "baseline"}
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,9 @@ class Svd(factors.FactorModel):
             return biased_factors.fit(steps, data, self.settings)
         own = self._fit_filled(steps, data) if fill in FILLS else self._fit_zero(steps, data)
         if fill == "auto" and has_ratings:
-            return Fitted.of_members(
-                {"ratings": biased_factors.fit(steps.within("ratings"), data, self.settings)}, own
-            )
+            rated = biased_factors.fit(steps.within("ratings"), data, self.settings)
+            tables = own.tables | Baseline.of(steps, rated.tables).tables()
+            return Fitted.of_members({"ratings": rated}, Fitted(tables, own.notes))
         return own
 
     def _fit_zero(self, steps: Steps, data: Data) -> Fitted:
@@ -67,11 +68,10 @@ class Svd(factors.FactorModel):
 
         from sqlrec.models import solvers
 
-        ratings = biased_factors.ratings(steps, data.interactions)
-        parts = steps.table(
-            "item_parts", "models/factors/item_parts", ratings=ratings, settings=self.settings
-        )
-        residuals = self._residuals(steps, ratings, parts)
+        ratings = known_ratings(steps, data.interactions)
+        baseline = Baseline.fit(steps, ratings, FILLS[self.settings.fill])
+        parts = steps.table("item_parts", "models/factors/item_parts", ratings=ratings, baseline=baseline)
+        residuals = _residuals(steps, ratings, baseline, parts)
         entries, listed = (steps.arrays("store/all_rows", relation=each) for each in (residuals, parts))
         matrix = solvers.matrix_of(entries)
         user_parts, (item_parts, known) = np.zeros(matrix.shape[0]), np.zeros((2, matrix.shape[1]))
@@ -85,19 +85,15 @@ class Svd(factors.FactorModel):
             "of_parts": item_parts @ vectors,
         }
         items = factors.store_items(steps, vectors, factors.used_items(matrix))
-        return Fitted(
-            {"items": items, "parts": parts, "sums": steps.upload("sums", sums)},
-            {"factors": vectors.shape[1]},
-        )
-
-    def _residuals(self, steps: Steps, ratings: Sql, parts: Sql) -> Sql:
-        return steps.table(
-            "residuals", "models/factors/residuals", ratings=ratings, parts=parts, settings=self.settings
-        )
+        tables = {"items": items, "parts": parts, "sums": steps.upload("sums", sums)}
+        return Fitted(tables | baseline.tables(), {"factors": vectors.shape[1]})
 
     def _pulls(self, steps: Steps, fitted: Fitted, audience: Audience) -> Sql:
         if self.settings.fill in FILLS:
-            return self._residuals(steps, biased_factors.ratings_of(steps, audience), fitted["parts"])
+            baseline = Baseline.of(steps, fitted.tables, FILLS[self.settings.fill])
+            return _residuals(
+                steps, known_ratings(steps, current(steps, audience)), baseline, fitted["parts"]
+            )
         if self.settings.fill == "known-only":
             return biased_factors.pulls(steps, fitted, audience)
         return factors.utilities(steps, audience.history)
@@ -107,7 +103,12 @@ class Svd(factors.FactorModel):
             return biased_factors.user_factors(steps, fitted, audience)
         entries, sums = self._pulls(steps, fitted, audience), fitted.tables.get("sums")
         return steps.table(
-            "user_factors", "models/factors/projected", entries=entries, items=fitted["items"], sums=sums
+            "user_factors",
+            "models/factors/projected",
+            entries=entries,
+            items=fitted["items"],
+            sums=sums,
+            count=fitted.notes["factors"],
         )
 
     def contributions(self, steps: Steps, fitted: Fitted, audience: Audience, pairs: Sql, cut: Cut) -> Sql:
@@ -134,6 +135,11 @@ class Svd(factors.FactorModel):
         return steps.columns(
             "predictions", scores, user_key="user_key", item_key="item_key", prediction="score"
         )
+
+
+def _residuals(steps: Steps, ratings: Sql, baseline: Baseline, parts: Sql) -> Sql:
+    expected = baseline.expected(steps, ratings, ratings)
+    return steps.table("residuals", "models/factors/residuals", expected=expected, parts=parts)
 
 
 MODEL = Svd

@@ -1,4 +1,4 @@
--- The factors of the most used items, which have the smallest keys. One row per item and factor.
-select item_key, factor, weight
-from {{ factors }} as factors
+-- The rows about the most used items, which have the smallest keys.
+select whole.*
+from {{ relation }} as whole
 where item_key <= {{ items }}

@@ -1,0 +1,46 @@
+"""The best dot products of users' and items' factors, without working all of them out."""
+
+from dataclasses import replace
+
+from sqlrec.dialects import Sql
+from sqlrec.steps.base import Steps
+from sqlrec.steps.product import Cut, Product, Side
+
+# With fewer pairs of a user and an item, one pass over them all is as quick.
+PAIRS_WORTH_TWO_PASSES = 100_000_000
+HEAD_SHARE = 0.15
+
+
+def dot_products(left: Sql, right: Sql, key: str) -> Product:
+    """Both are (`key` or item_key, factor, weight), on the grid of models/factors/on_grid.sql."""
+    return Product(
+        Side(left, key, "factor", "weight"), Side(right, "item_key", "factor", "weight"), dense=True
+    )
+
+
+def head_of(steps: Steps, relation: Sql, items: int) -> Sql:
+    return steps.view("head", "models/factors/head", relation=relation, items=items)
+
+
+def best_items(steps: Steps, users: Sql, items: Sql, cut: Cut, everyone: Sql, catalog: Sql) -> Sql:
+    """What `steps.top_k` gives. `everyone` and `catalog` have a row for each user and each item.
+
+    Popular items have the long factors, and most lists hold only those. So users meet them first, and
+    meet the rest only if one of those could still win.
+    """
+    if not steps.has_data or cut.boosted or not cut.k:
+        return steps.top_k("best", dot_products(users, items, "user_key"), cut)
+    size = steps.count(catalog)
+    if size * steps.count(everyone) < PAIRS_WORTH_TWO_PASSES:
+        return steps.top_k("best", dot_products(users, items, "user_key"), cut)
+    head = int(size * HEAD_SHARE)
+    within_head = replace(cut, excluded=cut.excluded and head_of(steps, cut.excluded, head))
+    first = steps.top_k(
+        "best_of_head", dot_products(users, head_of(steps, items, head), "user_key"), within_head
+    )
+    settled = steps.table(
+        "settled", "models/factors/settled", best=first, users=users, items=items, head=head, k=cut.k
+    )
+    rest = steps.view("unsettled", "models/factors/unsettled", users=users, settled=settled)
+    second = steps.top_k("best_of_all", dot_products(rest, items, "user_key"), cut)
+    return steps.view("best", "models/factors/both_passes", first=first, second=second, settled=settled)
