@@ -1,0 +1,172 @@
+import shutil
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+import pytest
+
+import sqlrec
+from benchmarks.soak import PERSON, files_naming_the_person
+from sqlrec import forgetting
+from sqlrec.errors import SqlrecError
+from tests.file_helpers import read
+from tests.helpers import events, random_events
+
+DB, COPY = "sqlrec.duckdb", "serving.duckdb"
+FORGET = ("forget", "--user", PERSON)
+RESULTS = ("events", "follows", "all_recommendations", "all_similar_items", "all_similar_users")
+LINKS = f"user,followed,event\n{PERSON},u1,follow\nu2,{PERSON},follow\nu3,{PERSON},unfollow\nu1,u2,follow\n"
+
+
+def make(folder, keep):
+    """A shop with two models and a copy, from the lines of its files that `keep` accepts."""
+    log = random_events(1, users=12, items=15, rows=80).replace("u0", PERSON).to_csv(index=False)
+    for name, text in (("events.csv", log), ("links.csv", LINKS)):
+        (folder / name).write_text("".join(filter(keep, text.splitlines(keepends=True))))
+    with sqlrec.connect(folder / DB) as rec:
+        rec.load(folder / "links.csv", as_="follows")
+        rec.build(folder / "events.csv", model=["item-knn", "user-knn"], publish=folder / COPY)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    return make(tmp_path_factory.mktemp("shop"), lambda line: True)
+
+
+@pytest.fixture
+def here(shop, tmp_path):
+    shutil.copytree(shop, tmp_path, dirs_exist_ok=True)
+    return tmp_path
+
+
+def contents(path, tables=RESULTS):
+    return [read(path, f"from {table} order by all") for table in tables]
+
+
+def test_it_is_as_if_they_had_never_come_and_no_byte_names_them(here, shop, cli, tmp_path_factory):
+    assert sorted(files_naming_the_person(here)) == [COPY, DB]
+    own_events = Path("events.csv").read_text().count(PERSON)
+    assert cli(*FORGET, "--format", "json").rows == [{"user_id": PERSON, "events": own_events, "links": 3}]
+    assert files_naming_the_person(here) == []
+    clean = make(tmp_path_factory.mktemp("clean"), lambda line: PERSON not in line)
+    assert contents(DB) == contents(clean / DB)
+    assert contents(COPY, RESULTS[2:4]) == contents(clean / COPY, RESULTS[2:4])
+    assert len(files_naming_the_person(shop)) == 2, "the folder that this one was copied from is another's"
+
+
+def test_a_later_export_does_not_bring_them_back_until_undo(here, cli):
+    before = contents(DB)
+    cli(*FORGET)
+    assert "forgotten user: 3" in cli("load", "links.csv", "--as", "follows").out
+    assert "forgotten user" in cli("load", "events.csv").out
+    cli("build", "events.csv", "--replace")
+    assert files_naming_the_person(here) == []
+    assert "already forgotten" in cli(*FORGET, ok=False).err
+    cli(*FORGET, "--undo")
+    cli("load", "links.csv", "--as", "follows")
+    cli("build", "events.csv")
+    assert contents(DB) == before
+
+
+def test_nothing_changes_unless_everyone_matches(here, cli):
+    before = Path(DB).read_bytes()
+    assert '"nobody"' in cli(*FORGET, "--user", "nobody", ok=False).err
+    assert "is not forgotten" in cli(*FORGET, "--undo", ok=False).err
+    assert Path(DB).read_bytes() == before
+
+
+def test_the_users_own_objects_the_permissions_and_the_storage_version_survive(here, cli):
+    with duckdb.connect(DB) as connection:
+        connection.execute(
+            "create schema mine; create table mine.notes (id int primary key, note text);"
+            "insert into mine.notes values (1, 'keep'); create macro twice(x) as 2 * x;"
+            "create view firsts as select * from recommendations where rank = 1"
+        )
+    Path(DB).chmod(0o600)
+    cli(*FORGET)
+    assert read(DB, "select twice(id), note from mine.notes") == [(2, "keep")]
+    assert read(DB, "select count(*) from firsts") == read(DB, "select count(distinct user_id) from events")
+    assert read(DB, "select tags['storage_version'] from duckdb_databases() where path <> ''") == [
+        ("v1.4.0+",)
+    ]
+    assert Path(DB).stat().st_mode & 0o777 == 0o600
+
+
+def test_an_excluded_user_leaves_the_stored_rules_too(here, cli):
+    Path("sqlrec.toml").write_text(f'[rules]\nexclude_users = ["{PERSON}", "u1"]\n')
+    cli("build")
+    assert "exclude_users in sqlrec.toml" in cli(*FORGET).err
+    assert files_naming_the_person(here) == ["sqlrec.toml"]
+    assert read(DB, "from recommendations where user_id = 'u1'") == []
+
+
+def test_a_failed_refit_erases_nothing(here, cli, monkeypatch):
+    def fail(*_):
+        raise SqlrecError("No room.")
+
+    before = contents(DB)
+    monkeypatch.setattr(forgetting.building, "audit", fail)
+    assert "Nobody was forgotten" in cli(*FORGET, ok=False).err
+    assert contents(DB) == before
+
+
+def test_a_duplicate_of_the_database_leaves_the_originals_copy_alone(here, cli):
+    shutil.copy(DB, "trial.duckdb")
+    before = Path(COPY).read_bytes()
+    assert "no longer this database's copy" in cli(*FORGET, "--db", "trial.duckdb").err
+    assert Path(COPY).read_bytes() == before
+
+
+def test_their_baskets_go_with_them_and_stay_away(rec):
+    lines = [("17.0", "a", "b1"), (None, "b", "b1"), ("18.0", "a", "b2"), (None, "c", "b3")]
+    orders = pd.DataFrame(lines, columns=["user", "item", "basket"])
+    rec.load(orders)
+    assert list(rec.forget("17.0")["user_id"]) == ["17"]
+    assert list(rec.load(orders)["reasons"]) == ["forgotten user: 2"]
+    assert sorted(rec.query("from events")["basket_id"]) == ["b2", "b3"]
+
+
+def test_forgetting_everyone_drops_the_models_and_the_copy(here, cli):
+    everyone = [row[0] for row in read(DB, "select distinct user_id from events")]
+    with sqlrec.connect() as rec:
+        assert rec.forget(everyone)["events"].sum() == 80
+        assert len(rec.query("from events")) == 0
+        assert not Path(COPY).exists()
+        assert len(rec.build(events("new:a,b other:a"), model="popular")) == 1
+    assert files_naming_the_person(here) == []
+
+
+def test_an_items_column_that_names_them_is_reported(here, cli):
+    Path("items.csv").write_text(f"item,authorPersonId\ni1,{PERSON}\n")
+    cli("load", "items.csv", "--as", "items")
+    assert '"authorPersonId" of your items' in cli(*FORGET).err
+
+
+def test_a_source_table_is_only_read_and_does_not_bring_them_back(cli):
+    with duckdb.connect("shop.duckdb") as connection:
+        connection.execute(
+            "create table orders as from (values (1, 'a'), (1, 'b'), (2, 'a'), (3, 'b'), (3, 'c')) t(user_id, item_id)"
+        )
+    cli("build", "--db", "shop.duckdb", "--source", "orders", "--model", "item-knn")
+    assert "orders is your table" in cli("forget", "--user", 3, "--db", "shop.duckdb").err
+    listed = "select user_id, item_id from sqlrec.recommendations"
+    assert read("shop.duckdb", listed) == [(2, "b")]
+    cli("build", "--db", "shop.duckdb")
+    assert read("shop.duckdb", listed) == [(2, "b")]
+    assert "unknown" in cli("recommend", "--user", 3, "--db", "shop.duckdb").err
+    assert read("shop.duckdb", "select count(*) from orders") == [(5,)]
+
+
+def test_another_connection_in_this_process_is_not_left_on_the_old_file(here):
+    with sqlrec.connect() as rec, duckdb.connect(DB), pytest.raises(SqlrecError, match="another connection"):
+        rec.forget(PERSON)
+
+
+def test_through_an_open_connection_the_file_is_rewritten_by_a_later_run(here, cli, caplog):
+    with duckdb.connect(DB) as connection:
+        sqlrec.connect(connection).forget(PERSON)
+        assert connection.execute("from events where user_id = ?", [PERSON]).fetchall() == []
+    assert "run this `forget` again" in caplog.text
+    cli(*FORGET)
+    assert files_naming_the_person(here) == []

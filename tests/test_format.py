@@ -1,0 +1,27 @@
+"""A database of each format so far still opens. tests/fixtures/make_database.py writes them."""
+
+import json
+import lzma
+from pathlib import Path
+
+import pytest
+
+import sqlrec
+from sqlrec.store import FORMAT_VERSION
+from tests.helpers import events
+
+FIXTURES = Path(__file__).parent / "fixtures"
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_a_stored_database_recommends_loads_and_rebuilds(version):
+    packed = (FIXTURES / f"format_{version}.duckdb.xz").read_bytes()
+    assert len(packed) < 300_000
+    Path("old.duckdb").write_bytes(lzma.decompress(packed))
+    lists = json.loads((FIXTURES / f"format_{version}.json").read_text())
+    with sqlrec.connect("old.duckdb") as rec:
+        assert {model: list(rec.recommend("u1", model=model)["item_id"]) for model in lists} == lists
+        report = rec.load(events("u0:i1 new:i1"), append=True)
+        assert (report["loaded"][0], report["reasons"][0]) == (1, "forgotten user: 1")
+        assert set(rec.build()["model"]) == set(lists)
+        assert len(rec.query("from recommendations where user_id = 'new'")) == 10
