@@ -14,7 +14,7 @@ from sqlrec.errors import SqlrecError, unknown
 if TYPE_CHECKING:
     from sqlrec.models.base import Model
 
-DEFAULT_MODEL = "item-knn"
+DEFAULT_MODEL = "auto"
 KINDS = [
     "popular",
     "item-knn",

@@ -4,15 +4,21 @@ The defaults add the degree normalisation of Park, Yoon, Kim and Lee, "Why is No
 for Linear Recommenders?" (2025).
 """
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 from sqlrec.dialects import Sql
+from sqlrec.engines.duckdb import DuckDB
 from sqlrec.interactions import Audience, Data
 from sqlrec.models.base import Fitted, Model
 from sqlrec.models.neighbors import SimilaritySettings, nearest, with_together
 from sqlrec.settings import setting
 from sqlrec.steps.base import Steps
 from sqlrec.steps.product import Cut, Product, Side
+from sqlrec.steps.runner import Runner
+
+# An entry of a matrix, with the copies that are made while it is fetched and rearranged.
+BYTES_PER_ENTRY = 60
 
 
 @dataclass(frozen=True)
@@ -37,19 +43,37 @@ def sampling_stride(steps: Steps, interactions: Sql, most: int) -> int:
     return max(1, -(-steps.count(interactions) // most))
 
 
+def library_memory(steps: Steps, size: int) -> AbstractContextManager[None]:
+    """Count a library's arrays against --memory-limit. DuckDB keeps at least half of it."""
+    if not (isinstance(steps, Runner) and isinstance(steps.engine, DuckDB)):
+        return nullcontext()
+    return steps.engine.memory_set_aside(min(size, steps.engine.memory_limit() // 2))
+
+
+def _bytes_needed(steps: Steps, data: Data, settings: EaseSettings) -> int:
+    items = min(steps.count(data.items), settings.max_items)
+    entries = min(steps.count(data.interactions), settings.max_interactions)
+    return BYTES_PER_ENTRY * (
+        entries + items * min(settings.k, items) + 2 * min(settings.block_size, items) ** 2
+    )
+
+
 def ease_weights(steps: Steps, data: Data, settings: EaseSettings, graph: Sql) -> Sql:
     """(item_key, similar_key, score). `graph` says which items belong in one block."""
     from sqlrec.models.ridge import solve
 
     stride = sampling_stride(steps, data.interactions, settings.max_interactions)
-    weights = solve(
-        steps.arrays("models/ease/entries", interactions=data.interactions, settings=settings, stride=stride),
-        steps.arrays("models/ease/nearby", graph=graph, max_items=settings.max_items),
-        ridge=settings.ridge,
-        dropout=settings.dropout,
-        block_size=settings.block_size,
-        k=settings.k,
-    )
+    with library_memory(steps, _bytes_needed(steps, data, settings)):
+        weights = solve(
+            steps.arrays(
+                "models/ease/entries", interactions=data.interactions, settings=settings, stride=stride
+            ),
+            steps.arrays("models/ease/nearby", graph=graph, max_items=settings.max_items),
+            ridge=settings.ridge,
+            dropout=settings.dropout,
+            block_size=settings.block_size,
+            k=settings.k,
+        )
     solved = steps.upload("solved", weights)
     scaled = steps.table("ease", "models/ease/weights", solved=solved, items=data.items, settings=settings)
     steps.free(solved)

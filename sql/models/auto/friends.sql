@@ -1,8 +1,9 @@
 -- The people whom each user follows, each counting for less the more there are. One row per link.
 select
-    user_key,
-    followed_key as similar_key,
-    weight / max(weight) over (partition by user_key)
-        / sqrt(cast(count(*) over (partition by user_key) as {{ double }})) as score
+    follower.user_key,
+    followed.user_key as similar_key,
+    links.weight / max(links.weight) over (partition by follower.user_key)
+        / sqrt(cast(count(*) over (partition by follower.user_key) as {{ double }})) as score
 from {{ links }} as links
-where weight > 0
+join {{ followers }} as follower on follower.user_id = links.user_id
+join {{ users }} as followed on followed.user_id = links.followed_id

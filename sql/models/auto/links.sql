@@ -1,4 +1,10 @@
 -- Every signal from one item to another, side by side. One row per pair that has any.
+{% if signals | length == 1 %}
+with merged as (
+    select item_key, similar_key, score as {{ signals[0][0] }}_link
+    from {{ signals[0][1] }} as signal
+)
+{% else %}
 with stacked as (
 {% for name, relation in signals %}
     {{ '' if loop.first else 'union all ' }}select item_key, similar_key, {{ loop.index }} as source, score from {{ relation }} as signal
@@ -15,6 +21,7 @@ merged as (
     from stacked
     group by item_key, similar_key
 )
+{% endif %}
 
 select merged.*, exp(-0.4 * traits.popularity) as rarity
 from merged

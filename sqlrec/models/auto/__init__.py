@@ -8,7 +8,7 @@ from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.interactions import Audience, Data
 from sqlrec.models.auto.blend import blend, blend_product, fit_signals, tastes_of, views_of
-from sqlrec.models.auto.settings import FIXED_WEIGHTS, TRENDS, AutoSettings, supported
+from sqlrec.models.auto.settings import FIXED_BOOSTS, FIXED_WEIGHTS, TRENDS, AutoSettings, supported
 from sqlrec.models.auto.survey import Survey, survey
 from sqlrec.models.base import FALLBACK_NEIGHBORS, Fitted, Model
 from sqlrec.models.neighbors import with_together
@@ -67,9 +67,11 @@ class Auto(Model):
 
     def _within_reach(self, settings: AutoSettings, found: Survey) -> AutoSettings:
         """`settings` with only the terms and traits that can be worked out here."""
-        weights = supported(settings.weights or FIXED_WEIGHTS, found.parts)
         if lost := sorted(name for name in settings.weights if not supported({name: 1}, found.parts)):
             log.info("%s leaves out %s, which it cannot work out here.", self.name, ", ".join(lost))
+        if not settings.weights:
+            settings = replace(settings, weights=FIXED_WEIGHTS, boosts=FIXED_BOOSTS)
+        weights = supported(settings.weights, found.parts)
         if not views_of(weights):
             raise SqlrecError(
                 f"The weights of {self.name} need a term that goes from item to item, such as graph."

@@ -157,14 +157,11 @@ def tastes_of(
         cut = Cut(SIMILAR_USERS, "user_key", "similar_key", not_self=True)
         people.append((Sql("similar_users"), steps.top_k("similar_users", likeness, cut)))
     if "friends" in names and audience.follows:
-        links = steps.view(
-            "links",
-            "interactions/links",
-            follows=audience.follows,
-            followers=audience.users,
-            users=tables["users"],
+        links = steps.view("links", "models/user_knn/links", follows=audience.follows, links="directed")
+        friends = steps.view(
+            "friends", "models/auto/friends", links=links, followers=audience.users, users=tables["users"]
         )
-        people.append((Sql("friends"), steps.view("friends", "models/auto/friends", links=links)))
+        people.append((Sql("friends"), friends))
     return Tastes(histories, people)
 
 

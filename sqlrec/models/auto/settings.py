@@ -59,6 +59,8 @@ FIXED_WEIGHTS = {
     "repeats": 1.0,
     "repeats_frequent": 2.0,
 }
+#: This makes the graph as wary of best-sellers as cosine is: a carrier bag is not like pasta.
+FIXED_BOOSTS = {"popularity": -0.2}
 
 
 @dataclass(frozen=True)
