@@ -62,21 +62,27 @@ keyed as (
 
 {% set score = 'score' if cut.divisors else 'merit' %}
 {% if heap is defined %}
+{% set key = 'merit - merit * ' ~ col ~ ' * pow(2, -51)' %}
 -- A heap per row is quicker than a sort. The tie-break rides in the digits that rounding freed.
 best as (
     select
         {{ row }},
-        max_by({{ col }}, merit - merit * {{ col }} * pow(2, -51), {{ cut.k }}) as cols,
-        max_by({{ score }}, merit - merit * {{ col }} * pow(2, -51), {{ cut.k }}) as scores
+{% if heap == 'counts' %}
+        -- A count and its column fit in one number, which saves a second heap.
+        max_by((cast(score as bigint) << 27) | {{ col }}, {{ key }}, {{ cut.k }}) as cols
+{% else %}
+        max_by({{ col }}, {{ key }}, {{ cut.k }}) as cols,
+        max_by({{ score }}, {{ key }}, {{ cut.k }}) as scores
+{% endif %}
     from keyed
     group by {{ row }}
 )
 
 select
     {{ row }},
-    unnest(cols) as {{ col }},
+    {{ 'unnest(cols) & 134217727' if heap == 'counts' else 'unnest(cols)' }} as {{ col }},
     cast(generate_subscripts(cols, 1) as integer) as rank,
-    unnest(scores) as score
+    {{ 'unnest(cols) >> 27' if heap == 'counts' else 'unnest(scores)' }} as score
 from best
 {% else %}
 {% if cut.per_category %}

@@ -45,10 +45,11 @@ def run_in_blocks(
     )
     result = engine.create_scratch(name, engine.render("operators/no_ranks", cut=cut))
     blocked = replace(product, left=left, right=packed)
+    counts = cut.divisors and not (left.weight or right.weight)
+    options = {"heap": "counts" if counts else "scores"} if use_heap else {}
 
     def run(block: tuple[int, ...]) -> None:
         totals = engine.render("operators/product", product=blocked, cut=cut, block=block)
-        options = {"heap": True} if use_heap else {}
         select = engine.render(
             "operators/cut", candidates=Sql(f"({totals})"), cut=cut, keep=[], block=block, **options
         )
