@@ -21,6 +21,9 @@ f,Figs,fruit,6,1,true
 
 
 class Shop:
+    #: The database before any build, which most tests start from.
+    loaded = b""
+
     def __init__(self, cli):
         self.cli = cli
 
@@ -39,8 +42,12 @@ class Shop:
         return self.cli("build", "--model", "item-knn", "--set", "similarity=confidence", *options, ok=ok)
 
     def open(self, rules="", *options):
-        self.load(HISTORIES)
-        self.load(ITEMS, "--as", "items")
+        database = Path("sqlrec.duckdb")
+        if not Shop.loaded:
+            self.load(HISTORIES)
+            self.load(ITEMS, "--as", "items")
+            Shop.loaded = database.read_bytes()
+        database.write_bytes(Shop.loaded)
         if rules:
             self.configure(f"[rules]\n{rules}")
         self.build(*options)

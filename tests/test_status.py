@@ -56,8 +56,10 @@ def test_the_fixes_for_a_crawler_and_a_carrier_bag_work_as_printed(shop):
     shop.build()
     found = shop.status()
     assert found["commonest_items"]["value"] == pytest.approx(30 / 31)
-    excluded = re.search(r"exclude_users = \[.*\]", found["heaviest_users"]["fix"])[0]
-    shop.configure(f"[rules]\n{excluded}\nwhere = " + re.search('".*"', found["commonest_items"]["fix"])[0])
+    excluded = re.search(r"exclude_users = \[.*?\]", found["heaviest_users"]["fix"])[0]
+    shop.configure(
+        f"[rules]\n{excluded}\nwhere = " + re.search('"item_id.*"', found["commonest_items"]["fix"])[0]
+    )
     shop.build()
     assert not {"heaviest_users", "commonest_items"} & shop.warnings()
 

@@ -1,0 +1,31 @@
+"""docs/tutorial.md, as written."""
+
+import shlex
+import subprocess
+from pathlib import Path
+
+from tests.shop import blocks, documented_query
+
+
+def words(text):
+    return [line.split() for line in text.splitlines() if line.strip(" -.")]
+
+
+def test_every_command_runs_and_prints_what_the_page_shows(cli, sample):
+    Path("data").symlink_to(sample)
+    conversion = documented_query("conversion")
+    printed, compared = "", 0
+    for language, text in blocks("tutorial.md"):
+        if language == "toml":
+            with Path("sqlrec.toml").open("a") as settings:
+                settings.write(text)
+        elif language == "text":
+            assert [line for line in words(text) if line not in words(printed)] == [], printed
+            compared += 1
+        for line in text.splitlines() if language == "sh" else ():
+            program, *arguments = shlex.split(line)
+            if program == "sqlrec":
+                printed = cli(*(each.replace("$(cat conversion.sql)", conversion) for each in arguments)).out
+            else:
+                subprocess.run(line, shell=True, check=True)
+    assert compared > 10
