@@ -24,7 +24,7 @@ with sums as (
         and others.{{ right.key }} = nodes.similar_key
 {% endif %}
     group by nodes.{{ key }}, others.{{ right.key }}
-    having count(*) >= {{ settings.min_count }}
+    having count(*) >= {{ [settings.min_count, 2 if settings.similarity == 'pearson-baseline' else 1] | max }}
 ),
 
 measured as (

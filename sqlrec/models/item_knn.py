@@ -4,6 +4,7 @@ Deshpande and Karypis (2004) for lists; Koren (2010) for ratings.
 """
 
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 from sqlrec.dialects import Sql
 from sqlrec.interactions import Audience, Data
@@ -31,7 +32,7 @@ class ItemKnnSettings(KnnSettings):
 
 
 class ItemKnn(Knn):
-    Settings = ItemKnnSettings
+    Settings: ClassVar[type] = ItemKnnSettings
     by = "item"
 
     def fit(self, steps: Steps, data: Data) -> Fitted:

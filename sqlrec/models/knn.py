@@ -51,8 +51,8 @@ class Knn(Model):
     def ready_to_predict(self, steps: Steps, fitted: Fitted) -> Fitted:
         if not self.for_ratings.averages:
             raise SqlrecError(
-                f"{self.name} has aggregation={self.for_ratings.aggregation}, whose scores are not on the rating scale. "
-                "Leave it out, or set mean, weighted-mean, mean-centered or baseline."
+                f"{self.name} has aggregation={self.for_ratings.aggregation}, whose scores are not on the "
+                "rating scale. Leave it out, or set mean, weighted-mean, mean-centered or baseline."
             )
         if fitted.notes.get("values") != "rating":
             raise SqlrecError(f"{self.name} was built with no ratings. Load some, and run `sqlrec build`.")

@@ -3,7 +3,7 @@
 What a user leaves open is settled in one way for lists and in another for ratings.
 """
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from sqlrec.errors import SqlrecError
@@ -21,7 +21,7 @@ CENTERED = ("mean-centered", "baseline")
 WEIGHTED_MEANS = ("weighted-mean", *CENTERED)
 LIST_NEIGHBORS = 100
 RATING_NEIGHBORS = 40
-RATING_DAMPING = 0.1
+RATING_DAMPING = 0.3
 
 
 @dataclass(frozen=True)
@@ -96,9 +96,7 @@ def settle(settings: KnnSettings, by: Literal["item", "user"], for_ratings: bool
     k = settings.k
     if not (k or similarity in UNMEASURED or neighborhood in ("threshold", "follows", "local-community")):
         k = RATING_NEIGHBORS if weighs_ratings else LIST_NEIGHBORS
-    values = {
-        field.name: getattr(settings, field.name, field.default) for field in fields(SimilaritySettings)
-    }
+    values = {name: getattr(settings, name, usual) for name, usual in asdict(SimilaritySettings()).items()}
     values |= {"similarity": similarity, "k": k}
     # A measure runs from the node whose neighbours are sought. Here that node is the target, which alpha is about.
     if by == "user":

@@ -1,12 +1,11 @@
 """The aggregations that are means of neighbours' ratings. They need several sums, so they are no product."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from sqlrec.dialects import Sql
 from sqlrec.models.baseline import Baseline
 from sqlrec.models.knn_settings import Recipe
-from sqlrec.models.neighbors import Comparison, in_parts
+from sqlrec.models.neighbors import Comparison, Share, best, in_parts
 from sqlrec.steps.base import Steps
 from sqlrec.steps.product import Cut, Side
 
@@ -41,14 +40,14 @@ class Means:
         if self.by == BY_ITEM:
             left, right = right, left
 
-        def work(part: Callable[[Sql], Sql]) -> Sql:
+        def work(share: Share) -> Sql:
             near, ratings = (
-                (neighbors, part(self.ratings)) if self.by == BY_ITEM else (part(neighbors), self.ratings)
+                (neighbors, share(self.ratings)) if self.by == BY_ITEM else (share(neighbors), self.ratings)
             )
             means = self._averaged(self._evidence(near, ratings=ratings), near, for_lists=True)
-            return self.steps.cut("ranked", self._scores(means, "score"), cut)
+            return best(self.steps, self._scores(means, "score"), cut)
 
-        return in_parts(self.steps, left, right, work)
+        return in_parts(self.steps, "ranked", left, right, work)
 
     def predict(self, neighbors: Sql, pairs: Sql) -> Sql:
         """From a neighbourhood that is the same for all of a node's pairs."""
@@ -59,16 +58,13 @@ class Means:
     def predict_from_known(self, comparison: Comparison, pairs: Sql) -> Sql:
         """From the k nearest among those who have a rating to offer, so the neighbours differ for each pair."""
 
-        def work(part: Callable[[Sql], Sql]) -> Sql:
-            compared, asked = comparison.compared(part(comparison.left.relation)), self._asked(part(pairs))
-            evidence = self._evidence(compared, asked=asked, k=self.recipe.measure.k)
-            means = self.steps.table(
-                "means", "store/all_rows", relation=Sql(f"{self._averaged(evidence, None)} as means")
-            )
-            self.steps.free(asked)
-            return means
+        def work(share: Share) -> Sql:
+            compared, asked = comparison.compared(share(comparison.left.relation)), self._asked(share(pairs))
+            return self._averaged(self._evidence(compared, asked=asked, k=self.recipe.measure.k), None)
 
-        return self._scores(in_parts(self.steps, comparison.left, comparison.right, work), "prediction")
+        return self._scores(
+            in_parts(self.steps, "means", comparison.left, comparison.right, work), "prediction"
+        )
 
     def contributions(self, neighbors: Sql, pairs: Sql, peers: Sql | None = None) -> Sql:
         evidence = self._evidence(neighbors, asked=self._asked(pairs))
@@ -83,8 +79,7 @@ class Means:
         )
 
     def _asked(self, pairs: Sql) -> Sql:
-        # As a table, this fixes the order of the joins. The other order meets every rating of every neighbour.
-        return self.steps.table(
+        return self.steps.view(
             "asked", "ratings/asked", by=self.by, pairs=pairs, ratings=self.ratings, value=self.value
         )
 

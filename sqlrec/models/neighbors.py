@@ -1,8 +1,9 @@
 """Nearest neighbours in the graph that users and items project. The formulas are in sql/macros/similarity.sql."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 from sqlrec.dialects import Sql
@@ -27,8 +28,10 @@ Similarity = Literal[
 CORRELATIONS = ("pearson", "pearson-baseline")
 # The others count, whatever the weights are.
 ON_WEIGHTS = ("cosine", "asymmetric-cosine", *CORRELATIONS)
-TERMS_PER_PART = 4_000_000
-MOST_PARTS = 256
+TERMS_PER_PART = 1_000_000
+PARTS_AT_ONCE = 4
+MOST_PARTS = 4096
+Share = Callable[[Sql], Sql]
 
 
 @dataclass(frozen=True)
@@ -110,12 +113,11 @@ class Comparison:
             return steps.cut("neighbors", self.compared(paired, paired=True), cut, keep)
         if self.sizes and cut.k:
             return self._by_product(cut)
-        return in_parts(
-            steps,
-            self.left,
-            self.right,
-            lambda part: steps.cut("neighbors", self.compared(part(self.left.relation)), cut, keep),
-        )
+
+        def work(share: Share) -> Sql:
+            return best(steps, self.compared(share(self.left.relation)), cut, keep)
+
+        return in_parts(steps, "neighbors", self.left, self.right, work)
 
     def compared(self, links: Sql, paired: bool = False) -> Sql:
         """(left.key, similar_key, together, score), unranked, for `links`: some of the left side."""
@@ -140,43 +142,52 @@ class Comparison:
             )
         else:
             cut = replace(cut, not_self=True, divisors=self.sizes[0])
-        best = steps.top_k("nearest", Product(self.left, self.right, min_count=self.settings.min_count), cut)
+        found = steps.top_k("nearest", Product(self.left, self.right, min_count=self.settings.min_count), cut)
         neighbors = steps.table(
             "neighbors",
             "neighbors/scored",
-            nearest=best,
+            nearest=found,
             key=cut.row,
             sizes=self.sizes,
             population=self.population,
             settings=self.settings,
             counted=self.counted,
         )
-        steps.free(best)
+        steps.free(found)
         return neighbors
 
 
-def in_parts(steps: Steps, left: Side, right: Side, work: Callable[[Callable[[Sql], Sql]], Sql]) -> Sql:
-    """Do `work` on a join of two sides for a share of the left keys at a time, so that it fits in memory.
+def in_parts(steps: Steps, name: str, left: Side, right: Side, work: Callable[[Share], Sql]) -> Sql:
+    """A table of `work` on a join of two sides, done for a share of the left keys at a time to fit in memory.
 
-    `work` makes a table. It is given a function that cuts any relation with that key down to the share.
+    `work` returns a view. It is given a function that cuts any relation with that key down to the share.
     """
     parts = 1
     if steps.has_data and steps.in_process:
         terms = steps.rows("operators/work", left=left, right=right).values[0][0]
-        parts = min(math.ceil(terms / TERMS_PER_PART), MOST_PARTS)
-    if parts <= 1:
-        return work(lambda relation: relation)
+        parts = max(1, min(math.ceil(terms / TERMS_PER_PART), MOST_PARTS))
 
-    def share(part: int) -> Callable[[Sql], Sql]:
-        return lambda relation: steps.view(
-            "part", "neighbors/part", relation=relation, key=left.key, part=part, parts=parts
-        )
+    def share(part: int, relation: Sql) -> Sql:
+        if parts == 1:
+            return relation
+        return steps.view("part", "neighbors/part", relation=relation, key=left.key, part=part, parts=parts)
 
-    results = [work(share(part)) for part in range(parts)]
-    whole = steps.table("all_parts", "neighbors/all_parts", parts=results)
+    results = []
+    # DuckDB gives a small table's scan, and all that follows it, one thread. Parts side by side use more.
+    for first in range(0, parts, PARTS_AT_ONCE):
+        views = [work(partial(share, part)) for part in range(parts)[first : first + PARTS_AT_ONCE]]
+        results.append(steps.table(name, "neighbors/all_parts", parts=views))
+    if len(results) == 1:
+        return results[0]
+    whole = steps.table(name, "neighbors/all_parts", parts=results)
     for result in results:
         steps.free(result)
     return whole
+
+
+def best(steps: Steps, candidates: Sql, cut: Cut, keep: Sequence[str] = ()) -> Sql:
+    """`steps.cut` as a view."""
+    return steps.view("best", "operators/cut", candidates=candidates, cut=cut, keep=list(map(Sql, keep)))
 
 
 def item_links(data: Data) -> Side:

@@ -5,7 +5,7 @@ peer key, which numbers the users in the order that ties between them are broken
 """
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import ClassVar, Literal
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
@@ -43,7 +43,7 @@ class UserKnnSettings(KnnSettings):
 
 
 class UserKnn(Knn):
-    Settings = UserKnnSettings
+    Settings: ClassVar[type] = UserKnnSettings
     settings: UserKnnSettings
     by = "user"
     via = "user"
