@@ -34,7 +34,7 @@ class EventSettings:
         None, "A history item's weight halves in this many days.", low=1e-6
     )
     count_by: Literal["users", "baskets"] = setting("users", "What two items must share to co-occur.")
-    occasions: bool = setting(False, "Also count how often, and note when first, a user had each item.")
+    occasions: bool = setting(False, "Also count the baskets, or else events, that each pair has.")
     max_history: int = setting(10_000, "A user with more items than this is not learned from.", low=1)
 
 

@@ -41,7 +41,6 @@ class Coding:
             "time": self.shape.time,
             "liked": self.shape.rating or self.settings.event_weights,
             "occasions": self.settings.occasions,
-            "first_time": self.settings.occasions,
             "recent": self.settings.window_days,
         }
         return [Sql(name) for name, is_needed in needed.items() if is_needed]
@@ -65,7 +64,7 @@ class Audience:
     #: (user_key, user_id). Someone who is new since the build, and a cart, have key 0.
     users: Sql
     #: Both are (user_key, item_key, weight, rating, time, liked); time is in seconds.
-    #: With the event setting `occasions`, they and `Data.interactions` also have occasions and first_time.
+    #: With the event setting `occasions`, they and `Data.interactions` also have that column.
     #: `seen` is all that they have. `history` is the part that may be a reason for a recommendation.
     seen: Sql
     history: Sql

@@ -43,10 +43,11 @@ netted as (
         max(case when recent then type_weight end) as type_weight,
         sum(case when recent then type_weight * quantity else 0 end) as amount,
 {% if settings.occasions %}
-        min(case when quantity > 0 then time end) as first_time,
         cast(
-            count(distinct case when quantity > 0 then basket_id end)
-            + count(case when quantity > 0 and basket_id is null then 1 end) as integer
+{% if shape.basket %}
+            count(distinct case when quantity > 0 then basket_id end) +
+{% endif %}
+            count(case when quantity > 0 and basket_id is null then 1 end) as integer
         ) as occasions,
 {% endif %}
         min(rating) as low_rating,

@@ -7,7 +7,6 @@ select
     {{ 'pairs.time' if 'time' in extras else 'cast(null as ' ~ double ~ ') as time' }},
 {% if 'occasions' in extras %}
     occasions,
-    first_time,
 {% endif %}
     {{ 'liked' if 'liked' in extras else 'true as liked' }}
 from {{ pairs }} as pairs

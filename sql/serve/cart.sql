@@ -6,7 +6,6 @@ select
     facts.max_rating as rating,
     facts.latest as time,
     1 as occasions,
-    facts.latest as first_time,
     true as liked
 from {{ items }} as items
 cross join {{ facts }} as facts
