@@ -61,6 +61,10 @@ class Cluster:
     def sql(self, statement):
         return [tuple(row) for row in self.session.sql(statement).collect()]
 
+    def shuffled_bytes(self):
+        executors = self.session.sparkContext._jsc.sc().statusStore().executorList(False)
+        return sum(executors.apply(i).totalShuffleWrite() for i in range(executors.size()))
+
     def put(self, table, frame):
         import pyarrow as pa
 

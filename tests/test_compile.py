@@ -52,7 +52,7 @@ def assert_same_results(query, schema, rec):
 def test_the_script_of_every_model_gives_the_ranks_of_build(model):
     with duckdb.connect() as connection, local_site(connection) as rec:
         if model in NEED_PYTHON:
-            with pytest.raises(SqlrecError, match="DuckDB|Python"):
+            with pytest.raises(SqlrecError, match=r"DuckDB|Python"):
                 rec.compile(model=model)
             return
         # After the build, so that what a model chose from the data is in the script.

@@ -1,6 +1,7 @@
 """One contract for every engine: each model gives the ranks that it gives on a file of sqlrec's own."""
 
 import os
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import pytest
@@ -85,6 +86,19 @@ def test_business_rules_rank_as_they_do_locally(request, more):
     check(request, "postgres", "item-knn")
 
 
+@contextmanager
+def shuffle_within_the_estimate(cluster, local):
+    """The sizing in docs/warehouses.md rests on this figure. `pytest -s` prints it."""
+    pairs = local.query("select sum(n * n) as n from (select count(*) as n from events group by user_id)")
+    scored = local.query("select count(*) as n from events join similar_items using (item_id)")
+    # Both models find neighbours, and one scores with them.
+    terms, before = 2 * pairs.n.item() + scored.n.item(), cluster.shuffled_bytes()
+    yield
+    shuffled = cluster.shuffled_bytes() - before
+    print(f"{shuffled:,} bytes shuffled for {terms:,.0f} terms")
+    assert 0 < shuffled < 30 * terms
+
+
 @pytest.mark.real_data
 @pytest.mark.parametrize("engine", ENGINES)
 def test_lastfm_has_the_same_ranks(request, engine, shared, rec):
@@ -92,7 +106,8 @@ def test_lastfm_has_the_same_ranks(request, engine, shared, rec):
     server.put("plays", lastfm(shared))
     rec.build(lastfm(shared), model=models)
     with sqlrec.connect(server.url, source="plays", schema="lastfm") as remote:
-        remote.build(model=models)
+        with shuffle_within_the_estimate(server, rec) if engine == "spark" else nullcontext():
+            remote.build(model=models)
         for model in models:
             lists = ranks(remote.query, "all_recommendations", f"model = '{model}'")
             assert lists.user_id.nunique() == 1892

@@ -1,6 +1,7 @@
 """What is particular to PostgreSQL: readers, failures, names, passwords and moving tables."""
 
 import threading
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -8,6 +9,7 @@ import pytest
 import sqlrec
 from benchmarks.postgres_server import free_port
 from sqlrec.errors import SqlrecError
+from sqlrec.steps import warehouses
 from tests.helpers import events
 from tests.servers import Database, postgres  # noqa: F401
 from tests.warehouse_helpers import SOURCES, assert_same, local_site, put_site
@@ -98,6 +100,20 @@ def test_a_failure_while_publishing_leaves_the_old_results_and_no_scratch(shop):
             rec.build(model=["popular", "item-knn"])
         assert tables(shop) == before
         assert rec.query("select item_id from all_recommendations").item_id.tolist() == ["c"]
+
+
+def test_workers_give_the_same_lists_and_leave_no_table_of_theirs_or_of_a_killed_build(shop, monkeypatch):
+    monkeypatch.setattr(warehouses, "ENTRIES_FOR_WORKERS", 0)
+    shop.sql("create schema sqlrec; create unlogged table sqlrec.sqlrec_work_0_left ()")
+    shop.sql("create unlogged table sqlrec.theirs ()")
+    build(shop)
+    assert shop.sql("select user_id, item_id from sqlrec.recommendations") == [("u1", "c")]
+    unlogged = "select relname from pg_class where relpersistence = 'u' and relkind = 'r'"
+    assert shop.sql(unlogged) == [("theirs",)]
+    Path("sqlrec.toml").write_text('[rules]\nboost = "1e308"')
+    with pytest.raises(SqlrecError, match="overflow"):
+        build(shop)
+    assert shop.sql(unlogged) == [("theirs",)]
 
 
 def test_models_can_change_shape_and_be_dropped_under_a_users_view(shop):

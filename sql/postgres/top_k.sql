@@ -90,3 +90,6 @@ cross join lateral (
     order by merit desc, col_key
     limit {{ cut.k }}
 ) as best
+{% if parts > 1 %}
+where left_rows.row_key % {{ parts }} = {{ part }}
+{% endif %}

@@ -9,9 +9,10 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from psycopg import errors
+from psycopg import errors, pq
 
 from sqlrec.dialects import DIALECTS, Sql
 from sqlrec.engines.base import OWNER_MARK, Engine
@@ -56,6 +57,8 @@ class Postgres(Engine):
         if len(self.schema.encode()) > LONGEST_NAME:
             raise SqlrecError(f"PostgreSQL allows {LONGEST_NAME} bytes in a name. Choose a shorter --schema.")
         self.connection, self.label = connect(url)
+        #: Opens one more connection like this one.
+        self.another = partial(Postgres, url, schema=schema, threads=threads, memory_limit=memory_limit)
         self._read_only = read_only
         self._scratch_depth = 0
         #: What the open transaction has renamed out of the way, as (kind, relation).
@@ -65,6 +68,7 @@ class Postgres(Engine):
         except EngineError as error:
             self.close()
             raise SqlrecError(f"Cannot use that --memory-limit or --threads. {error}") from None
+        self.connection_id: int = self.rows("select pg_backend_pid()").values[0][0]
 
     def execute(self, statement: str) -> None:
         with translated_errors():
@@ -171,15 +175,29 @@ class Postgres(Engine):
     def published(self, name: str) -> Sql:
         return self.dialect.identifier(self.schema, name)
 
+    def make_schema(self) -> None:
+        # `if not exists` would need the right to create schemas, even where this one is there.
+        if not self.fetch("postgres/has_schema", schema=self.schema).values[0][0]:
+            self.execute(f"create schema {self.dialect.identifier(self.schema)}")
+
+    def may_share(self) -> bool:
+        """Whether it can now make tables that other connections see."""
+        return not self._read_only and self.connection.info.transaction_status == pq.TransactionStatus.IDLE
+
+    def drop_shared(self, connection_id: int) -> None:
+        for (name,) in self.fetch(
+            "postgres/shared_tables", schema=self.schema, connection=connection_id
+        ).values:
+            self.execute(f"drop table if exists {self.published(name)}")
+
     @contextmanager
     def transaction(self) -> Iterator[None]:
         self._retired = []
         with translated_errors(), self.connection.transaction():
             # Two writers at once would each delete the old rows, and both sets of new rows would stay.
             self.fetch("postgres/one_writer", schema=self.schema)
-            # `if not exists` would need the right to create schemas, even where this one is there.
-            if not self.fetch("postgres/has_schema", schema=self.schema).values[0][0]:
-                self.execute(f"create schema {self.dialect.identifier(self.schema)}")
+            self.make_schema()
+            self.drop_shared(self.connection_id)
             yield
             self._drop_retired()
 

@@ -1,12 +1,16 @@
 """The plans of the top-k product on PostgreSQL and on Spark."""
 
+from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 
 from sqlrec.dialects import Sql
 from sqlrec.engines.base import Engine
 from sqlrec.steps.product import Cut, Product, Side
 from sqlrec.steps.progress import Progress
 
+# Below this, more connections to PostgreSQL cost more than they save.
+ENTRIES_FOR_WORKERS = 20_000
 # What one Spark task joins and sums. Its totals then fit in about a gigabyte.
 TERMS_PER_TASK = 10_000_000
 MOST_TASKS = 20_000
@@ -28,23 +32,47 @@ def _run_whole(engine: Engine, name: str, product: Product, cut: Cut) -> Sql:
 
 def _run_row_by_row(engine: Engine, name: str, product: Product, cut: Cut) -> Sql:
     """One row's totals fit in the cache, and its best k need a heap and not a sort."""
-    left, right = product.left, product.right
+    from sqlrec.engines.postgres import Postgres
+    from sqlrec.engines.postgres_workers import workers_for
 
-    def packed(role: str, relation: Sql, row: str, col: str, weight: str | None = None) -> Sql:
-        select = engine.render("postgres/packed", relation=relation, row=row, col=col, weight=weight)
-        return engine.create_scratch(f"{name}__{role}", select)
+    assert isinstance(engine, Postgres)
+    with ExitStack() as stack:
+        is_heavy = engine.count(Sql(f"{product.left.relation} as entries")) >= ENTRIES_FOR_WORKERS
+        workers = stack.enter_context(workers_for(engine)) if is_heavy else None
 
-    helpers = {
-        "left_rows": packed("left", left.relation, left.key, left.via, left.weight),
-        "right_rows": packed("right", right.relation, right.via, right.key, right.weight),
-    }
-    if cut.excluded:
-        helpers["excluded_rows"] = packed("out", cut.excluded, cut.row, cut.col)
-    engine.fetch("postgres/index_rows", relation=helpers["right_rows"])
-    result = engine.create_scratch(name, engine.render("postgres/top_k", product=product, cut=cut, **helpers))
-    for relation in helpers.values():
-        engine.drop_scratch(relation)
-    return result
+        def helper(role: str, select: Sql) -> Sql:
+            if workers:
+                return workers.share(role, select)
+            relation = engine.create_scratch(f"{name}__{role}", select)
+            stack.callback(engine.drop_scratch, relation)
+            return relation
+
+        def packed(role: str, relation: Sql, row: str, col: str, weight: str | None = None) -> Sql:
+            return helper(
+                role, engine.render("postgres/packed", relation=relation, row=row, col=col, weight=weight)
+            )
+
+        def copied(role: str, relation: Sql | None) -> Sql | None:
+            return relation and helper(role, engine.all_rows(Sql(f"{relation} as copied")))
+
+        left, right = product.left, product.right
+        right_rows = packed("right", right.relation, right.via, right.key, right.weight)
+        engine.fetch("postgres/index_rows", relation=right_rows)
+        render = partial(
+            engine.render,
+            "postgres/top_k",
+            product=replace(product, scale=copied("scale", product.scale)),
+            cut=replace(cut, divisors=copied("sizes", cut.divisors), allowed=copied("items", cut.allowed)),
+            left_rows=packed("left", left.relation, left.key, left.via, left.weight),
+            right_rows=right_rows,
+            excluded_rows=cut.excluded and packed("out", cut.excluded, cut.row, cut.col),
+        )
+        if not workers:
+            return engine.create_scratch(name, render(parts=1))
+        tables = workers.run(lambda part, parts: render(part=part, parts=parts))
+        return engine.create_scratch(
+            name, engine.render("results/union", parts=list(map(engine.all_rows, tables)))
+        )
 
 
 def _run_spread(engine: Engine, name: str, product: Product, cut: Cut) -> Sql:
