@@ -27,6 +27,7 @@ def check(warehouse, **options):
 
 
 @pytest.mark.postgres
+@pytest.mark.xdist_group("postgres")
 @pytest.mark.parametrize(
     "options",
     [
@@ -46,6 +47,7 @@ def test_postgres(postgres, options):  # noqa: F811
 
 
 @pytest.mark.spark
+@pytest.mark.xdist_group("spark")
 def test_spark(spark):  # noqa: F811
     spark.put("evaluated_log", LOG)
     with sqlrec.connect(spark.session, source="evaluated_log", schema="evaluated") as warehouse:

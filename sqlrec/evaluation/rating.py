@@ -91,7 +91,7 @@ def summarize(
     steps: Steps, scores: dict[Candidate, Scores], baseline: Candidate, metric: str
 ) -> list[dict[str, Any]]:
     """One record for each candidate, in the order given. A gain is a fall in the error."""
-    records = {
+    records: dict[Candidate, dict[str, Any]] = {
         candidate: candidate.record(metric)
         | steps.rows("evaluation/rating/summary", scores=own.relation(steps)).records()[0]
         | own.means()

@@ -84,7 +84,7 @@ class Report:
             ) from None
 
     def _content(self, records: Records, baseline: str) -> dict[str, Any]:
-        models = [record | {"label": results.label(record)} for record in records]
+        models: Records = [record | {"label": results.label(record)} for record in records]
         rivals = [model for model in models if model["label"] != baseline]
         colours = dict(zip((model["label"] for model in rivals), COLOURS, strict=False)) | {
             baseline: BASELINE_COLOUR

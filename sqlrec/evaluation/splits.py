@@ -177,8 +177,8 @@ def _fold(
 def _seconds(written: str) -> float:
     try:
         moment = datetime.fromisoformat(written)
-    except ValueError:
+        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).timestamp()
+    except (ValueError, OverflowError):
         raise SqlrecError(
             f'--cut must be like 2026-03-01 or "2026-03-01 18:30:00", not "{written}".'
         ) from None
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
