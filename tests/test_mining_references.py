@@ -5,7 +5,7 @@ import pytest
 
 import sqlrec
 from tests.mining_helpers import counts_of, frame, measures_of, random_baskets
-from tests.servers import postgres  # noqa: F401
+from tests.servers import postgres, spark  # noqa: F401
 
 MEASURES = ["support", "confidence", "lift", "leverage", "conviction"]
 
@@ -106,3 +106,11 @@ def test_postgresql_gives_the_same_lists_from_rules(rec, postgres):  # noqa: F81
     with sqlrec.connect(postgres.url, source="orders") as warehouse:
         warehouse.build(model="rules")
         pd.testing.assert_frame_equal(warehouse.recommend("b1"), rec.recommend("b1"))
+
+
+@pytest.mark.spark
+def test_spark_gives_the_same_rules(rec, spark):  # noqa: F811
+    orders = frame(["aBc", "aBc", "aB", "Bc", "Bd"])
+    spark.put("mined_orders", orders)
+    with sqlrec.connect(spark.session, source="mined_orders", schema="mined") as warehouse:
+        pd.testing.assert_frame_equal(warehouse.rules(min_support=0.4), rec.rules(orders, min_support=0.4))

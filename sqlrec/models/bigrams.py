@@ -16,7 +16,7 @@ class BigramSettings:
 
 
 class Bigrams(ItemKnn):
-    Settings = BigramSettings  # type: ignore[assignment]  # The preset fixes the rest.
+    Settings = BigramSettings
 
     def __init__(self, name: str, settings: BigramSettings, events: EventSettings, resolve: Any) -> None:
         self.own_settings = settings
