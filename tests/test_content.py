@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import sqlrec
 from sqlrec.errors import SqlrecError
 from tests.helpers import events, random_events
+from tests.servers import postgres  # noqa: F401
 
 WORDS = ["red", "blue", "green", "hat", "cap", "wool", "silk", "coat", "long", "short", "warm", "plain"]
 
@@ -78,29 +80,49 @@ def test_a_disliked_item_is_no_part_of_the_profile(rec):
     assert rec.recommend("u1").query("source == 'content'").item_id.tolist() == ["c"]
 
 
+ALIKE = [
+    ("Crème Brûlée", "CREME pie"),
+    ("Ame\u0301lie", "amélie"),
+    ("Straße", "STRASSE"),
+    ("Łódź", "lodz"),
+    ("Ёлка", "елка"),
+    ("ΚΑΦΕΣ", "καφές"),
+    ("柑橘类水果", "热带水果"),
+    ("東京ラーメン", "味噌ラーメン"),
+    ("ข้าวผัดกุ้ง", "ข้าวมัน"),
+    ("김치 찌개", "김치 볶음밥"),
+    ("अच्छी किताब", "नई किताब"),
+    ("قَهْوَة", "قهوة"),
+]
+UNLIKE = ["काम", "कम", "<b>one</b> https://x.example/1", "<b>two</b> https://x.example/2"]
+TITLES = pd.DataFrame({"title": [title for pair in ALIKE for title in pair] + UNLIKE})
+TITLES.insert(0, "item_id", "i" + TITLES.index.astype(str))
+
+
 def test_words_match_in_any_script_whatever_their_accents(rec):
-    alike = [
-        ("Crème Brûlée", "CREME pie"),
-        ("Ame\u0301lie", "amélie"),
-        ("Straße", "STRASSE"),
-        ("Łódź", "lodz"),
-        ("Ёлка", "елка"),
-        ("ΚΑΦΕΣ", "καφές"),
-        ("柑橘类水果", "热带水果"),
-        ("東京ラーメン", "味噌ラーメン"),
-        ("ข้าวผัดกุ้ง", "ข้าวมัน"),
-        ("김치 찌개", "김치 볶음밥"),
-        ("अच्छी किताब", "नई किताब"),
-        ("قَهْوَة", "قهوة"),
-    ]
-    unlike = ["काम", "कम", "<b>one</b> https://x.example/1", "<b>two</b> https://x.example/2"]
-    titles = [title for pair in alike for title in pair] + unlike
-    rec.load(pd.DataFrame({"user_id": ["u1"], "item_id": ["i0"]}))
-    rec.load(
-        pd.DataFrame({"item_id": [f"i{number}" for number in range(len(titles))], "title": titles}), "items"
-    )
+    rec.load(events("u1:i0"))
+    rec.load(TITLES, "items")
     rec.build(model="content")
-    assert set(similar(rec)) == {(f"i{number}", f"i{number ^ 1}") for number in range(2 * len(alike))}
+    assert set(similar(rec)) == {(f"i{number}", f"i{number ^ 1}") for number in range(2 * len(ALIKE))}
+
+
+@pytest.mark.postgres
+@pytest.mark.xdist_group("postgres")
+@pytest.mark.parametrize("method", ["tfidf", "properties"])
+def test_postgres_reads_text_tags_paths_and_numbers_alike(rec, postgres, method):  # noqa: F811
+    catalog = TITLES.assign(
+        genres=np.resize(["Drama|Noir", "noir, Comédie", "['Drama', 'War']"], len(TITLES)),
+        category=np.resize(["/a/b", "a > c", "/d", "/a/b/e"], len(TITLES)),
+        year=1990 + TITLES.index,
+    )
+    postgres.put("log", events("u1:i0"))
+    postgres.put("catalog", catalog)
+    rec.load(events("u1:i0"))
+    rec.load(catalog, "items")
+    with sqlrec.connect(postgres.url, source="log", items_source="catalog") as warehouse:
+        for each in (rec, warehouse):
+            each.build(model="content", settings={"method": method})
+        assert similar(warehouse) == pytest.approx(similar(rec))
 
 
 def test_it_picks_descriptive_columns_and_says_which(rec, caplog):
@@ -192,3 +214,12 @@ def test_mistakes_name_their_fix(rec, settings, message):
 def test_without_a_catalogue_it_says_how_to_load_one(rec):
     with pytest.raises(SqlrecError, match="--as items"):
         rec.build(events("u1:a"), model="content")
+
+
+@pytest.mark.real_data
+def test_films_that_nobody_has_rated_are_ranked_far_better_than_chance(shared):
+    from benchmarks import hidden_films
+
+    means = hidden_films.measure(shared / "movielens-small").mean()
+    assert means.content > 4 * means.chance
+    assert means.content > means.shuffled

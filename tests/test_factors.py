@@ -171,7 +171,7 @@ def test_a_fill_that_needs_ratings_says_so(rec):
 
 @pytest.mark.parametrize("model", ["svd", "nmf"])
 def test_meeting_popular_items_first_changes_no_list(rec, model, monkeypatch):
-    rec.build(random_events(7, users=80, items=60, rows=500), model=model, n=3)
+    rec.build(random_events(7, users=80, items=60, rows=500), model=model, settings={"factors": RANK}, n=3)
     in_one_pass = scores(rec).to_dict()
     monkeypatch.setattr(dense, "PAIRS_WORTH_TWO_PASSES", 0)
     monkeypatch.setattr(dense, "HEAD_SHARE", 0.25)

@@ -145,3 +145,32 @@ def test_without_a_catalogue_the_default_switch_uses_a_single_item(shop):
 def test_mistakes_name_their_fix(shop, model, settings, message):
     with pytest.raises(SqlrecError, match=message):
         shop.build(model=model, settings=settings)
+
+
+@pytest.mark.parametrize("kind", ["svd", "nmf"])
+def test_a_member_with_no_events_is_named_and_adds_nothing(shop, kind, caplog):
+    Path("sqlrec.toml").write_text(CONFIG + f'[models.idle]\nmodel = "{kind}"\nevent_types = ["share"]')
+    shop.build(model="both", settings={"members": ["idle", "buys"]})
+    assert "idle, a member of both, has no events" in caplog.text
+    assert listed(shop) == [("d", 1, "buys"), ("c", 0.6667, "buys")]
+
+
+def test_a_hybrids_explanation_adds_up_to_its_score(shop):
+    shop.build(model="switch", settings={"members": ["popular", "both"], "thresholds": [1]})
+    assert shop.explain("me", "c").contribution.sum() == pytest.approx(4 / 3)
+
+
+def test_an_ensemble_predicts_the_weighted_mean_of_the_members_that_can(rec):
+    rec.load(events("u1:a=5,b=3 u2:a=4,b=2,c=5 u3:a=1,b=4,c=1"))
+    rec.build(model=["svd", "item-knn"])
+    rec.build(model="ensemble", settings={"members": "svd,popular,item-knn", "weights": "3,9,1"})
+    svd, knn, merged = (
+        rec.predict("u1", "c", model=name).prediction.item() for name in ("svd", "item-knn", "ensemble")
+    )
+    assert svd != pytest.approx(knn)
+    assert merged == pytest.approx((3 * svd + knn) / 4)
+
+
+def test_the_default_ensemble_works_on_baskets_with_no_users(rec):
+    rec.build(events("1:a,b 2:a,b 3:c,d").rename(columns={"user_id": "basket_id"}), model="ensemble")
+    assert rec.recommend(item="a").loc[0, ["item_id", "source"]].tolist() == ["b", "item-knn"]

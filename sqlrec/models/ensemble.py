@@ -17,6 +17,8 @@ from sqlrec.steps.product import Cut, Side
 log = logging.getLogger("sqlrec")
 
 DEFAULT_MEMBERS = ["item-knn", "user-knn"]
+# Baskets have no users to compare.
+DEFAULT_FOR_BASKETS = ["item-knn", "bigrams"]
 
 
 @dataclass(frozen=True)
@@ -36,17 +38,18 @@ class Ensemble(Hybrid):
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self.names = self.settings.members or DEFAULT_MEMBERS
-        self.weights = self.settings.weights or [1.0] * len(self.names)
-        if len(self.weights) != len(self.names) or not all(1e-6 <= weight <= 1e6 for weight in self.weights):
+        names = self.settings.members or DEFAULT_MEMBERS
+        self.weights = self.settings.weights or [1.0] * len(names)
+        if len(self.weights) != len(names) or not all(1e-6 <= weight <= 1e6 for weight in self.weights):
             raise SqlrecError(
                 f"weights of {self.name} must be one number from 0.000001 to 1,000,000 for each member: "
-                f"{', '.join(self.names)}."
+                f"{', '.join(names)}."
             )
 
     def fit(self, steps: Steps, data: Data) -> Fitted:
-        log.info("%s merges %s by %s.", self.name, ", ".join(self.names), self.settings.method)
-        return self.fit_members(steps, data, self.names)
+        names = self.settings.members or (DEFAULT_FOR_BASKETS if data.by_baskets else DEFAULT_MEMBERS)
+        log.info("%s merges %s by %s.", self.name, ", ".join(names), self.settings.method)
+        return self.fit_members(steps, data, names)
 
     def _shares(self, steps: Steps, lists: list[Sql], cut: Cut, **options: Any) -> Sql:
         members = [

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 MOST_FACTORS = 500
 # With too many factors for its data, a model gives back each history and predicts nothing.
-ROWS_PER_FACTOR = 20
+FACTORS_PER_ROOT_OF_ENTRIES = 1 / 16
 NEIGHBORS = 20
 # Similar items come from this many of the most used, so that finding them is not quadratic.
 NEIGHBOR_CANDIDATES = 20_000
@@ -108,8 +108,8 @@ def used_items(matrix: "csr_array") -> "Array":
     return np.flatnonzero(np.bincount(matrix.indices))
 
 
-def factor_count(wanted: int | None, usual: int, matrix: "csr_array") -> int:
-    return wanted or max(2, min(usual, min(matrix.shape) // ROWS_PER_FACTOR))
+def factor_count(wanted: int | None, most: int, matrix: "csr_array") -> int:
+    return wanted or max(2, min(most, int(matrix.nnz**0.5 * FACTORS_PER_ROOT_OF_ENTRIES)))
 
 
 def store_items(steps: Steps, factors: "Array", keys: "Array") -> Sql:

@@ -1,5 +1,6 @@
 """What `ensemble` and `switch` share: members, each fitted once and each with its own view of the events."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +11,8 @@ from sqlrec.interactions import Audience, Data
 from sqlrec.models.base import Fitted, Model
 from sqlrec.steps.base import Steps
 from sqlrec.steps.product import Cut
+
+log = logging.getLogger("sqlrec")
 
 MOST_MEMBERS = 20
 
@@ -53,7 +56,12 @@ class Hybrid(Model):
         for number, name in enumerate(names, 1):
             model, inner = self._model(name), steps.within(name)
             model.previous = before.get(name, {})
-            parts[f"m{number:02}"] = fit_once(inner, model, data.under(inner, model.events))
+            own = data.under(inner, model.events)
+            if steps.has_data and not steps.rows("store/all_rows", relation=own.population).values[0][0]:
+                log.warning(
+                    "%s, a member of %s, has no events to learn from. Check its event_types.", name, self.name
+                )
+            parts[f"m{number:02}"] = fit_once(inner, model, own)
         return Fitted.of_members(parts, Fitted(notes={"names": names, **notes}))
 
     def members(self, steps: Steps, fitted: Fitted) -> Iterator[Member]:

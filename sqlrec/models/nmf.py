@@ -10,13 +10,13 @@ from sqlrec.settings import setting
 from sqlrec.steps.base import Steps
 from sqlrec.steps.product import Cut
 
-USUAL_FACTORS = 32
+MOST_BY_DEFAULT = 64
 
 
 @dataclass(frozen=True)
 class NmfSettings:
     factors: int | None = setting(
-        None, "How many. Default: 32, or fewer on small data.", low=1, high=factors.MOST_FACTORS
+        None, "How many. Default: from 2 to 64, by the size of the data.", low=1, high=factors.MOST_FACTORS
     )
     iterations: int = setting(50, "The most rounds of coordinate descent.", low=1, high=10_000)
 
@@ -32,7 +32,7 @@ class Nmf(factors.FactorModel):
         from sqlrec.models import solvers
 
         matrix = factors.fetch_matrix(steps, factors.utilities(steps, data.interactions))
-        rank = factors.factor_count(self.settings.factors, USUAL_FACTORS, matrix)
+        rank = factors.factor_count(self.settings.factors, MOST_BY_DEFAULT, matrix)
         items = solvers.nmf(matrix, rank, self.settings.iterations)
         histories = factors.utilities(steps, data.everyone.history)
         users = solvers.non_negative_users(

@@ -13,9 +13,9 @@ from sqlrec.settings import setting
 from sqlrec.steps.base import Steps
 from sqlrec.steps.product import Cut
 
-USUAL_FACTORS = 64
+MOST_BY_DEFAULT = 128
 # An imputed matrix is mostly its fill, and few directions rise above that.
-USUAL_FILLED_FACTORS = 10
+MOST_WHEN_FILLED = 10
 FILLS: dict[str, Center] = {"item-mean": "item", "user-mean": "user", "baseline": "baseline"}
 
 
@@ -53,7 +53,7 @@ class Svd(factors.FactorModel):
 
         matrix = factors.fetch_matrix(steps, factors.utilities(steps, data.interactions))
         values, items = solvers.truncated_svd(
-            matrix, factors.factor_count(self.settings.factors, USUAL_FACTORS, matrix)
+            matrix, factors.factor_count(self.settings.factors, MOST_BY_DEFAULT, matrix)
         )
         tables = {
             "items": factors.store_items(steps, items, factors.used_items(matrix)),
@@ -77,7 +77,7 @@ class Svd(factors.FactorModel):
         user_parts, (item_parts, known) = np.zeros(matrix.shape[0]), np.zeros((2, matrix.shape[1]))
         user_parts[entries["user_key"]] = entries["user_part"]
         item_parts[listed["item_key"]], known[listed["item_key"]] = listed["part"], 1
-        rank = factors.factor_count(self.settings.factors, USUAL_FILLED_FACTORS, matrix)
+        rank = factors.factor_count(self.settings.factors, MOST_WHEN_FILLED, matrix)
         vectors = solvers.filled_svd(matrix, user_parts, item_parts, known, rank)
         sums = {
             "factor": np.arange(vectors.shape[1]) + 1,
