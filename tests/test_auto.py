@@ -15,10 +15,10 @@ from sqlrec.errors import SqlrecError
 from sqlrec.models.auto import choosing
 from sqlrec.models.auto.learner import learn
 from tests.helpers import events
+from tests.servers import postgres  # noqa: F401
 
 ITEMS = 60
-LISTS = "select user_id, rank, item_id from recommendations order by all"
-pytestmark = pytest.mark.xdist_group("auto")
+LISTS = "select user_id, rank, item_id from recommendations order by 1, 2"
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -72,6 +72,25 @@ def built(first_build):
 def test_it_learns_that_order_matters(built):
     # By co-occurrence alone, the item before a walk is as likely as the item after it.
     assert share_led_onward(built, walks(200)) > 0.95
+
+
+def test_row_order_and_threads_change_neither_the_choice_nor_the_lists(built, first_build):
+    with sqlrec.connect(":memory:", threads=1) as other:
+        assert used(other.build(walks(200).sample(frac=1, random_state=0), n=3)) == first_build[1]
+        pd.testing.assert_frame_equal(other.query(LISTS), built.query(LISTS))
+
+
+@pytest.mark.postgres
+@pytest.mark.xdist_group("postgres")
+def test_on_a_warehouse_it_validates_with_the_signals_that_run_there(postgres, caplog):  # noqa: F811
+    log = walks(200)
+    postgres.put("walks", log.assign(timestamp=pd.to_datetime(log.timestamp, unit="s")))
+    with sqlrec.connect(postgres.url, schema="auto_walks", source="walks") as remote:
+        weights = used(remote.build(n=3))["weights"]
+        assert share_led_onward(remote, walks(200)) > 0.95
+    assert not [name for name in weights if name.startswith(("ease", "similar_users"))]
+    assert "keeps to the signals that run as SQL" in caplog.text
+    assert "auto chose" in caplog.text
 
 
 def test_the_choice_is_reused_until_the_data_has_changed_a_great_deal(built, first_build, caplog):

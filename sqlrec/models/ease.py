@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb import DuckDB
+from sqlrec.errors import SqlrecError
 from sqlrec.interactions import Audience, Data
 from sqlrec.models.base import Fitted, Model
 from sqlrec.models.neighbors import SimilaritySettings, nearest, with_together
@@ -85,6 +86,11 @@ class Ease(Model):
     settings: EaseSettings
 
     def fit(self, steps: Steps, data: Data) -> Fitted:
+        if not steps.in_process:
+            raise SqlrecError(
+                f"{self.name} solves in memory, so it needs the events in DuckDB. "
+                "Copy them with `sqlrec load URL --table T`, or use auto or item-knn here."
+            )
         graph = graph_neighbors(steps.within("graph"), data, SimilaritySettings(similarity="graph"))
         weights = ease_weights(steps, data, self.settings, graph)
         steps.free(graph)

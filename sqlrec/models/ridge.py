@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.linalg import lapack
 
+from sqlrec.errors import SqlrecError
+
 Array = NDArray[Any]
 
 CORE_SHARE = 0.25
@@ -87,7 +89,11 @@ def _blocks(nearby: Mapping[str, Array], items: int, size: int) -> Iterator[tupl
 def _regress(gram: Array, ridge: float, dropout: float, rows: Array) -> Array:
     """Some rows of W, where W(h, j) = -P(h, j) / P(j, j) and P is the inverse of the regularised matrix."""
     np.fill_diagonal(gram, gram.diagonal() * (1 + dropout) + ridge)
-    factor, _ = lapack.dpotrf(gram.T, overwrite_a=True)
+    factor, failed = lapack.dpotrf(gram.T, overwrite_a=True)
+    if failed:
+        raise SqlrecError(
+            "ease cannot be solved: its ridge is too small for these weights. Raise ridge or dropout."
+        )
     # Only the upper triangle is filled in.
     inverse, _ = lapack.dpotri(factor, overwrite_c=True)
     weights = -(inverse[rows] + inverse[:, rows].T) / inverse.diagonal()

@@ -1,6 +1,10 @@
 {% from 'macros/blend.sql' import via %}
 -- The left side of the blend: all that a user's scores flow through. One row per user and via.
-{% for view in views %}
+{% if plain %}
+select user_key, {{ via('all', 'item_key') }} as via_key
+from {{ histories }} as histories
+{% endif %}
+{% for view in views if not plain %}
 {{ '' if loop.first else 'union all' }}
 select user_key, {{ via(view, 'item_key') }} as via_key, as_{{ view }} as weight
 from {{ histories }} as histories

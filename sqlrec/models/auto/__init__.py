@@ -7,7 +7,7 @@ from typing import Any
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.interactions import Audience, Data
-from sqlrec.models.auto.blend import blend, blend_product, fit_signals, tastes_of, views_of
+from sqlrec.models.auto.blend import blend, blend_product, fit_signals, tastes_for_scoring, views_of
 from sqlrec.models.auto.settings import FIXED_BOOSTS, FIXED_WEIGHTS, TRENDS, AutoSettings, supported
 from sqlrec.models.auto.survey import Survey, survey
 from sqlrec.models.base import FALLBACK_NEIGHBORS, Fitted, Model
@@ -82,12 +82,12 @@ class Auto(Model):
 
     def product(self, steps: Steps, fitted: Fitted, audience: Audience) -> Product:
         used = AutoSettings(**fitted.notes["used"])
-        tastes = tastes_of(steps, fitted.tables, used, used.weights, audience)
+        tastes = tastes_for_scoring(steps, fitted.tables, used, audience)
         return blend_product(steps, fitted.tables, used, tastes)
 
     def contributions(self, steps: Steps, fitted: Fitted, audience: Audience, pairs: Sql, cut: Cut) -> Sql:
         used = AutoSettings(**fitted.notes["used"])
-        tastes = tastes_of(steps, fitted.tables, used, used.weights, audience)
+        tastes = tastes_for_scoring(steps, fitted.tables, used, audience)
         product = blend_product(steps, fitted.tables, used, tastes)
         terms = steps.view("terms", "lists/contributions", product=product, pairs=pairs, kind="via")
         return steps.view("causes", "models/auto/causes", terms=terms, tastes=tastes, tables=fitted.tables)

@@ -136,6 +136,8 @@ class Tastes:
     histories: Sql
     #: For similar_users and friends: (user_key, similar_key, score)
     people: list[tuple[Sql, Sql]]
+    #: Whether every item weighs 1, so that `histories` has no weights.
+    plain: bool = False
 
 
 def tastes_of(
@@ -165,17 +167,27 @@ def tastes_of(
     return Tastes(histories, people)
 
 
+def tastes_for_scoring(steps: Steps, tables: Tables, settings: AutoSettings, audience: Audience) -> Tastes:
+    """Where scores have one route, a history's length changes no rank. Leaving it out spares a large table."""
+    others = set(settings.weights) & set(OTHER_SIGNALS)
+    if views_of(settings.weights) == ["all"] and not others and not audience.coding.weighted:
+        return Tastes(audience.history, [], plain=True)
+    return tastes_of(steps, tables, settings, settings.weights, audience)
+
+
 def blend_product(steps: Steps, tables: Tables, settings: AutoSettings, tastes: Tastes) -> Product:
     weights = settings.weights
     sources = steps.view(
         "sources",
         "models/auto/sources",
         histories=tastes.histories,
+        plain=tastes.plain,
         views=views_of(weights),
         people=[(route, relation) for route, relation in tastes.people if route in weights],
         trending="trending" in weights,
     )
     targets = steps.view("targets", "models/auto/targets", tables=tables, weights=weights)
     return Product(
-        Side(sources, "user_key", "via_key", "weight"), Side(targets, "item_key", "via_key", "weight")
+        Side(sources, "user_key", "via_key", None if tastes.plain else "weight"),
+        Side(targets, "item_key", "via_key", "weight"),
     )

@@ -43,7 +43,7 @@ def learn(
         return {}, {}, {}
     strongest = np.argmax(np.where(between_items, shares, -1))
     shares[strongest] = max(shares[strongest], LEAST_SHARE)
-    kept = np.flatnonzero(shares >= LEAST_SHARE)
+    kept = np.flatnonzero(shares >= LEAST_SHARE).tolist()
     weights = shares / spreads
     return (
         {terms[at]: float(f"{weights[at] / weights[kept].max():.3g}") for at in kept},
