@@ -29,6 +29,10 @@ OURS = Contender(
     logs.TINY_BUT_HEAVY,
 )
 THEIRS = Contender("similaripy on users", partial(python, "benchmarks.peers.similaripy_users"))
+# A build also stores 20 neighbours of each item, for `similar --item`.
+THEIRS_WITH_ITEMS = Contender(
+    "similaripy on users and items", lambda log, out: [*THEIRS.command(log, out), "20"]
+)
 NEAREST = "select user_id, similar_id, score from similar_users where user_id in (select unnest($ids))"
 
 
@@ -54,12 +58,13 @@ def checked_neighbors(folder: Path, log: Path, users: list[str]) -> Lists:
 
 def gowalla(bench: Bench) -> Iterator[Comparison]:
     log = bench.public_log(logs.GOWALLA)
-    ours, theirs = bench.race(log, OURS, THEIRS)
+    ours, theirs, with_items = bench.race(log, OURS, THEIRS, THEIRS_WITH_ITEMS)
     sample = duckdb.execute(SAMPLE_IDS, {"log": str(log), "column": "user_id", "size": SAMPLE}).fetchall()
     found, expected = (
         checked_neighbors(bench.output(each), log, [row[0] for row in sample]) for each in (OURS, THEIRS)
     )
     compare("Similar users", found, expected, NEIGHBORS)
+    yield Comparison(ours, with_items, Speed(1))
     yield Comparison(ours, theirs, Speed(1))
 
 

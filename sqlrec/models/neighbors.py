@@ -109,8 +109,13 @@ class Comparison:
         steps, key = self.steps, self.left.key
         cut, keep = Cut(self.settings.k, key, "similar_key"), ["together"] if self.counted else []
         if only:
-            paired = steps.table("paired", "neighbors/paired", side=self.left, pairs=only)
-            return steps.cut("neighbors", self.compared(paired, paired=True), cut, keep)
+            return _by_pair(
+                steps,
+                "neighbors",
+                self.left,
+                only,
+                lambda paired: best(steps, self.compared(paired, True), cut, keep),
+            )
         if self.sizes and cut.k:
             return self._by_product(cut)
 
@@ -185,6 +190,17 @@ def in_parts(steps: Steps, name: str, left: Side, right: Side, work: Callable[[S
     return whole
 
 
+def _by_pair(steps: Steps, name: str, links: Side, pairs: Sql, work: Callable[[Sql], Sql]) -> Sql:
+    """A table of `work` on the links, each repeated for every (links.key, similar_key) of `pairs`."""
+
+    def on_share(share: Share) -> Sql:
+        return work(steps.view("paired", "neighbors/paired", side=links, pairs=share(pairs)))
+
+    return in_parts(
+        steps, name, Side(pairs, links.key, links.key), Side(links.relation, links.via, links.key), on_share
+    )
+
+
 def best(steps: Steps, candidates: Sql, cut: Cut, keep: Sequence[str] = ()) -> Sql:
     """`steps.cut` as a view."""
     return steps.view("best", "operators/cut", candidates=candidates, cut=cut, keep=list(map(Sql, keep)))
@@ -216,9 +232,15 @@ def with_together(
     """
     links, others = replace(links, weight=None), replace(others or links, weight=None)
     if few:
-        paired = steps.table("paired", "neighbors/paired", side=links, pairs=neighbors)
-        shared = steps.table("shared", "neighbors/shared", left=replace(links, relation=paired), right=others)
-        steps.free(paired)
+        shared = _by_pair(
+            steps,
+            "shared",
+            links,
+            neighbors,
+            lambda paired: steps.view(
+                "shared", "neighbors/shared", left=replace(links, relation=paired), right=others
+            ),
+        )
     else:
         shared = steps.top_k(
             "shared", Product(links, others), Cut(None, links.key, "similar_key", only=neighbors)

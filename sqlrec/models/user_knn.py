@@ -174,13 +174,9 @@ class UserKnn(Knn):
         unmeasured = steps.view(
             "newcomers", "models/user_knn/newcomers", neighbors=people, own=current(steps, audience)
         )
-        parts = [
-            steps.columns(
-                "part", part, user_key="user_key", similar_key="similar_key", rank="rank", score="score"
-            )
-            for part in (measured, steps.cut("newcomers", unmeasured, cut))
-        ]
-        return steps.table("neighbors", "neighbors/all_parts", parts=parts), False
+        parts = {"measured": measured, "unmeasured": steps.cut("newcomers", unmeasured, cut)}
+        both = steps.table("neighbors", "models/user_knn/with_newcomers", counted=comparison.counted, **parts)
+        return both, comparison.counted
 
     def _for_lists(self, steps: Steps, fitted: Fitted, audience: Audience) -> Sql:
         if self._last:
