@@ -157,6 +157,13 @@ def test_a_role_needs_only_its_own_schema(shop):
         assert rec.recommend("u1").item_id.tolist() == ["c"]
 
 
+def test_a_second_build_is_refused_while_one_runs(shop):
+    with sqlrec.connect(shop.url) as first:
+        with first.engine.scratch_space(), pytest.raises(SqlrecError, match="Another sqlrec"):
+            build(shop)
+        build(shop)
+
+
 def test_query_changes_nothing(shop, cli):
     build(shop)
     assert "read-only" in cli("query", "delete from orders", "--db", shop.url, ok=False).err

@@ -60,7 +60,7 @@ class Postgres(Engine):
         #: Opens one more connection like this one.
         self.another = partial(Postgres, url, schema=schema, threads=threads, memory_limit=memory_limit)
         self._read_only = read_only
-        self._scratch_depth = 0
+        self._scratch_held = False
         #: What the open transaction has renamed out of the way, as (kind, relation).
         self._retired: list[tuple[str, Sql]] = []
         try:
@@ -68,6 +68,9 @@ class Postgres(Engine):
         except EngineError as error:
             self.close()
             raise SqlrecError(f"Cannot use that --memory-limit or --threads. {error}") from None
+        # Ends a killed build's statement. Servers before version 14, and on some systems, do not have it.
+        with suppress(EngineError):
+            self.execute("set client_connection_check_interval = '1s'")
         self.connection_id: int = self.rows("select pg_backend_pid()").values[0][0]
 
     def execute(self, statement: str) -> None:
@@ -130,7 +133,7 @@ class Postgres(Engine):
         types = {column: ARRAY_TYPES.get(values.dtype.kind, "text") for column, values in arrays.items()}
         frame = pd.DataFrame(dict(arrays))
         # Written as text, a float32 would come back as a nearby double.
-        exact = frame.astype(dict.fromkeys(frame.select_dtypes("floating"), "float64"))
+        exact = frame.astype({column: "float64" for column in arrays if arrays[column].dtype.kind == "f"})
         return self.upload_csv(name, types, [exact.to_csv(index=False, header=False).encode()])
 
     def upload_csv(self, name: str, types: Mapping[str, str], blocks: Iterable[bytes]) -> Sql:
@@ -152,18 +155,27 @@ class Postgres(Engine):
 
     @contextmanager
     def scratch_space(self) -> Iterator[None]:
-        if not self._scratch_depth and self._read_only:
+        if self._scratch_held:
+            yield
+            return
+        if self._read_only:
             # To PostgreSQL, even making a temporary table is a write.
             self.execute("set default_transaction_read_only = off")
-        self._scratch_depth += 1
+        elif not self.fetch("postgres/claim", schema=self.schema, take=True).values[0][0]:
+            # Each would publish its own idea of which models there are.
+            raise SqlrecError(
+                f'Another sqlrec is working in the schema "{self.schema}" of {self.label}. '
+                "Run this again when it has finished."
+            )
+        self._scratch_held = True
         try:
             yield
         finally:
-            self._scratch_depth -= 1
-            if not self._scratch_depth:
-                # A connection that is lost has already told the caller why.
-                with suppress(EngineError):
-                    self.execute(f"discard temp; set default_transaction_read_only = {self._read_only}")
+            self._scratch_held = False
+            # A connection that is lost has already told the caller why.
+            with suppress(EngineError):
+                self.execute(f"discard temp; set default_transaction_read_only = {self._read_only}")
+                self.fetch("postgres/claim", schema=self.schema, take=False)
 
     def _own_schema(self) -> dict[str, _Object]:
         found = self.fetch("postgres/objects", schema=self.schema).values

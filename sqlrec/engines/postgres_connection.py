@@ -50,7 +50,12 @@ def connect(url: str) -> tuple[psycopg.Connection[Any], str]:
         raise SqlrecError(_BAD_URL)
     port = f":{given['port']}" if "port" in given else ""
     label = f"postgresql://{given.get('host', '')}{port}/{given.get('dbname', '')}"
-    options = {"connect_timeout": 20, "application_name": "sqlrec"} | given | {"client_encoding": "utf8"}
+    options: dict[str, Any] = {
+        "connect_timeout": 20,
+        "application_name": "sqlrec",
+        **given,
+        "client_encoding": "utf8",
+    }
     try:
         connection = psycopg.connect(autocommit=True, prepare_threshold=None, **options)
     except psycopg.Error as error:

@@ -185,7 +185,7 @@ class Spark(Engine):
 
     def _switch(self, pending: dict[str, str | None], written: list[str]) -> None:
         comments = self._comments()
-        unused = [stored for stored in written if stored not in pending.values()]
+        unused: list[str | None] = [stored for stored in written if stored not in pending.values()]
         for name, content in pending.items():
             target, before = self.published(name), SHOWN.match(comments.get(name, ""))
             shown, older = before.groups() if before else (None, None)
