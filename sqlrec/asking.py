@@ -76,8 +76,8 @@ class Question:
     def _key_if_unchanged(self, user_id: str) -> int | None:
         """The user's key, if the build's pairs can stand in for their events, which are slower to search."""
         store, coding = self.store, self.coding
-        # The build keeps only who has what, and cannot tell when someone else's table changes.
-        if coding.extras or not self.counts_users or "events" in store.state.get("source", {}):
+        # The build keeps only what it learns from, and cannot tell when someone else's table changes.
+        if coding.settings.window_days or not self.counts_users or "events" in store.state.get("source", {}):
             return None
         if data_version(store) != self.built.events_version:
             return None

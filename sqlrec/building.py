@@ -12,7 +12,7 @@ from typing import Any
 
 from sqlrec import ingest, results, snapshot
 from sqlrec.audits import audit
-from sqlrec.built import FITTED, Built, built_models, current_rules, data_version, find_built
+from sqlrec.built import FITTED, Built, built_models, current_rules, data_version, find_built, report_lapsed
 from sqlrec.config import Rules
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
@@ -24,6 +24,7 @@ from sqlrec.models.base import Fitted, Model
 from sqlrec.models.hybrids import fit_once
 from sqlrec.rows import Rows
 from sqlrec.session import Session
+from sqlrec.settings import plain
 from sqlrec.source import Source, locate, open_source
 from sqlrec.steps.base import Steps, slug
 from sqlrec.steps.plans import start_numba
@@ -73,6 +74,10 @@ def plan(session: Session, store: Store, request: Request) -> list[Built]:
     built, config = built_models(store), session.config
     for name in request.drop:
         find_built(store, name)
+        if name in request.models:
+            raise SqlrecError(f"{name} is after both --model and --drop. Give one of them.")
+    if request.drop and not request.models and (request.settings or request.n or request.repeats is not None):
+        raise SqlrecError("With --drop, name the --model that --set, -n or --repeats is for.")
     if request.default and len(request.models) != 1:
         raise SqlrecError("--default needs exactly one --model.")
     names = list(request.models)
@@ -108,16 +113,14 @@ def _record(session: Session, store: Store, name: str, request: Request) -> Buil
     config, built = session.config, built_models(store)
     record = built.get(name, Built(name))
     if config.found:
-        # A model that has left the file keeps its definition, until it is dropped.
-        kept = {key: value for key, value in record.configured.items() if name not in config.models}
-        gone = name in kept and kept[name].get("model", name) != name
-        record = replace(record, events=config.events, configured=(kept if gone else {}) | config.models)
+        record = record.refreshed(config)
     elif name not in built and built:
         default = find_built(store)
         record = replace(record, events=default.events, configured=default.configured)
+    given = {key.replace("-", "_"): plain(value) for key, value in (request.settings or {}).items()}
     return replace(
         record,
-        overrides=dict(request.settings or record.overrides),
+        overrides=given or record.overrides,
         n=check_length(record.n if request.n is None else request.n),
         repeats=record.repeats if request.repeats is None else request.repeats,
     )
@@ -150,6 +153,8 @@ def build(session: Session, request: Request) -> Rows:
     with running(session.engine, progress=session.progress, sql_only=request.sql_only) as steps:
         store = session.store()
         records = plan(session, store, request)
+        for record in records:
+            report_lapsed(store, record.name, record.overrides)
         results.check_names_are_free(store)
         location, rules = locate(session, store, request.columns), current_rules(session, store)
         source = open_source(steps, store, location)
@@ -246,12 +251,15 @@ def model_tables(
 ) -> tuple[Fitted, dict[str, Sql]]:
     """Every step from interactions to lists. Returns the fit, and all the tables to keep, by role."""
     fitted = fit_once(steps, model, data)
+    # With their weights and times, the pairs spare `recommend` a search of the events.
+    extras = [name for name in data.coding.extras if name != "recent" and steps.in_process]
+    kept = {name: name for name in ("user_key", "item_key", *extras)}
     tables = {
         "users": data.everyone.users,
         "items": data.items,
         "facts": data.coding.facts,
         "population": data.population,
-        "interactions": steps.columns("counted", data.interactions, user_key="user_key", item_key="item_key"),
+        "interactions": steps.columns("counted", data.interactions, **kept),
         "similar": model.similar_items(steps, fitted, data),
     }
     tables |= {FITTED + name: relation for name, relation in fitted.tables.items()}

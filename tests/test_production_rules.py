@@ -4,8 +4,10 @@
 from pathlib import Path
 
 import duckdb
+import pandas as pd
 import pytest
 
+from tests.helpers import random_events
 from tests.shop import HISTORIES, shop  # noqa: F401
 
 DATED = """user,item,time
@@ -144,3 +146,16 @@ def test_recommend_sees_an_event_that_plain_sql_added(shop):
 def test_a_user_who_is_not_learned_from_keeps_their_history(shop):
     shop.open("", "--set", "max_history=4")
     assert shop.listed(user="u1") == shop.stored("u1") == "f"
+
+
+@pytest.mark.parametrize("setting", ["weighting=log", "half_life_days=2", "window_days=5"])
+def test_a_list_is_the_same_from_the_builds_pairs_as_from_the_events(shop, setting):
+    log = random_events(5, users=12, items=15, rows=120)
+    log["time"] = pd.date_range("2025-01-01", periods=120, freq="2h")
+    log["rating"] = [1 + row % 5 for row in range(120)]
+    shop.load(log.to_csv(index=False))
+    shop.build("--set", setting)
+    before = shop.rows("recommend", "--user", "u1")
+    assert "".join(row["item_id"] for row in before) == shop.stored("u1")
+    shop.load("user_id,item_id,time,rating\nsomeone,i1,2025-01-02,3\n")
+    assert shop.rows("recommend", "--user", "u1") == before
