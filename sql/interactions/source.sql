@@ -7,6 +7,15 @@
         cast({{ columns[role] | identifier }} as {{ type }})
     {%- endif %} as {{ name }}
 {%- endmacro %}
+{# A frame's missing number often reaches a table as NaN. That and infinity count as no value. #}
+{% macro number(role) -%}
+    {% if role in columns -%}
+        {% set value = 'cast(' ~ columns[role] | identifier ~ ' as ' ~ double ~ ')' -%}
+        case when abs({{ value }}) <= 1e308 then {{ value }} end as {{ role }}
+    {%- else -%}
+        {{ column(role, role, double) }}
+    {%- endif %}
+{%- endmacro %}
 -- Your table under the names that the later steps use. Ids keep their types. One row per event.
 select
     {{ column('user', 'user_id', text, keep_type=true) }},
@@ -23,8 +32,8 @@ select
     {{ from_seconds('cast(' ~ columns.time | identifier ~ ' as ' ~ double ~ ') / ' ~ time_form) }} as timestamp,
 {% endif %}
     {{ column('event', 'event', text) }},
-    {{ column('rating', 'rating', double) }},
-    {{ column('quantity', 'quantity', double) }},
+    {{ number('rating') }},
+    {{ number('quantity') }},
     {{ column('basket', 'basket_id', text, keep_type=true) }}
 from {{ relation }} as source
 where {{ columns.item | identifier }} is not null
