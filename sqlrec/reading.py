@@ -31,6 +31,12 @@ def querying(session: Session) -> Iterator[Engine]:
         yield engine
 
 
+def statement(sql: str) -> str:
+    if not sql.strip("; \t\r\n"):
+        raise SqlrecError('The query is empty. Give one such as "select * from recommendations".')
+    return sql
+
+
 def export(session: Session, name: str, to: str | Path, table: str | None = None) -> Rows:
     """Write one of sqlrec's tables to a file or to a PostgreSQL table, whole or not at all."""
     return Rows(["table", "rows"], [(name, _export(session, name, to, table))])

@@ -14,7 +14,7 @@ class Reading(Session):
     def query(self, sql: str) -> "pd.DataFrame":
         """Run SQL on sqlrec's tables."""
         with reading.querying(self) as engine:
-            return engine.frame(sql)
+            return engine.frame(reading.statement(sql))
 
     def export(self, name: str, to: str | Path, *, table: str | None = None) -> "pd.DataFrame":
         """Write the table `name` to a file, or to `table` at a PostgreSQL URL. Returns how many rows."""

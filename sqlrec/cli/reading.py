@@ -19,7 +19,7 @@ def query(
 ) -> None:
     """Run a SQL query. It cannot change the database."""
     with database.open(read_only=True) as session, reading.querying(session) as engine:
-        rows = engine.rows(sql)
+        rows = engine.rows(reading.statement(sql))
     output.show(rows, format)
 
 
