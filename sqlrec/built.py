@@ -1,21 +1,24 @@
 """A model as a database holds it: its record in the state, and its tables."""
 
 import hashlib
+import logging
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from sqlrec.config import Rules
+from sqlrec.config import Config, Rules
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.ingest.ids import stored_id
 from sqlrec.interactions import Coding
-from sqlrec.models import make_model
+from sqlrec.models import kind_of, make_model
 from sqlrec.models.base import Fitted, Model
 from sqlrec.session import Session
 from sqlrec.source import Shape
 from sqlrec.steps.base import slug
 from sqlrec.store import Store
+
+log = logging.getLogger("sqlrec")
 
 # PostgreSQL cuts names at 63 bytes.
 LONGEST_NAME = 60
@@ -46,6 +49,26 @@ class Built:
         model = make_model(self.name, self.configured, self.events, self.overrides)
         model.n = self.n
         return model
+
+    def written(self) -> dict[str, Any]:
+        """What sqlrec.toml says of this model's settings."""
+        written = self.events | self.configured.get(self.name, {})
+        return {key.replace("-", "_"): value for key, value in written.items()}
+
+    def refreshed(self, config: Config) -> "Built":
+        """With the settings file as it is now. What has been edited there since replaces an older --set."""
+        # A model that has left the file keeps its definition, until it is dropped.
+        gone = (
+            self.name not in config.models
+            and kind_of(self.name, self.configured | config.models) != self.name
+        )
+        now = replace(
+            self, events=config.events, configured=(self.configured if gone else {}) | config.models
+        )
+        edited = {key for key, value in now.written().items() if value != self.written().get(key)}
+        return replace(
+            now, overrides={key: value for key, value in self.overrides.items() if key not in edited}
+        )
 
     def fitted(self, find: Callable[[str], Sql]) -> Fitted:
         own = {
@@ -100,9 +123,23 @@ def find_built(store: Store, name: str | None = None) -> Built:
     return models[name]
 
 
+def report_lapsed(store: Store, name: str, overrides: Mapping[str, Any]) -> None:
+    """Say which of a model's stored --set values are not among `overrides`."""
+    stored = built_models(store).get(name, Built(name)).overrides
+    if lapsed := [f"{key}={value}" for key, value in stored.items() if key not in overrides]:
+        log.warning("This leaves out what %s was built with: --set %s.", name, " --set ".join(lapsed))
+
+
 def data_version(store: Store) -> int:
     """A number that rises whenever a load changes the events or the follows."""
     return int(store.state.get("events_version", 0) + store.state.get("follows_version", 0))
+
+
+def current_events(session: Session, store: Store) -> dict[str, Any]:
+    """[events] in sqlrec.toml. Without that file, as the default model was built."""
+    if session.config.found or not built_models(store):
+        return session.config.events
+    return find_built(store).events
 
 
 def current_rules(session: Session, store: Store) -> Rules:

@@ -27,9 +27,9 @@ class Lists:
 
 
 def check_length(n: int) -> int:
-    if not 1 <= n <= LONGEST_LIST:
-        raise SqlrecError(f"-n must be from 1 to {LONGEST_LIST:,}, not {n}.")
-    return n
+    if not (hasattr(n, "__index__") and 1 <= n <= LONGEST_LIST):
+        raise SqlrecError(f"-n must be a whole number from 1 to {LONGEST_LIST:,}, not {n!r}.")
+    return int(n)
 
 
 @contextmanager

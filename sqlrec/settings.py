@@ -31,7 +31,7 @@ def parse(kind: type[T], values: Mapping[str, Any], where: str) -> T:
             raise unknown(f"setting of {where}", written, fields)
         try:
             parsed[name] = _convert(hints[name], value)
-        except (ValueError, TypeError):
+        except (ValueError, TypeError, OverflowError):
             raise SqlrecError(f'{name} of {where} must be {_describe(hints[name])}, not "{value}".') from None
         _check_range(fields[name], parsed[name], where)
     return kind(**parsed)
@@ -50,6 +50,15 @@ def assignments(pairs: Iterable[str]) -> dict[str, str]:
             raise SqlrecError(f'--set takes KEY=VALUE, as in --set k=100, not "{pair}".')
         found[key.strip().replace("-", "_")] = value.strip()
     return found
+
+
+def plain(value: Any) -> Any:
+    """A value from Python as JSON can store it. Those that come from a frame are numpy's."""
+    if isinstance(value, Mapping):
+        return {key: plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple | set | range):
+        return [plain(each) for each in value]
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _check_range(field: dataclasses.Field[Any], value: Any, where: str) -> None:

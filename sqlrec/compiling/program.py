@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from sqlrec import building, mining, results
-from sqlrec.built import FITTED, current_rules
+from sqlrec.built import FITTED, current_events, current_rules
 from sqlrec.compiling.inputs import Inputs, from_database, from_options
 from sqlrec.dialects import DIALECTS, Dialect, Sql
 from sqlrec.errors import SqlrecError, unknown
@@ -97,7 +97,7 @@ def _mine(session: Session, store: Store, steps: Script, source: Source, request
     search, excluded = request.search, tuple(current_rules(session, store).exclude_users)
     only_itemsets = search.max_length == 1 or search.closed or search.maximal
     filters = None if only_itemsets and request.filters == RuleFilters() else request.filters
-    selects = mining.script_steps(steps, source, search, filters, session.config.events, excluded)
+    selects = mining.script_steps(steps, source, search, filters, current_events(session, store), excluded)
     usual = asdict(Search()) | asdict(RuleFilters())
     used = {
         name: value

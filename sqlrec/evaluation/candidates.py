@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, get_origin, get_type_hints
 
 from sqlrec.building import configure
-from sqlrec.built import built_models
+from sqlrec.built import built_models, report_lapsed
 from sqlrec.config import EventSettings
 from sqlrec.errors import SqlrecError, unknown
 from sqlrec.evaluation.options import Task
@@ -56,6 +56,8 @@ def choose(
             for key, value in settings.items()
             if key in hints[name]
         }
+        if choices:
+            report_lapsed(store, name, choices)
         if (count := math.prod(map(len, choices.values()))) > MOST_VARIANTS:
             raise SqlrecError(
                 f"That is {count:,} variants of {name}. Sweep at most {MOST_VARIANTS} in one run."
@@ -85,7 +87,7 @@ def _values(key: str, value: Any, hint: Any) -> list[Any]:
         return [value]
     if isinstance(value, str):
         value = [part.strip() for part in value.split(",")]
-    values = list(value) if isinstance(value, list | tuple | range) else [value]
+    values = value if isinstance(value, list) else [value]
     if not values:
         raise SqlrecError(f"{key} has no value to try. Give it at least one.")
     return [each for position, each in enumerate(values) if each not in values[:position]]

@@ -7,7 +7,8 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any, get_args
 
-from sqlrec.building import configure, current_rules
+from sqlrec.building import configure
+from sqlrec.built import current_events, current_rules
 from sqlrec.config import EventSettings, Rules
 from sqlrec.errors import SqlrecError, unknown
 from sqlrec.evaluation import ranking, rating, results
@@ -22,6 +23,7 @@ from sqlrec.ingest.options import ReadOptions
 from sqlrec.lists import DEFAULT_LENGTH, check_length
 from sqlrec.rows import Rows
 from sqlrec.session import Session
+from sqlrec.settings import parse, plain
 from sqlrec.source import locate, open_source
 from sqlrec.steps.runner import Runner, running
 from sqlrec.store import Store
@@ -81,12 +83,11 @@ def _compare(
     n = check_length(DEFAULT_LENGTH if request.n is None else request.n)
     chosen = choose(session, store, request.models, request.settings, request.task)
     rules = _rules(session, store, chosen, request.repeats)
-    baseline = _baseline(session, store, chosen, request.task)
+    popular, events = configure(session, store, "popular"), _what_is_a_hit(session, store, chosen)
+    baseline = rating.baseline(popular, events) if request.task == "rating" else Candidate(popular)
     candidates = [*(each for each in chosen if each.label != "popular"), baseline]
     if any(each.variant for each in candidates):
         steps.planner = SharingPlanner(steps.engine, request.sql_only)
-    # The baseline's settings decide what is a hit. A model's own would let it choose an easier test.
-    events = baseline.model.events
     folds = _folds(steps, session, store, request, events, rules)
     if request.task == "rating":
         scores, split = rating.score_predictions(
@@ -110,7 +111,7 @@ def _checked(request: Request) -> Request:
         raise unknown(f"{request.task} metric", request.metric, METRICS[request.task])
     if request.test and request.split != Split():
         raise SqlrecError("--test takes the place of a split. Leave out --split and its options, or --test.")
-    settings = {key.replace("-", "_"): value for key, value in request.settings.items()}
+    settings = {key.replace("-", "_"): plain(value) for key, value in request.settings.items()}
     return replace(request, settings=settings, split=checked(request.split))
 
 
@@ -122,13 +123,14 @@ def _rules(session: Session, store: Store, candidates: list[Candidate], repeats:
     return rules if repeats is None else replace(rules, repeats=repeats, repeat_after_days=None)
 
 
-def _baseline(session: Session, store: Store, chosen: list[Candidate], task: Task) -> Candidate:
-    popular = configure(session, store, "popular")
+def _what_is_a_hit(session: Session, store: Store, chosen: list[Candidate]) -> EventSettings:
+    """[events] decides. A model's own settings, even those of `popular`, would let it choose an easier test."""
+    events = parse(EventSettings, current_events(session, store), "[events]")
     # Where every model is told the same about what a dislike is, so is the test.
     thresholds = {candidate.model.events.like_threshold for candidate in chosen}
     if len(thresholds) == 1 and None not in thresholds:
-        popular.events = replace(popular.events, like_threshold=thresholds.pop())
-    return rating.baseline(popular) if task == "rating" else Candidate(popular)
+        return replace(events, like_threshold=thresholds.pop())
+    return events
 
 
 def _folds(

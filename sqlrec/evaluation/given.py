@@ -8,6 +8,7 @@ from typing import Any
 from sqlrec import ingest
 from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb import DuckDB
+from sqlrec.errors import SqlrecError
 from sqlrec.evaluation.splits import Fold
 from sqlrec.ingest.options import ReadOptions
 from sqlrec.source import Source
@@ -19,7 +20,13 @@ def given_fold(
     steps: Steps, store: Store, source: Source, tests: Sequence[Any], options: ReadOptions
 ) -> Fold:
     """Learn from all of `source`, and test on files or frames."""
-    return Fold(source, _stage(steps, store, list(tests), options), f"test on {', '.join(map(_name, tests))}")
+    test, names = _stage(steps, store, list(tests), options), ", ".join(map(_name, tests))
+    if not steps.rows("interactions/shape", events=test).records()[0]["has_user"]:
+        raise SqlrecError(
+            f"No event in {names} has a user, so there is no list to test. Name the column with "
+            "--user-column, or load the events and use --split random."
+        )
+    return Fold(source, test, f"test on {names}")
 
 
 def _stage(steps: Steps, store: Store, tests: list[Any], options: ReadOptions) -> Sql:

@@ -23,9 +23,9 @@ log = logging.getLogger("sqlrec")
 BASELINE = "item-mean"
 
 
-def baseline(popular: Model) -> Candidate:
+def baseline(popular: Model, events: EventSettings) -> Candidate:
     """What the crowd thinks of an item: to ratings what `popular` is to lists."""
-    return Candidate(Model(BASELINE, NoSettings(), popular.events, popular.resolve))
+    return Candidate(Model(BASELINE, NoSettings(), events, popular.resolve))
 
 
 def score_predictions(

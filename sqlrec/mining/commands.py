@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from sqlrec import ingest
-from sqlrec.built import current_rules
+from sqlrec.built import current_events, current_rules
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.ingest.ids import stored_id
@@ -42,7 +42,7 @@ def mine(
         store = session.store()
         source = _open(session, steps, store, sources, options)
         excluded = tuple(current_rules(session, store).exclude_users)
-        data = transactions(steps, source, search, session.config.events, excluded)
+        data = transactions(steps, source, search, current_events(session, store), excluded)
         search = replace(search, item=_known(steps, store, data, "--item", search.item))
         filters = filters and replace(
             filters,
