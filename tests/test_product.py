@@ -32,6 +32,7 @@ def by_every_plan(steps, product, cut):
         "statement": Steps.top_k(steps, "statement", product, cut),
         "blocks": blocks.run_in_blocks(engine, 0, "blocks", product, cut, Progress()),
         "compiled": compiled.run_compiled(engine, 0, "compiled", product, cut, Progress()),
+        "in parts": compiled.run_compiled(engine, 0, "parts", product, cut, Progress(), parts=3),
     }
     select = "select user_key, rank, item_key, score from {} order by all"
     return {plan: engine.rows(select.format(table)).values for plan, table in found.items()}

@@ -55,6 +55,10 @@ def main(arguments: list[str] | None = None) -> None:
     except SqlrecError as error:
         print(f"Error: {output.printable(str(error), keep_lines=True)}", file=sys.stderr)
         sys.exit(1)
+    except MemoryError:
+        sys.exit(
+            "Error: Ran out of memory. Lower the model's size settings, such as k, factors or block_size."
+        )
     except BrokenPipeError:
         # The reader, such as `head`, has all that it wants.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

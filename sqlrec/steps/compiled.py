@@ -43,16 +43,34 @@ def run_compiled(
     cut: Cut,
     progress: Progress,
     kept: dict[Side, "Matrix"] | None = None,
+    parts: int = 1,
 ) -> Sql:
     """`kept` carries a matrix from one product to the next, whose left side is often this one's right."""
     result = engine.create_scratch(name, engine.render("operators/no_ranks", cut=cut))
     with engine.memory_set_aside(memory):
-        job = _Job(engine, product, cut, {} if kept is None else kept)
-        tasks = job.tasks(engine.threads())
-        for done, ranks in enumerate(in_order(job.run, tasks, engine.threads()), 1):
-            engine.append_arrays(result, ranks)
-            progress.update(done, len(tasks))
+        for part in range(parts):
+            job = _Job(engine, *_share(engine, product, cut, part, parts), {} if kept is None else kept)
+            tasks = job.tasks(engine.threads())
+            for done, ranks in enumerate(in_order(job.run, tasks, engine.threads()), 1):
+                engine.append_arrays(result, ranks)
+                progress.update(part * len(tasks) + done, parts * len(tasks))
+            del job
     return result
+
+
+def _share(engine: DuckDB, product: Product, cut: Cut, part: int, parts: int) -> tuple[Product, Cut]:
+    """The same product, for one of `parts` shares of its rows."""
+    if parts == 1:
+        return product, cut
+
+    def of(relation: Sql, key: str) -> Sql:
+        return Sql(
+            f"({engine.render('operators/share', relation=relation, key=key, part=part, parts=parts)})"
+        )
+
+    left = replace(product.left, relation=of(product.left.relation, product.left.key))
+    excluded, only = (pairs and of(pairs, cut.row) for pairs in (cut.excluded, cut.only))
+    return replace(product, left=left), replace(cut, excluded=excluded, only=only)
 
 
 class _Job:

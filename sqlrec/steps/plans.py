@@ -60,11 +60,14 @@ class Planner:
         if terms >= needed and not self.sql_only:
             from sqlrec.steps import compiled
 
-            memory = compiled.memory_needed(product, left, right)
-            if memory < engine.memory_limit() * compiled.SHARE_OF_MEMORY:
-                self.used.add("compiled")
-                _numba_wanted.set()
-                return partial(compiled.run_compiled, engine, memory, kept=self._kept)
+            room = engine.memory_limit() * compiled.SHARE_OF_MEMORY
+            # The right side must be whole, but the left can go through in parts.
+            for parts in (1, 2, 4, 8, 16):
+                memory = compiled.memory_needed(product, left // parts, right)
+                if memory < room:
+                    self.used.add("compiled")
+                    _numba_wanted.set()
+                    return partial(compiled.run_compiled, engine, memory, kept=self._kept, parts=parts)
         self.used.add("sql")
         return partial(run_in_blocks, engine, right) if terms > BLOCK_TERMS / 10 else None
 
