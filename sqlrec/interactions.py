@@ -189,7 +189,8 @@ def _interactions(steps: Steps, source: Source, coding: Coding, users: Sql, draf
     pairs = counted = coding.pairs(steps, "draft_pairs" if draft else "pairs", events, users)
     units = users
     if by_baskets:
-        lines = steps.view("basket_events", "interactions/basket_events", events=events)
+        shared = _shared_baskets(steps, events) if shape.user else None
+        lines = steps.view("basket_events", "interactions/basket_events", events=events, shared=shared)
         units = steps.table("baskets", "interactions/users", events=lines, follows=None)
         counted = coding.pairs(steps, "draft_basket_pairs" if draft else "basket_pairs", lines, units)
     heavy = _heavy(steps, units, counted, settings.max_history, "basket" if by_baskets else "user")
@@ -217,6 +218,15 @@ def _interactions(steps: Steps, source: Source, coding: Coding, users: Sql, draf
         users=units if draft and not may_lose_users else None,
     )
     return Data(source, coding, interactions, population, everyone, by_baskets)
+
+
+def _shared_baskets(steps: Steps, events: Sql) -> Sql | None:
+    shared = steps.table("shared_baskets", "interactions/shared_baskets", events=events)
+    if not steps.has_data:
+        return shared
+    if found := steps.count(shared):
+        log.info(f"{found:,} basket id(s) have several users. Each user's part is a basket of its own.")
+    return shared if found else None
 
 
 def _renumbered(steps: Steps, name: str, pairs: Sql, coding: Coding) -> Sql:

@@ -258,3 +258,15 @@ def test_mining_imports_no_heavy_library():
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert "b => a" in printed
     assert printed.endswith("set()\n")
+
+
+def test_orders_that_are_numbered_for_each_user_are_not_merged(rec):
+    rec.load(events("u1:a,b,c u2:a,c").assign(order_number=[1, 1, 2, 1, 1]))
+    found = rec.itemsets(min_count=1)
+    assert {"".join(row.items): round(row.support * 3) for row in found.itertuples()} == {
+        "a": 2,
+        "b": 1,
+        "c": 2,
+        "ab": 1,
+        "ac": 1,
+    }

@@ -1,11 +1,22 @@
 -- Events with the basket in the place of the user, so that the same steps count baskets.
 select
-    basket_id as user_id,
+{% if shared %}
+    -- Two users never fill one basket, even under one id.
+    cast(events.basket_id as {{ text }}) || case
+        when shared.basket_id is null then ''
+        else ' of ' || coalesce(cast(events.user_id as {{ text }}), '')
+    end as user_id,
+{% else %}
+    events.basket_id as user_id,
+{% endif %}
     item_id,
     events.timestamp,
     event,
     rating,
     quantity,
-    basket_id
+    events.basket_id
 from {{ events }} as events
-where basket_id is not null
+{% if shared %}
+left join {{ shared }} as shared on shared.basket_id = events.basket_id
+{% endif %}
+where events.basket_id is not null

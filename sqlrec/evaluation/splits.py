@@ -69,7 +69,8 @@ def make_folds(
             raise SqlrecError(f"--split {kind} needs users, and these events have none. Use --split random.")
         log.info("The events have no users, so each basket stands for one: the test is to complete it.")
         source = replace(
-            source, events=steps.view("baskets", "interactions/basket_events", events=source.events)
+            source,
+            events=steps.view("baskets", "interactions/basket_events", events=source.events, shared=None),
         )
         kind, has_baskets = kind or "random", False
     if kind in ("time", "last") and not counts["has_time"]:
