@@ -97,6 +97,7 @@ def plan(session: Session, store: Store, request: Request) -> list[Built]:
         raise SqlrecError(
             f"Models' names must differ by more than case, - and _: {', '.join(sorted(everyone))}."
         )
+    _served(session, store, request, list(everyone - set(request.drop)))
     asked = request.models or names[:1]
     records = [
         _record(session, store, name, request if name in asked else replace(request, settings=None))
@@ -171,23 +172,25 @@ def build(session: Session, request: Request) -> Rows:
             for name in request.drop:
                 store.state["models"].pop(name, None)
             store.state |= {"source": location, "rules": asdict(rules), "last_run": last_run + len(runs)}
-            _choose_what_is_served(session, store, request)
+            store.state |= _served(session, store, request, list(store.state["models"]))
             for run in runs:
                 store.append("runs", steps.render("results/run", run=run))
+    if request.drop:
+        log.info("Dropped %s.", ", ".join(request.drop))
     return Rows.of(runs)
 
 
-def _choose_what_is_served(session: Session, store: Store, request: Request) -> None:
+def _served(session: Session, store: Store, request: Request, models: Sequence[str]) -> dict[str, Any]:
+    """The default model and the experiment, once `models` are those that are built."""
     state, config = store.state, session.config
-    if config.found:
-        state["experiment"] = config.experiment and asdict(config.experiment)
+    experiment = config.experiment and asdict(config.experiment) if config.found else state.get("experiment")
     chosen = request.models[0] if request.default else config.default_model or state.get("default_model")
-    served = [chosen, *(state.get("experiment") or {}).get("arms", ())]
-    if state["models"] and (lost := [name for name in served if name and name not in state["models"]]):
+    served = [chosen, *(experiment or {}).get("arms", ())]
+    if models and (lost := [name for name in served if name and name not in models]):
         raise SqlrecError(
             f"{lost[0]} is being served. First choose another with `build --model NAME --default`."
         )
-    state["default_model"] = (chosen or next(iter(state["models"]))) if state["models"] else None
+    return {"default_model": (chosen or models[0]) if models else None, "experiment": experiment}
 
 
 def build_one(

@@ -42,13 +42,14 @@ def names(kind: type) -> list[str]:
 
 
 def assignments(pairs: Iterable[str]) -> dict[str, str]:
-    """The KEY=VALUE pairs of --set."""
-    found = {}
+    """The KEY=VALUE pairs of --set. A key that is given again has several values, as with commas."""
+    found: dict[str, str] = {}
     for pair in pairs:
         key, equals, value = pair.partition("=")
         if not equals:
             raise SqlrecError(f'--set takes KEY=VALUE, as in --set k=100, not "{pair}".')
-        found[key.strip().replace("-", "_")] = value.strip()
+        key, value = key.strip().replace("-", "_"), value.strip()
+        found[key] = value if found.get(key, value) == value else f"{found[key]},{value}"
     return found
 
 

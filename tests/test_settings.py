@@ -30,6 +30,7 @@ def test_numbers_from_numpy_are_stored_and_swept(rec):
     [
         ({"n": 2.5}, "whole number"),
         ({"n": "2"}, "whole number"),
+        ({"settings": {"model": "item-knn"}}, "Unknown setting"),
         ({"settings": {"max_history": float("inf")}}, "whole number"),
         ({"model": "popular", "drop": "popular"}, "both --model and --drop"),
         ({"drop": "popular", "n": 3}, "name the --model"),
@@ -119,3 +120,22 @@ def test_an_empty_query_and_a_read_only_build_are_explained():
             rec.query(" ;")
         with pytest.raises(SqlrecError, match="without read_only"):
             rec.build(model="popular")
+
+
+def test_a_key_that_is_set_twice_loses_no_value(cli):
+    random_events(0).to_csv("events.csv", index=False)
+    cli("load", "events.csv")
+    twice = ("--model", "item-knn", "--set", "k=2", "--set", "k=3")
+    assert {row["variant"] for row in cli("evaluate", *twice, "--format", "json").rows} == {
+        None,
+        "k=2",
+        "k=3",
+    }
+    assert '"2,3"' in cli("build", *twice, ok=False).err
+
+
+def test_dropping_what_is_served_is_refused_before_anything_is_loaded(rec):
+    rec.build(SHOP, model="popular")
+    with pytest.raises(SqlrecError, match="is being served"):
+        rec.build(events("u9:z"), model="item-knn", drop="popular")
+    assert len(rec.query("select * from events")) == len(SHOP)

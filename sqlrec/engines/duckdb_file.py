@@ -106,7 +106,7 @@ def with_advice(cause: str) -> str:
     if re.search("Corrupt database file|Could not read enough bytes|Failure while replaying WAL", cause):
         return f"The database is damaged. Restore a backup, or build anew under another --db. {cause}"
     if "attached in read-only mode" in cause:
-        return "The database is open for reading only. Connect without read_only to store results."
+        return "The database is open for reading only. To write to it, connect from Python without read_only."
     if re.search("No space left on device|File too large|Disk quota exceeded", cause):
         return f"The disk is full. Make room, and run this again. {cause}"
     return cause

@@ -59,7 +59,9 @@ def mine(
         _report(steps, data, search, levels, only_value(steps, threshold), stored)
     if n and n < stored[name]:
         log.info(f"These are the top {n:,}. The table {name} has them all.")
-    return engine.fetch(f"mining/top_{name}", relation=engine.published(name), n=n, sort=Sql(sort))
+    return engine.fetch(
+        f"mining/top_{name}", relation=engine.published(name), n=n and min(n, stored[name]), sort=Sql(sort)
+    )
 
 
 def _open(session: Session, steps: Steps, store: Store, sources: list[Any], options: ReadOptions) -> Source:

@@ -66,8 +66,8 @@ def make_model(
         raise SqlrecError(
             f'"{name}" cannot name a model. Use up to 40 letters, digits, - and _, from a letter.'
         )
-    written = {**events, **configured.get(name, {}), **overrides}
-    values = {key.replace("-", "_"): value for key, value in written.items() if key != "model"}
+    section = {key: value for key, value in configured.get(name, {}).items() if key != "model"}
+    values = {key.replace("-", "_"): value for key, value in {**events, **section, **overrides}.items()}
     own_names, event_names = settings.names(kind.Settings), settings.names(EventSettings)
     for key in values:
         if key not in own_names + event_names:
