@@ -29,7 +29,7 @@ class EaseSettings:
     degree_power: float = setting(0.35, "A user weighs 1 / their number of items to this.", low=0, high=2)
     popularity_power: float = setting(0.2, "Favours candidates rarer than the history item.", low=0, high=1)
     k: int = setting(300, "How many weights to keep for each item, by size.", low=1, high=20_000)
-    block_size: int = setting(1_500, "The most items that are solved together.", low=2, high=20_000)
+    block_size: int = setting(1_500, "The most items that are solved together.", low=2, high=5_000)
     max_items: int = setting(60_000, "Only this many of the most used items get weights.", low=2)
     max_interactions: int = setting(6_000_000, "Past this, learn from a sample of the users.", low=1)
 

@@ -19,6 +19,7 @@ Array = NDArray[Any]
 
 CORE_SHARE = 0.25
 FIRST_GROWTH = 20
+HEAD = 3_000
 # Weights are rounded to multiples of this, which hides the last digits where matrix libraries differ.
 GRID = 2.0**-30
 
@@ -35,7 +36,7 @@ def solve(
     """Each item's k weights of largest size. Item keys run from the most popular to the least."""
     found = [(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))]
     if len(entries["item_key"]):
-        gram = _Gram(entries, 2 * block_size)
+        gram = _Gram(entries, max(HEAD, block_size))
         for core, block in _blocks(nearby, gram.items, block_size):
             weights = _regress(gram.of(block), ridge, dropout, np.searchsorted(block, core))
             rows, cols = _largest(weights, k)
@@ -63,7 +64,7 @@ class _Gram:
 
 
 def _blocks(nearby: Mapping[str, Array], items: int, size: int) -> Iterator[tuple[Array, Array]]:
-    """Cores that cover the catalogue once, each with the sorted block that it is solved in."""
+    """Cores that cover the linked items once, each with the sorted block that it is solved in."""
     if items <= size:
         yield np.arange(items), np.arange(items)
         return
@@ -75,7 +76,8 @@ def _blocks(nearby: Mapping[str, Array], items: int, size: int) -> Iterator[tupl
     def nearest(core: Array, among: Array, count: int) -> Array:
         return among[np.argsort(-graph[core].sum(axis=0)[among], kind="stable")[:count]]
 
-    waiting = np.arange(items)
+    # An item that shares no user has no weights.
+    waiting = np.unique(pairs[0])
     core_size = max(1, int(size * CORE_SHARE))
     while len(waiting):
         core, waiting = waiting[:1], waiting[1:]

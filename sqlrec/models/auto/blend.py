@@ -18,6 +18,9 @@ from sqlrec.steps.product import Cut, Product, Side
 NEIGHBORS = 100
 # Small catalogues keep more of ease's weights, up to three times as many.
 EASE_WEIGHTS = 3_000_000
+# Beyond one item for this many interactions, the rest have too few users to be worth a solve.
+INTERACTIONS_PER_EASE_ITEM = 10
+LEAST_EASE_ITEMS = 3_000
 ONWARD_NEIGHBORS = 60
 SIMILAR_USERS = 60
 CHART_LENGTH = 200
@@ -77,12 +80,14 @@ def _item_signals(
     if "graph" in signals or "ease" in signals:
         found["graph"] = graph_neighbors(steps.within("graph"), data, measure)
     if "ease" in signals:
+        worthwhile = max(steps.count(data.interactions) // INTERACTIONS_PER_EASE_ITEM, LEAST_EASE_ITEMS)
         ease = EaseSettings(
             settings.ease_ridge,
             settings.ease_dropout,
             settings.ease_degree_power,
             settings.ease_popularity_power,
             k=min(max(EASE_WEIGHTS // steps.count(data.items), NEIGHBORS), 3 * NEIGHBORS),
+            max_items=min(worthwhile, EaseSettings.max_items),
         )
         found["ease"] = ease_weights(steps.within("ease"), data, ease, found["graph"])
     if "sequence" in signals or "onward" in signals:
