@@ -148,3 +148,12 @@ def test_a_link_and_the_permissions_stay(here, cli):
     assert Path("link.duckdb").is_symlink()
     assert Path(COPY).stat().st_mode & 0o777 == 0o640
     assert read(COPY, "select count(distinct user_id) from recommendations") == [(7,)]
+
+
+def test_a_shared_order_number_does_not_make_one_buyers_pair_look_common():
+    rows = events("u1:a,b,a,b,a,b u2:a u3:a u4:b").assign(order_number=[1, 1, 2, 2, 3, 3, 1, 1, 1])
+    with sqlrec.connect() as rec:
+        rec.build(rows, model="item-knn", settings={"count_by": "baskets"}, publish="copy.duckdb")
+        assert len(rec.query("select * from similar_items")) == 2
+    with sqlrec.connect("copy.duckdb") as copy:
+        assert copy.query("select * from similar_items").empty

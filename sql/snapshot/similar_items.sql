@@ -9,6 +9,7 @@ with common as (
 -- Here `together` counts baskets, and one person may have filled them all. A guest is known only by a basket.
 buyers as (
     select
+        user_id,
         item_id,
         basket_id,
         coalesce('user ' || cast(user_id as {{ text }}), 'basket ' || cast(basket_id as {{ text }})) as buyer
@@ -19,7 +20,7 @@ buyers as (
 backed as (
     select common.item_id, common.similar_id
     from buyers as ours
-    join buyers as theirs on theirs.basket_id = ours.basket_id
+    join buyers as theirs on theirs.basket_id = ours.basket_id and coalesce(theirs.user_id = ours.user_id, true)
     join common on common.item_id = ours.item_id and common.similar_id = theirs.item_id
     group by common.item_id, common.similar_id
     having count(distinct ours.buyer) >= {{ min_users }}
