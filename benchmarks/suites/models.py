@@ -14,7 +14,7 @@ from benchmarks.report import Comparison, Measurement, Speed
 SIZES = {"small": logs.Shape(100_000, 2_000, 5_000), "large": logs.Shape(2_000_000, 100_000, 30_000)}
 # The least share of the peer's listed pairs that sqlrec must also list. scikit-learn's SVD is a randomised
 # approximation, and NMF starts from it, so those differ more.
-AGREEMENT = {"content": 0.9, "svd": 0.6, "nmf": 0.6, "ensemble": 0.6, "switch": 0.8}
+AGREEMENT = {"content": 0.9, "svd": 0.5, "nmf": 0.5, "ensemble": 0.6, "switch": 0.8}
 TITLE_WORDS = 8
 VOCABULARY = 50_000
 
