@@ -4,127 +4,37 @@ import json
 import logging
 import os
 import time
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from sqlrec import ingest, results, snapshot
 from sqlrec.audits import audit
-from sqlrec.built import FITTED, Built, built_models, current_rules, data_version, find_built, report_lapsed
+from sqlrec.built import FITTED, Built, built_models, current_rules, data_version, report_lapsed
 from sqlrec.config import Rules
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.ingest.options import Columns, ReadOptions
+from sqlrec.ingest.options import ReadOptions
 from sqlrec.interactions import Audience, Data, follows_in_effect, prepare
-from sqlrec.lists import check_length, eligibility, make_lists
-from sqlrec.models import DEFAULT_MODEL, kind_of, make_model
+from sqlrec.lists import eligibility, make_lists
+from sqlrec.models import kind_of
 from sqlrec.models.base import Fitted, Model
 from sqlrec.models.hybrids import fit_once
+from sqlrec.planning import Request, plan, what_is_served
 from sqlrec.rows import Rows
 from sqlrec.session import Session
-from sqlrec.settings import plain
 from sqlrec.source import Source, locate, open_source
-from sqlrec.steps.base import Steps, slug
+from sqlrec.steps.base import Steps
 from sqlrec.steps.plans import start_numba
 from sqlrec.steps.runner import Runner, running
 from sqlrec.store import Store
 
-__all__ = [
-    "Request",
-    "build",
-    "configure",
-    "current_rules",
-    "load_and_build",
-    "model_tables",
-    "plan",
-    "relist",
-]
 log = logging.getLogger("sqlrec")
 
 # Files of this size nearly always give enough work for the compiled plan.
 BYTES_THAT_NEED_NUMBA = 2_000_000
-
-
-@dataclass(frozen=True)
-class Request:
-    """The options of `sqlrec build`. What is left out stays as the last build had it."""
-
-    models: Sequence[str] = ()
-    settings: Mapping[str, Any] | None = None
-    n: int | None = None
-    repeats: bool | None = None
-    default: bool = False
-    drop: Sequence[str] = ()
-    sql_only: bool = False
-    columns: Columns | None = None
-
-
-def configure(session: Session, store: Store, name: str, overrides: Mapping[str, Any] | None = None) -> Model:
-    """The model that `build --model name` would fit, knowing nothing of what earlier fits chose."""
-    record = _record(session, store, name, Request(settings=overrides))
-    model = record.model()
-    model.repeats = record.under(current_rules(session, store)).repeats
-    return model
-
-
-def plan(session: Session, store: Store, request: Request) -> list[Built]:
-    """What a request will build. Mistakes in it are found here, before any work."""
-    built, config = built_models(store), session.config
-    for name in request.drop:
-        find_built(store, name)
-        if name in request.models:
-            raise SqlrecError(f"{name} is after both --model and --drop. Give one of them.")
-    if request.drop and not request.models and (request.settings or request.n or request.repeats is not None):
-        raise SqlrecError("With --drop, name the --model that --set, -n or --repeats is for.")
-    if request.default and len(request.models) != 1:
-        raise SqlrecError("--default needs exactly one --model.")
-    names = list(request.models)
-    if not names and not request.drop:
-        names = [store.state["default_model"]] if built and request.settings else list(built)
-    needed = [config.default_model, *(config.experiment.arms if config.experiment else ())]
-    for name in filter(None, needed):
-        if name in request.drop:
-            raise SqlrecError(f"sqlrec.toml serves {name}, so it cannot be dropped. Change that first.")
-        if name not in built:
-            names.append(name)
-    names = list(dict.fromkeys(names or ([] if request.drop else [DEFAULT_MODEL])))
-    if request.default and config.default_model not in (None, names[0]):
-        raise SqlrecError(f"sqlrec.toml sets default_model to {config.default_model}. Change it there.")
-    everyone = {*built, *names}
-    if len({slug(name) for name in everyone}) < len(everyone):
-        raise SqlrecError(
-            f"Models' names must differ by more than case, - and _: {', '.join(sorted(everyone))}."
-        )
-    _served(session, store, request, list(everyone - set(request.drop)))
-    asked = request.models or names[:1]
-    records = [
-        _record(session, store, name, request if name in asked else replace(request, settings=None))
-        for name in names
-    ]
-    for record in records:
-        record.model()
-    for name in config.models:
-        make_model(name, config.models, config.events, {})
-    return records
-
-
-def _record(session: Session, store: Store, name: str, request: Request) -> Built:
-    config, built = session.config, built_models(store)
-    record = built.get(name, Built(name))
-    if config.found:
-        record = record.refreshed(config)
-    elif name not in built and built:
-        default = find_built(store)
-        record = replace(record, events=default.events, configured=default.configured)
-    given = {key.replace("-", "_"): plain(value) for key, value in (request.settings or {}).items()}
-    return replace(
-        record,
-        overrides=given or record.overrides,
-        n=check_length(record.n if request.n is None else request.n),
-        repeats=record.repeats if request.repeats is None else request.repeats,
-    )
 
 
 def load_and_build(
@@ -172,25 +82,12 @@ def build(session: Session, request: Request) -> Rows:
             for name in request.drop:
                 store.state["models"].pop(name, None)
             store.state |= {"source": location, "rules": asdict(rules), "last_run": last_run + len(runs)}
-            store.state |= _served(session, store, request, list(store.state["models"]))
+            store.state |= what_is_served(session, store, request, list(store.state["models"]))
             for run in runs:
                 store.append("runs", steps.render("results/run", run=run))
     if request.drop:
         log.info("Dropped %s.", ", ".join(request.drop))
     return Rows.of(runs)
-
-
-def _served(session: Session, store: Store, request: Request, models: Sequence[str]) -> dict[str, Any]:
-    """The default model and the experiment, once `models` are those that are built."""
-    state, config = store.state, session.config
-    experiment = config.experiment and asdict(config.experiment) if config.found else state.get("experiment")
-    chosen = request.models[0] if request.default else config.default_model or state.get("default_model")
-    served = [chosen, *(experiment or {}).get("arms", ())]
-    if models and (lost := [name for name in served if name and name not in models]):
-        raise SqlrecError(
-            f"{lost[0]} is being served. First choose another with `build --model NAME --default`."
-        )
-    return {"default_model": (chosen or models[0]) if models else None, "experiment": experiment}
 
 
 def build_one(

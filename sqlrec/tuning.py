@@ -7,7 +7,7 @@ from typing import Any
 
 import tomlkit
 
-from sqlrec import building
+from sqlrec import building, planning
 from sqlrec.built import built_models, current_rules
 from sqlrec.config import DEFAULT_CONFIG, Rules
 from sqlrec.errors import SqlrecError
@@ -32,7 +32,7 @@ def tune(session: Session, name: str, trials: int, seed: int, write: bool) -> Ro
     if not 1 <= trials <= MOST_TRIALS:
         raise SqlrecError(f"--trials must be from 1 to {MOST_TRIALS:,}, not {trials}.")
     store = session.store()
-    model, record = building.configure(session, store, name), built_models(store).get(name)
+    model, record = planning.configure(session, store, name), built_models(store).get(name)
     if not isinstance(model, Auto):
         raise SqlrecError(
             f"tune is for auto. Compare the settings of {name} with `sqlrec evaluate --set KEY=A,B`."
@@ -49,7 +49,7 @@ def tune(session: Session, name: str, trials: int, seed: int, write: bool) -> Ro
         _check_no_file_is_missing(session, store)
     outcome, choice = _search(session, model, trials, seed)
     log.info("%s chose %s", name, outcome)
-    request = building.Request([name])
+    request = planning.Request([name])
     if write:
         _write(session, name, outcome.best.settings)
     else:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sqlrec import building
+from sqlrec import building, planning
 from sqlrec.api.loading import as_sources, read_options
 from sqlrec.session import Session
 
@@ -29,7 +29,7 @@ class Building(Session):
     ) -> "pd.DataFrame":
         """Load `source` if there is one, with `options` as for `load`; then build. Returns the new `runs`."""
         reading = read_options(options)
-        request = building.Request(
+        request = planning.Request(
             as_sources(model), settings, n, repeats, default, as_sources(drop), sql_only, reading
         )
         sources = [] if source is None else as_sources(source)

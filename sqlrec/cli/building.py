@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from sqlrec import building, settings
+from sqlrec import building, planning, settings
 from sqlrec.cli import output
 from sqlrec.cli.options import Assignments, Database, Format, ListLength, Repeats, SqlOnly
 from sqlrec.ingest.options import ReadOptions
@@ -35,7 +35,7 @@ def build(
 ) -> None:
     """Fit models and store every user's list."""
     overrides = settings.assignments(assignments or ())
-    request = building.Request(model or (), overrides, n, repeats, default, drop or (), sql_only, options)
+    request = planning.Request(model or (), overrides, n, repeats, default, drop or (), sql_only, options)
     with database.open(read_only=False) as session:
         runs = building.load_and_build(session, files or [], options, request, publish)
     if format == "table":

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from sqlrec import building, mining, results
+from sqlrec import building, mining, planning, results
 from sqlrec.built import FITTED, current_events, current_rules
 from sqlrec.compiling.inputs import Inputs, from_database, from_options
 from sqlrec.dialects import DIALECTS, Dialect, Sql
@@ -74,8 +74,8 @@ Recorded = tuple[str, dict[str, Any], dict[str, Sql]]
 
 def _build(session: Session, store: Store, steps: Script, source: Source, request: Request) -> Recorded:
     name = request.model or session.config.default_model or store.state.get("default_model")
-    asked = building.Request([name] if name else [], request.settings, request.n, request.repeats)
-    built = building.plan(session, store, asked)[0]
+    asked = planning.Request([name] if name else [], request.settings, request.n, request.repeats)
+    built = planning.plan(session, store, asked)[0]
     rules, model = built.under(current_rules(session, store)), built.model()
     model.previous, model.repeats = built.notes, rules.repeats
     data = prepare(steps, source, model.events, tuple(rules.exclude_users))

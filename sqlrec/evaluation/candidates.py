@@ -7,13 +7,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, get_origin, get_type_hints
 
-from sqlrec.building import configure
 from sqlrec.built import built_models, report_lapsed
 from sqlrec.config import EventSettings
 from sqlrec.errors import SqlrecError, unknown
 from sqlrec.evaluation.options import Task
 from sqlrec.models import DEFAULT_MODEL
 from sqlrec.models.base import Model
+from sqlrec.planning import configure
 from sqlrec.session import Session
 from sqlrec.store import Store
 

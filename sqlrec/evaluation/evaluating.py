@@ -7,7 +7,6 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any, get_args
 
-from sqlrec.building import configure
 from sqlrec.built import current_events, current_rules
 from sqlrec.config import EventSettings, Rules
 from sqlrec.errors import SqlrecError, unknown
@@ -21,6 +20,7 @@ from sqlrec.evaluation.splits import Fold, checked, make_folds
 from sqlrec.ingest.follows import LATEST
 from sqlrec.ingest.options import ReadOptions
 from sqlrec.lists import DEFAULT_LENGTH, check_length
+from sqlrec.planning import configure
 from sqlrec.rows import Rows
 from sqlrec.session import Session
 from sqlrec.settings import parse, plain
