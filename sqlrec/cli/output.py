@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from decimal import Decimal
 from typing import Any
 
+from sqlrec.errors import SqlrecError
 from sqlrec.rows import Rows
 from sqlrec.spreadsheet import as_text
 
@@ -51,9 +52,15 @@ def show(rows: Rows, format: str) -> None:
 
 def _json(rows: Rows) -> None:
     def plain(value: Any) -> Any:
+        if isinstance(value, list):
+            return [plain(each) for each in value]
         value = float(value) if isinstance(value, Decimal) else value
         return None if isinstance(value, float) and not math.isfinite(value) else value
 
+    if repeated := [name for name in rows.columns if rows.columns.count(name) > 1]:
+        raise SqlrecError(
+            f'JSON needs distinct column names, and "{repeated[0]}" is there twice. Rename one with `as`.'
+        )
     records = [{name: plain(value) for name, value in record.items()} for record in rows.records()]
     print("[" + ",\n ".join(json.dumps(record, default=str) for record in records) + "]")
 

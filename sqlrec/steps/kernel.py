@@ -233,7 +233,7 @@ def _best(
                     floor = np.int64(keys[k - 1] & ~LOW_BITS).view(np.float64) * (1 - 1e-7)
     if size > Index(k):
         _keep_largest(keys, np.int64(size), k)
-    return min(np.int64(size), k)
+    return min(int(np.int64(size)), k)
 
 
 @compiled

@@ -55,11 +55,11 @@ class Runner(Steps):
         return super().top_k(name, product, cut)
 
     def rows(self, template: str, /, **params: Any) -> Rows:
-        with self.step(template):
+        with self.step(template.rpartition("/")[2]):
             return self.engine.fetch(template, **params)
 
     def arrays(self, template: str, /, **params: Any) -> dict[str, "NDArray[Any]"]:
-        with self.step(template):
+        with self.step(template.rpartition("/")[2]):
             return self.engine.arrays(self.render(template, **params))
 
     def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Sql:
