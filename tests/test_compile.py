@@ -87,6 +87,16 @@ def test_a_script_runs_again_and_leaves_their_table_alone(cli):
         assert connection.sql("select * from sqlrec.recommendations").fetchall() == [(1,)]
 
 
+def test_a_script_leaves_out_forgotten_users():
+    with duckdb.connect() as connection:
+        connection.from_df(events("u1:a u2:a,b u3:a")).to_table("visits")
+        rec = sqlrec.connect(connection, source="visits")
+        rec.build(model="popular")
+        rec.forget("u3")
+        connection.execute(rec.compile().replace('"sqlrec"', '"scripted"'))
+        assert connection.sql("select user_id from scripted.recommendations").fetchall() == [("u1",)]
+
+
 def test_a_script_mines_rules(cli):
     script = cli(
         "compile", "--dialect", "duckdb", "--min-count", 2, "--max-length", 3, "--min-confidence", 1

@@ -24,7 +24,8 @@ from tests.warehouse_helpers import (
 POSTGRES = [pytest.mark.postgres, pytest.mark.xdist_group("postgres")]
 SPARK = [pytest.mark.spark, pytest.mark.xdist_group("spark")]
 ENGINES = [pytest.param("postgres", marks=POSTGRES), pytest.param("spark", marks=SPARK)]
-ON_SPARK = KINDS if os.environ.get("SQLREC_SPARK_MODELS") == "all" else ["item-knn"]
+ALL_ON_SPARK = os.environ.get("SQLREC_SPARK_MODELS") == "all"
+ON_SPARK = KINDS if ALL_ON_SPARK else ["item-knn"]
 RULES = """
 [events]
 event_weights = { view = 0.5, purchase = 3 }
@@ -84,6 +85,20 @@ def test_settings_rank_as_they_do_locally(request, settings):
 def test_business_rules_rank_as_they_do_locally(request, more):
     Path("sqlrec.toml").write_text(RULES + more)
     check(request, "postgres", "item-knn")
+
+
+@pytest.mark.parametrize("engine", ENGINES if ALL_ON_SPARK else ENGINES[:1])
+def test_evaluation_and_mining_agree_with_a_local_run(request, engine):
+    server = request.getfixturevalue(engine)
+    put_site(server)
+    with sqlrec.connect(server.url, schema="evaluated", **SOURCES) as remote, local_site() as local:
+        for split in ("time", "random", "last") if engine == "postgres" else ("time",):
+            found, expected = (rec.evaluate(["item-knn"], split=split) for rec in (remote, local))
+            assert expected.ndcg.max() > 0
+            assert_same(found[["model", "recall", "ndcg"]], expected[["model", "recall", "ndcg"]])
+        found, expected = (rec.rules(min_count=5, max_length=3, count_by="users") for rec in (remote, local))
+        assert len(found) == len(expected) > 0
+        assert sorted(found.lift) == pytest.approx(sorted(expected.lift))
 
 
 @contextmanager

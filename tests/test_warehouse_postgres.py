@@ -12,7 +12,6 @@ from sqlrec.errors import SqlrecError
 from sqlrec.steps import warehouses
 from tests.helpers import events
 from tests.servers import Database, postgres  # noqa: F401
-from tests.warehouse_helpers import SOURCES, assert_same, local_site, put_site
 
 pytestmark = [pytest.mark.postgres, pytest.mark.xdist_group("postgres")]
 KNN = ("--model", "item-knn")
@@ -195,18 +194,6 @@ def test_no_password_is_shown(shop, cli):
         shop.sql("select * from sqlrec.sqlrec_state"),
     ]
     assert password not in str(shown)
-
-
-def test_evaluation_and_mining_agree_with_a_local_run(shop):
-    put_site(shop)
-    with sqlrec.connect(shop.url, **SOURCES) as remote, local_site() as local:
-        for options in ({}, {"split": "random"}, {"split": "last"}):
-            found, expected = (rec.evaluate(["item-knn"], **options) for rec in (remote, local))
-            assert expected.ndcg.max() > 0
-            assert_same(found[["model", "recall", "ndcg"]], expected[["model", "recall", "ndcg"]])
-        found, expected = (rec.rules(min_count=5, max_length=3, count_by="users") for rec in (remote, local))
-        assert len(found) == len(expected) > 0
-        assert sorted(found.lift) == pytest.approx(sorted(expected.lift))
 
 
 def test_a_table_survives_the_trip_down_and_up(shop, rec):

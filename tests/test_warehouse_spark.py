@@ -4,11 +4,15 @@ import pytest
 
 import sqlrec
 from benchmarks.postgres_server import free_port
+from sqlrec.compiling.columns import RESULT_COLUMNS
+from sqlrec.compiling.program import Request, record
 from sqlrec.errors import SqlrecError
+from sqlrec.mining.settings import Search
+from sqlrec.models import KINDS
 from sqlrec.steps import warehouses
 from tests.helpers import events, random_events
 from tests.servers import spark  # noqa: F401
-from tests.warehouse_helpers import assert_same, ranks
+from tests.warehouse_helpers import REFUSE, assert_same, local_site, ranks, site
 
 pytestmark = [pytest.mark.spark, pytest.mark.xdist_group("spark")]
 
@@ -36,6 +40,27 @@ def test_a_session_builds_with_heavy_users_split_and_a_script_agrees(cluster, re
         for name in ("recommendations", "similar_items"):
             for schema in ("skewed", "scripted"):
                 assert_same(ranks(remote.query, f"{schema}.{name}"), ranks(rec.query, name))
+
+
+@pytest.mark.parametrize("model", [*(kind for kind in KINDS if kind not in REFUSE["spark"]), None])
+def test_spark_accepts_the_steps_of_every_model_and_of_mining(cluster, model):
+    """Each step is checked against the columns of those before it. Nothing runs, so this is quick."""
+
+    def declare(name, columns):
+        # Empty, so that a plan does not grow with all the steps before it.
+        nulls = ", ".join(f"cast(null as {kind}) as `{column}`" for column, kind in columns)
+        cluster.session.sql(f"create or replace temporary view checked_{name} as select {nulls}")
+
+    with local_site() as rec:
+        for name in site():
+            columns = rec.engine.columns(rec.engine.published(name))
+            declare(name, [(column, kind.replace("VARCHAR", "string")) for column, kind in columns.items()])
+        search = Search() if model else Search(min_count=2, max_length=3)
+        program = record(rec, Request("spark", model, search=search, look=True))
+    for step in program.steps + program.results:
+        result = cluster.session.sql(step.body("checked_{}".format))
+        declare(step.name, result.dtypes)
+    assert result.columns == list(RESULT_COLUMNS[step.name])
 
 
 def test_readers_see_old_rows_until_all_are_written_and_nothing_piles_up(cluster):

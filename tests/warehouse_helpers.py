@@ -14,7 +14,7 @@ RANKS = {
 }
 SOURCES = {"source": "shop.events", "items_source": "shop.items", "follows_source": "shop.follows"}
 # These solve dense systems in memory, or read text with functions that only some engines have.
-REFUSE = {"postgres": {"svd", "nmf"}, "spark": {"svd", "nmf", "content"}}
+REFUSE = {"postgres": {"svd", "nmf", "ease"}, "spark": {"svd", "nmf", "ease", "content"}}
 
 
 @cache

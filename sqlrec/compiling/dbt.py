@@ -84,8 +84,11 @@ def _properties(program: Program) -> dict[str, Any]:
 
 
 def _source(program: Program, kind: str, parts: list[str]) -> dict[str, Any]:
-    # dbt puts quotes around a name, but escapes none inside it.
-    spelled = [_not_jinja(program.dialect.identifier(part)[1:-1]) for part in parts]
+    # dbt puts quotes around a name, but only its DuckDB adapter escapes those inside it.
+    dialect = program.dialect
+    spelled = [
+        _not_jinja(part if dialect.name == "duckdb" else dialect.identifier(part)[1:-1]) for part in parts
+    ]
     place = dict(zip(("schema", "database"), reversed(spelled[:-1]), strict=False))
     return {
         "name": f"sqlrec_{kind}",

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlrec.engines.names import split_name
 from sqlrec.errors import SqlrecError
+from sqlrec.forgotten import without_forgotten
 from sqlrec.ingest.headers import NO_COLUMN, chosen_columns, match_columns
 from sqlrec.ingest.options import Columns
 from sqlrec.session import Session
@@ -25,6 +26,8 @@ class Inputs:
     location: dict[str, Any]
     #: The type of each of the items' columns.
     item_types: dict[str, str] = field(default_factory=dict)
+    #: The database's state, which says who has been forgotten.
+    state: dict[str, Any] = field(default_factory=dict)
 
     def tables(self) -> dict[str, list[str]]:
         """The parts of each table's name."""
@@ -39,9 +42,10 @@ class Inputs:
             else (None, ())
         )
         follows = their_follows(steps, reference("follows"), found["follows"]) if "follows" in found else None
-        return Source(
+        source = Source(
             events, shape, catalog, columns, follows, reference("tags") if "tags" in found else None
         )
+        return without_forgotten(steps, self.state, source, found)
 
 
 def from_database(session: Session, store: Store, columns: Columns) -> Inputs:
@@ -56,7 +60,7 @@ def from_database(session: Session, store: Store, columns: Columns) -> Inputs:
     if "events" not in location:
         raise SqlrecError(f"{engine.label} has no events. Name a table with --source, or leave out --db.")
     items = location.get("items")
-    return Inputs(location, engine.columns(engine.source(items["table"])) if items else {})
+    return Inputs(location, engine.columns(engine.source(items["table"])) if items else {}, store.state)
 
 
 def from_options(session: Session, columns: Columns, catalog_columns: str | None) -> Inputs:

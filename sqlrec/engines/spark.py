@@ -7,6 +7,7 @@ new ones, and switches the views only when all are written.
 import re
 import secrets
 import time
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -263,6 +264,9 @@ def _connect(url: str, label: str) -> Any:
     from pyspark.sql.connect.client.retries import DefaultPolicy
     from pyspark.sql.connect.session import SparkSession
 
+    # sqlrec uses pandas only to hand results over, and has its own message for a lost server.
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+    warnings.filterwarnings("ignore", r"\[RETRIES_EXCEEDED")
     session = None
     try:
         session = SparkSession(url)
