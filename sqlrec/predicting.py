@@ -1,6 +1,7 @@
 """`predict`: the rating that a user would give an item."""
 
-from dataclasses import replace
+import logging
+from dataclasses import asdict, replace
 from typing import Any
 
 from sqlrec import ingest
@@ -10,12 +11,15 @@ from sqlrec.engines.duckdb import DuckDB
 from sqlrec.errors import SqlrecError
 from sqlrec.ingest.options import ReadOptions
 from sqlrec.interactions import Audience, Data, follows_in_effect
+from sqlrec.models import make_model
 from sqlrec.models.base import Fitted, Model
 from sqlrec.models.baseline import Baseline, current, known_ratings
 from sqlrec.rows import Rows
 from sqlrec.session import Session
 from sqlrec.steps.base import Steps
 from sqlrec.steps.runner import running
+
+log = logging.getLogger("sqlrec")
 
 NO_RATINGS = (
     "The events have no ratings to predict from. Load them with --rating-column, or use `sqlrec recommend`."
@@ -37,6 +41,11 @@ def predict(
     question = Question.about(session, store, model)
     if not question.built.shape["rating"]:
         raise SqlrecError(NO_RATINGS)
+    if model is None and type(question.model).predict is Model.predict:
+        log.info("%s only makes lists, so item-knn predicts, with its defaults.", question.built.name)
+        # It needs no table but the ratings, so it need not have been built.
+        stand_in = make_model("item-knn", {}, asdict(question.model.events), {})
+        question = replace(question, model=stand_in, fitted=Fitted(notes={"values": "rating"}))
     if pairs is None:
         ids = {"user": typed_id(store, "user", user), "item": typed_id(store, "item", item)}
         asked = question.steps.view("pair", "predict/one_pair", **ids)
@@ -59,23 +68,21 @@ def predictions(steps: Steps, model: Model, fitted: Fitted, data: Data, pairs: S
     """(user_id, item_id, prediction, source), once for each distinct (user_id, item_id) of `pairs`."""
     if not data.coding.shape.rating:
         raise SqlrecError(NO_RATINGS)
-    return _predictions(steps, model, fitted, data.everyone, data.everyone, pairs)
+    ratings = {"ratings": known_ratings(steps, current(steps, data.everyone))}
+    return _predictions(steps, model, replace(fitted, tables=ratings | fitted.tables), data.everyone, pairs)
 
 
 def _from_built(steps: Steps, question: Question, audience: Audience, pairs: Sql) -> Sql:
-    everyone = audience
-    if not {"ratings", "baseline_mean"} & set(question.fitted.tables):
-        everyone = Audience.of_events(
-            steps, question.coding, question.tables["users"], question.source.events, None
-        )
-    return _predictions(steps, question.model, question.fitted, audience, everyone, pairs)
+    fitted, tables = question.fitted, question.tables
+    if not {"ratings", "baseline_mean"} & set(fitted.tables):
+        everyone = Audience.of_events(steps, question.coding, tables["users"], question.source.events, None)
+        now = {"ratings": known_ratings(steps, current(steps, everyone)), "population": tables["population"]}
+        fitted = replace(fitted, tables=now | fitted.tables)
+    return _predictions(steps, question.model, fitted, audience, pairs)
 
 
-def _predictions(
-    steps: Steps, model: Model, fitted: Fitted, audience: Audience, everyone: Audience, pairs: Sql
-) -> Sql:
-    """`everyone` is what the baseline is fitted to, where the model has kept neither one nor its ratings."""
-    baseline = Baseline.of(steps, {"ratings": known_ratings(steps, current(steps, everyone))} | fitted.tables)
+def _predictions(steps: Steps, model: Model, fitted: Fitted, audience: Audience, pairs: Sql) -> Sql:
+    baseline = Baseline.of(steps, fitted.tables)
     keyed = steps.table(
         "keyed_pairs", "predict/keyed", pairs=pairs, users=audience.users, items=audience.coding.items
     )

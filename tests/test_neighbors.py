@@ -32,17 +32,18 @@ def check_lists(rec, seed, by, settings):
     assert_lists(rec, f"{by}-knn", ratings, reference.scores(ratings, by, **settings))
 
 
-@pytest.mark.parametrize("by", ["item", "user"])
-@pytest.mark.parametrize("turn", range(10))
-def test_lists_equal_the_reference(rec, by, turn):
-    shift = turn + 3 * (by == "user")
-    settings = {"similarity": reference.MEASURES[turn], "aggregation": AGGREGATIONS[shift % 6]}
-    check_lists(rec, turn, by, settings | NEIGHBORHOODS[(turn + shift // 6) % 3])
+@pytest.mark.parametrize("turn", range(12))
+def test_lists_equal_the_reference(rec, turn):
+    """Each aggregation for items and for users, with the measures and neighbourhoods in turn."""
+    settings = {"similarity": reference.MEASURES[(turn + 2) % 10], "aggregation": AGGREGATIONS[turn % 6]}
+    check_lists(
+        rec, turn, ["item", "user"][turn // 6], settings | NEIGHBORHOODS[(turn + 2 * (turn // 6)) % 3]
+    )
 
 
 @pytest.mark.parametrize("by", ["item", "user"])
 def test_work_in_parts_gives_the_same(rec, by, monkeypatch):
-    monkeypatch.setattr(neighbors, "TERMS_PER_PART", 150)
+    monkeypatch.setattr(neighbors, "TERMS_PER_PART", 100)
     settings = {"similarity": "pearson", "center": "item", "aggregation": "mean-centered", "k": 4}
     check_lists(rec, 1, by, settings)
     assert_predictions(rec, reference.random_ratings(1), by, settings | {"known": True})
@@ -92,6 +93,14 @@ def test_a_plain_build_predicts_with_the_rating_defaults(rec, by):
     assert rec.predict(found.user_id, found.item_id).prediction[0] == pytest.approx(found.prediction)
 
 
+def test_item_knn_predicts_for_a_default_model_that_cannot(rec):
+    rows = reference.as_events(reference.random_ratings(2))
+    rec.build(rows, model=["popular", "item-knn"])
+    found = rec.predict(pairs=rows)
+    assert "item-knn" in set(found.source)
+    pd.testing.assert_frame_equal(found, rec.predict(pairs=rows, model="item-knn"))
+
+
 def test_predict_keeps_the_files_order_and_answers_for_strangers(cli, tmp_path):
     events("u1:a=5,b=4 u2:a=3,b=2 u3:a=1").to_csv("ratings.csv", index=False)
     cli(
@@ -112,6 +121,8 @@ def test_predict_keeps_the_files_order_and_answers_for_strangers(cli, tmp_path):
         ("u3", "b", 1, "item-knn"),
         ("u1", "a", 4, "item-knn"),
     ]
+    alone = cli("predict", "--user", "nobody", "--item", "new", "--format", "json").rows
+    assert alone == rows[1:2]
     assert "--user and --item" in cli("predict", "--user", "u1", ok=False).err
 
 

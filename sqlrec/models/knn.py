@@ -1,7 +1,7 @@
 """What item-based and user-based neighbours have in common."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any, ClassVar, Literal
 
 from sqlrec.config import EventSettings
@@ -30,7 +30,14 @@ class Knn(Model):
         self.for_ratings = settle(settings, self.by, for_ratings=True)
 
     def describe(self) -> dict[str, Any]:
-        return super().describe() | self.for_lists.describe()
+        """The three choices as settled for lists, and whatever else is not at its default."""
+        usual = asdict(type(self.settings)())
+        changed = {
+            name: value
+            for name, value in super().describe().items()
+            if name not in usual or value != usual[name]
+        }
+        return self.for_lists.describe() | changed
 
     def by_users(self, steps: Steps, data: Data) -> Data:
         """Ratings and neighbours belong to users, even where items are counted by baskets."""

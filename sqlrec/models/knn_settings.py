@@ -80,8 +80,9 @@ class Recipe:
         return self.averages or self.measure_center is not None
 
     def describe(self) -> dict[str, Any]:
-        chosen = {"similarity": self.measure.similarity, "k": self.measure.k, "damping": self.damping}
-        return chosen | {"neighborhood": self.neighborhood, "aggregation": self.aggregation}
+        choices = {"neighborhood": self.neighborhood, "aggregation": self.aggregation}
+        limits = {name: getattr(self.measure, name) for name in ("k", "min_count", "shrink")}
+        return {"similarity": self.measure.similarity} | choices | limits
 
 
 def settle(settings: KnnSettings, by: Literal["item", "user"], for_ratings: bool) -> Recipe:
