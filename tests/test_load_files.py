@@ -258,6 +258,8 @@ def baskets(rec):
         "whole milk,tea /  / tea , jam,eggs",
         "whole milk;tea;; / tea;jam;eggs;",
         '# From the till / "whole milk","tea"\r\n"tea",jam, "eggs"',
+        "Sales export March /  / whole milk,tea / tea,jam,eggs",
+        "Sales;; / March;; / ;; / whole milk;tea; / tea;jam;eggs",
         "Item(s),Item 1,Item 2,Item 3 / 2,whole milk,tea, / 3,tea,jam,eggs",
         ",0,1,2 / 10,whole milk,tea, / 11,tea,jam,eggs",
         "order_id,items / o1,whole milk,tea / o2,tea,jam,eggs",
@@ -274,6 +276,11 @@ def test_baskets_ragged_padded_or_headed(rec, text):
     ("text", "expected"),
     [
         ("0 1 2  / 2  7 8", [["0", "1", "2"], ["2", "7", "8"]]),
+        ("Sales, March 2026 / 2 3 4 / 1 5", [["1", "5"], ["2", "3", "4"]]),
+        ("POST / 2,3", [["2", "3"], ["POST"]]),
+        ("tea /  / tea,jam", [["tea"], ["tea", "jam"]]),
+        ("oil /  / tea,jam /  / egg", [["egg"], ["oil"], ["tea", "jam"]]),
+        ("rye bread / tea,jam", [["rye bread"], ["tea", "jam"]]),
         ("2 3 4 / 1 5", [["1", "5"], ["2", "3", "4"]]),
         ("item1,item2 / item3", [["item1", "item2"], ["item3"]]),
         ('#1,"a, ""b""",6" pan', [["#1", 'a, "b"', '6" pan']]),
@@ -282,6 +289,13 @@ def test_baskets_ragged_padded_or_headed(rec, text):
 def test_baskets_lose_no_item_to_a_header_or_a_count(rec, text, expected):
     load(rec, text, layout="baskets")
     assert baskets(rec) == expected
+
+
+def test_a_line_that_could_be_a_title_or_a_basket_is_asked_about(rec):
+    text = "Sales export March / whole milk,tea"
+    with pytest.raises(SqlrecError, match=r"line 1: .* could be a title.*--no-header"):
+        load(rec, text, layout="baskets")
+    assert load(rec, text, layout="baskets", no_header=True) == (3, 0, 0)
 
 
 def test_only_an_identical_basket_file_is_already_there(rec):

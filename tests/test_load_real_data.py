@@ -11,7 +11,7 @@ SIZES = "count(*), count(distinct user_id), count(distinct item_id), count(disti
 BASKETS = {"layout": "baskets"}
 BAKERY = {"no_header": True, "time_column": "1+2", "basket_column": 3, "item_column": 4}
 GOODS = {"encoding": "gbk", "basket_column": "id", "item_column": "Goods"}
-FILMTRUST = {"no_header": True, "user_column": 1, "item_column": 2, "rating_column": 3}
+FILMTRUST = {"no_header": True, "rating_column": 3}
 
 
 @pytest.mark.parametrize(

@@ -245,6 +245,22 @@ def test_an_unknown_link_event_needs_the_settings_file():
     assert follows(rec) == [("a", "c", 1)]
 
 
+def test_without_the_settings_file_link_events_are_read_as_at_the_last_build():
+    settings = write('[events] / cancels = { unpin = "pin" }', "sqlrec.toml")
+    with sqlrec.connect("shop.duckdb") as rec:
+        rec.build(write("user,item,event / a,x,view / b,x,view"), model="popular")
+    settings.unlink()
+    with sqlrec.connect("shop.duckdb") as rec:
+        load(rec, "user,followed,event / a,b,pin / a,c,pin / a,b,unpin", as_="follows")
+        assert follows(rec) == [("a", "c", 1)]
+
+
+@pytest.mark.parametrize(("third", "weight"), [("0.5", 0.5), ("1767225600", 1), ("2026-01-01", 1)])
+def test_an_edge_lists_third_column_is_its_weight_unless_it_is_a_time(rec, third, weight):
+    load(rec, f"1 2 {third}", as_="follows", no_header=True)
+    assert follows(rec) == [("1", "2", weight)]
+
+
 def test_reloaded_items_and_stored_lists_change_together(rec, monkeypatch):
     listed = "recommendations where user_id = 'u1' order by rank"
     load(rec, "user,item / u1,a / u2,a / u2,b / u3,a / u3,b / u3,c")

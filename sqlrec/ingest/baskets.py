@@ -12,6 +12,7 @@ from sqlrec.ingest.table import Table, Workspace
 from sqlrec.ingest.text import MAX_LINE_LENGTH, TextFile, literal_path
 
 _ITEM_HEADER = re.compile(r"((item|product|article|sku|good)(s|id|ids|list)?|v|col|column|unnamed)?\d*")
+_TWO_WORDS = re.compile(r"[^\W\d]{2}\W* \w")
 # With fewer lines of numbers, the first could equal the number of the others by chance.
 _LINES_TO_TRUST_A_COUNT = 20
 
@@ -21,13 +22,19 @@ def open_baskets(workspace: Workspace, file: TextFile, options: ReadOptions) -> 
     stated, skip = shape.stated_separator(file.head, options)
     while not options.no_header and skip < len(file.head) - 1 and file.head[skip].startswith("# "):
         skip += 1
-    separator = stated or _find_separator(file.head[skip:])
+    above_numbers = 0 if options.no_header else _lines_above_numbers(file.head[skip:])
+    separator = stated or _find_separator(file.head[skip + above_numbers :])
     rows = [shape.split(line, separator) for line in file.head[skip:]]
     header: list[str] = []
     notes = [f"The baskets start below line {skip}."] if skip else []
     if not options.no_header and (index := _find_header(rows, separator, options)) is not None:
         header, rows, skip = rows[index], rows[index + 1 :], skip + index + 1
         notes.append(f"Line {skip} is a header, not a basket (--no-header says otherwise).")
+    elif not options.no_header and (titles := above_numbers or _title_lines(rows, file.label, skip)):
+        rows, skip = rows[titles:], skip + titles
+        notes = [f"The baskets start below line {skip}, after a title (--no-header says otherwise)."]
+    if not stated and separator == " " and any(cell.isalpha() for cells in rows for cell in cells[1:]):
+        notes.append("Spaces are taken to separate the items (--separator says otherwise).")
     names = header or [f"column{number}" for number in range(1, max(map(len, rows), default=0) + 1)]
     roles = _roles(names, options, file.label)
     others = {position for positions in roles.values() for position in positions}
@@ -72,6 +79,36 @@ def _find_separator(head: list[str]) -> str:
 
     best = max(shape.SEPARATORS, key=merit)
     return best if any(merit(best)) else " "
+
+
+def _lines_above_numbers(head: list[str]) -> int:
+    """How many opening lines are prose, where all the rest hold only numbers."""
+    is_prose = (bool(not line.strip() or _TWO_WORDS.search(line)) for line in head)
+    top = next((index for index, prose in enumerate(is_prose) if not prose), 0)
+    numbers = all(re.fullmatch(r"[\d\s,;|]*", line) for line in head[top:])
+    return top if numbers and top < shape.MAX_TITLE_LINES and "".join(head[:top]).strip() else 0
+
+
+def _title_lines(rows: list[list[str]], label: str, skip: int) -> int:
+    """How many opening lines are a title: lone cells that are no item below, and then an empty row."""
+    filled = [[cell for cell in cells if cell] for cells in rows]
+    top = next((index for index, cells in enumerate(filled) if len(cells) > 1), 0)
+    if not any(filled[:top]):
+        return 0
+    while not filled[-1]:
+        filled.pop()
+    blanks = [index for index, cells in enumerate(filled) if not cells and any(filled[:index])]
+    end = blanks[-1] + 1 if blanks and blanks[-1] < min(top, shape.MAX_TITLE_LINES) else 0
+    items = {cell for cells in filled[end or top :] for cell in cells}
+    if end:
+        return end if items.isdisjoint(cell for cells in filled[:end] for cell in cells) else 0
+    line, first = next((index, cells[0]) for index, cells in enumerate(filled, skip + 1) if cells)
+    if len(first.split()) > max(2, *(len(item.split()) for item in items)):
+        raise SqlrecError(
+            f'{label}, line {line}: "{first[:60]}" could be a title or a basket of one item. '
+            'If it is a title, remove it or start it with "# ". If it is a basket, add --no-header.'
+        )
+    return 0
 
 
 def _separator_within(rows: list[list[str]], others: set[int], label: str) -> str | None:

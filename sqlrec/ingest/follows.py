@@ -1,5 +1,6 @@
 """Add to `follows`. For each pair of users, the latest word stands."""
 
+from sqlrec.built import current_events
 from sqlrec.ingest.job import Job
 
 #: One row per pair, ended links too: an older export that is loaded later must not bring one back.
@@ -19,7 +20,7 @@ ENDS = [
 
 
 def load_follows(job: Job) -> None:
-    cancels = job.session.config.events.get("cancels", {})
+    cancels = current_events(job.session, job.store).get("cancels", {})
     starts = STARTS + [name.lower() for name in cancels.values()]
     ends = ENDS + [name.lower() for name in cancels]
     links = job.stored(LATEST)

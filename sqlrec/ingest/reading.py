@@ -5,6 +5,7 @@ row disagrees is the whole source surveyed, and only then are reasons and line n
 """
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -30,6 +31,7 @@ T = TypeVar("T")
 
 SAMPLE_ROWS = 2048
 _SHORT_ID = 12
+_WEIGHT = re.compile(r"-?\d{1,4}([.,]\d+)?")
 _ADVICE = {
     "id": "is too large for a floating-point column to hold exactly. Give the ids as text or integers",
     "number": "is not a number. Correct it, give --decimal-mark",
@@ -94,6 +96,10 @@ class Reading:
         if self.kind in ("items", "follows") or len(table.names) - len(chosen) == 2:
             free = [str(n) for n in range(1, len(table.names) + 1) if str(n) not in chosen.values()]
             first: dict[str, Any] = {f"{role}_column": n for role, n in zip(needed, free, strict=False)}
+            # An edge list's third column is its weight, unless it is long enough to be a time.
+            if self.kind == "follows" and len(free) == 3 and "weight" not in chosen:
+                is_weight = _WEIGHT.fullmatch(table.first_row[int(free[2]) - 1])
+                first["weight_column"] = free[2] if is_weight else None
             return replace(self.options, **first)
         example = "--user-column 1 --item-column 2 --rating-column 3"
         raise SqlrecError(
