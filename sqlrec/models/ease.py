@@ -4,8 +4,8 @@ The defaults add the degree normalisation of Park, Yoon, Kim and Lee, "Why is No
 for Linear Recommenders?" (2025).
 """
 
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from typing import cast
 
 from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb import DuckDB
@@ -20,6 +20,8 @@ from sqlrec.steps.runner import Runner
 
 # An entry of a matrix, with the copies that are made while it is fetched and rearranged.
 BYTES_PER_ENTRY = 60
+# Each block that is being solved holds a few dense matrices.
+MOST_BLOCKS_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
@@ -44,13 +46,6 @@ def sampling_stride(steps: Steps, interactions: Sql, most: int) -> int:
     return max(1, -(-steps.count(interactions) // most))
 
 
-def library_memory(steps: Steps, size: int) -> AbstractContextManager[None]:
-    """Count a library's arrays against --memory-limit. DuckDB keeps at least half of it."""
-    if not (isinstance(steps, Runner) and isinstance(steps.engine, DuckDB)):
-        return nullcontext()
-    return steps.engine.memory_set_aside(min(size, steps.engine.memory_limit() // 2))
-
-
 def _bytes_needed(steps: Steps, data: Data, settings: EaseSettings) -> int:
     items = min(steps.count(data.items), settings.max_items)
     entries = min(steps.count(data.interactions), settings.max_interactions)
@@ -60,11 +55,13 @@ def _bytes_needed(steps: Steps, data: Data, settings: EaseSettings) -> int:
 
 
 def ease_weights(steps: Steps, data: Data, settings: EaseSettings, graph: Sql) -> Sql:
-    """(item_key, similar_key, score). `graph` says which items belong in one block."""
+    """(item_key, similar_key, score). `graph` says which items belong in one block. For DuckDB alone."""
     from sqlrec.models.ridge import solve
 
     stride = sampling_stride(steps, data.interactions, settings.max_interactions)
-    with library_memory(steps, _bytes_needed(steps, data, settings)):
+    engine = cast(DuckDB, cast(Runner, steps).engine)
+    # The arrays count against --memory-limit, of which DuckDB keeps at least half.
+    with engine.memory_set_aside(min(_bytes_needed(steps, data, settings), engine.memory_limit() // 2)):
         weights = solve(
             steps.arrays(
                 "models/ease/entries", interactions=data.interactions, settings=settings, stride=stride
@@ -74,6 +71,7 @@ def ease_weights(steps: Steps, data: Data, settings: EaseSettings, graph: Sql) -
             dropout=settings.dropout,
             block_size=settings.block_size,
             k=settings.k,
+            threads=min(engine.threads(), MOST_BLOCKS_AT_ONCE),
         )
     solved = steps.upload("solved", weights)
     scaled = steps.table("ease", "models/ease/weights", solved=solved, items=data.items, settings=settings)

@@ -5,15 +5,19 @@ items, and each core is solved with the items nearest to it, after Steck, "Marko
 Collaborative Filtering" (2019). Memory then depends on the size of a block, not of the catalogue.
 """
 
+import ctypes
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
+from numba.extending import get_cython_function_address
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.linalg import lapack
+from scipy.linalg import cython_lapack
+from threadpoolctl import threadpool_limits
 
 from sqlrec.errors import SqlrecError
+from sqlrec.steps.threads import in_order
 
 Array = NDArray[Any]
 
@@ -32,15 +36,23 @@ def solve(
     dropout: float,
     block_size: int,
     k: int,
+    threads: int = 1,
 ) -> dict[str, Array]:
     """Each item's k weights of largest size. Item keys run from the most popular to the least."""
     found = [(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))]
     if len(entries["item_key"]):
         gram = _Gram(entries, max(HEAD, block_size))
-        for core, block in _blocks(nearby, gram.items, block_size):
+
+        def of_core(task: tuple[Array, Array]) -> tuple[Array, Array, Array]:
+            core, block = task
             weights = _regress(gram.of(block), ridge, dropout, np.searchsorted(block, core))
             rows, cols = _largest(weights, k)
-            found.append((core[rows], block[cols], weights[rows, cols]))
+            return core[rows], block[cols], weights[rows, cols]
+
+        # The matrix library's own threads spin while they wait for each other, which on a busy
+        # machine costs ten times the work. Whole blocks on our threads never wait.
+        with threadpool_limits(1, "blas"):
+            found += in_order(of_core, _blocks(nearby, gram.items, block_size), threads)
     item, similar, weight = map(np.concatenate, zip(*found, strict=True))
     return {"item_key": item.astype(np.int32), "similar_key": similar.astype(np.int32), "weight": weight}
 
@@ -91,16 +103,28 @@ def _blocks(nearby: Mapping[str, Array], items: int, size: int) -> Iterator[tupl
 def _regress(gram: Array, ridge: float, dropout: float, rows: Array) -> Array:
     """Some rows of W, where W(h, j) = -P(h, j) / P(j, j) and P is the inverse of the regularised matrix."""
     np.fill_diagonal(gram, gram.diagonal() * (1 + dropout) + ridge)
-    factor, failed = lapack.dpotrf(gram.T, overwrite_a=True)
-    if failed:
+    inverse = gram.T
+    if not (_in_place("dpotrf", inverse) and _in_place("dpotri", inverse)):
         raise SqlrecError(
             "ease cannot be solved: its ridge is too small for these weights. Raise ridge or dropout."
         )
     # Only the upper triangle is filled in.
-    inverse, _ = lapack.dpotri(factor, overwrite_c=True)
-    weights = -(inverse[rows] + inverse[:, rows].T) / inverse.diagonal()
+    is_upper = rows[:, None] <= np.arange(len(gram))
+    weights = -np.where(is_upper, inverse[rows], gram[rows]) / inverse.diagonal()
     weights[np.arange(len(rows)), rows] = 0
     return np.round(weights / GRID) * GRID  # type: ignore[no-any-return]
+
+
+def _in_place(routine: str, matrix: Array) -> bool:
+    """Whether LAPACK succeeds on the upper triangle of a square matrix of doubles in column order.
+
+    scipy.linalg.lapack has the same routines, but holds the interpreter's lock while they run.
+    """
+    address = get_cython_function_address(cython_lapack.__name__, routine)  # type: ignore[no-untyped-call]
+    call = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 5)(address)
+    size, status = ctypes.byref(ctypes.c_int(len(matrix))), ctypes.c_int()
+    call(b"U", size, matrix.ctypes.data, size, ctypes.byref(status))
+    return status.value == 0
 
 
 def _largest(weights: Array, k: int) -> tuple[Array, ...]:

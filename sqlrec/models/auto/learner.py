@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
+from threadpoolctl import threadpool_limits
 
 from sqlrec.models.auto.settings import OTHER_SIGNALS
 
@@ -79,7 +80,9 @@ def _fit(values: Array, logs: Array, user_keys: Array, hits: Array, free: Array)
 
     start = np.concatenate([free / max(free.sum(), 1), [1.5], np.zeros(len(logs))])
     bounds = [(0, float(is_free)) for is_free in free] + [(0.5, 8)] + [(-4, 4)] * len(logs)
-    best = minimize(
-        loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": ITERATIONS}
-    ).x
+    # More threads would only spin, and their number would change the order of the sums.
+    with threadpool_limits(1, "blas"):
+        best = minimize(
+            loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": ITERATIONS}
+        ).x
     return best[:count], best[count + 1 :] / best[count]
