@@ -136,6 +136,7 @@ def test_it_picks_descriptive_columns_and_says_which(rec, caplog):
         imageUrl=["same"] * 3,
         supplier_id=["same"] * 3,
         stock=[1, 1, 1],
+        price=["12.99", "#DIV/0!", "3.99"],
     )
     assert "content reads title as text, genres as tags, mainCategory as paths." in caplog.text
     assert set(similar(rec)) == {("a", "b"), ("b", "a")}

@@ -22,6 +22,7 @@ _TAGS = re.compile(
     r"(tag|genre|keyword|label|topic|ingredient|actor|director|author|artist|brand|colou?r|language|cuisine)s?"
     r"|cast|country|countries"
 )
+_NUMBERS = ("year", "price", "minutes", "duration")
 _TEXT_TYPE = re.compile(r"varchar|text|string|char|enum")
 _NUMBER_TYPE = re.compile(r"u?(tiny|small|big|huge)?int(eger|\d+)?\b|double|float|real|decimal|numeric")
 _TIME_TYPE = re.compile(r"date|timestamp")
@@ -119,12 +120,9 @@ def _guess(name: str, spelled: str, method: str) -> str | None:
         return None
     if _is_number(spelled):
         # Most numbers in a catalogue, such as stock and margin, are about the business.
-        return (
-            "numbers"
-            if method == "properties" and last_word in ("year", "price", "minutes", "duration")
-            else None
-        )
-    if not _TEXT_TYPE.match(spelled.lstrip("_")):
+        return "numbers" if method == "properties" and last_word in _NUMBERS else None
+    # One cell such as #DIV/0! makes a column of prices text, and its digits are still no words.
+    if last_word in _NUMBERS or not _TEXT_TYPE.match(spelled.lstrip("_")):
         return None
     if _PATHS.fullmatch(last_word):
         return "paths"
