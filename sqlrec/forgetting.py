@@ -16,7 +16,7 @@ from sqlrec.engines.duckdb import DuckDB, translated_errors
 from sqlrec.engines.duckdb_file import check_sole_connection, rewrite
 from sqlrec.errors import SqlrecError
 from sqlrec.forgotten import FORGOTTEN, hashed, is_forgotten
-from sqlrec.ingest.ids import stored_id
+from sqlrec.ingest.ids import WHOLE_NUMBER, stored_id
 from sqlrec.interactions import Data
 from sqlrec.rows import Rows
 from sqlrec.session import Session
@@ -138,6 +138,9 @@ def _erase(session: Session, store: Store, location: dict[str, Any], user_ids: l
     state, engine = store.state, store.engine
     kept = state.get(FORGOTTEN) or {"salt": secrets.token_hex(16), "hashes": []}
     hashes = {*kept["hashes"], *(hashed(kept["salt"], user_id) for user_id in user_ids)}
+    if any(re.fullmatch(WHOLE_NUMBER, user_id) for user_id in user_ids):
+        # If a later load dropped the `.0`, its ids would no longer have these hashes.
+        kept = kept | {"kept_zero": True}
     state |= {FORGOTTEN: kept | {"hashes": sorted(hashes)}, UNFINISHED: True}
     state["events_version"] = state.get("events_version", 0) + 1
     rules = Rules(**state.get("rules", {}))

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from sqlrec.steps.base import Steps
 
 #: The state's {"salt": text, "hashes": [text]}, while anyone is forgotten.
+#: It also has "kept_zero" if such an id ends in `.0`.
 FORGOTTEN = "forgotten"
 
 

@@ -11,6 +11,7 @@ from sqlrec import forgetting
 from sqlrec.errors import SqlrecError
 from tests.file_helpers import read
 from tests.helpers import events, random_events
+from tests.load_helpers import load, stored
 
 DB, COPY = "sqlrec.duckdb", "serving.duckdb"
 FORGET = ("forget", "--user", PERSON)
@@ -170,3 +171,11 @@ def test_through_an_open_connection_the_file_is_rewritten_by_a_later_run(here, c
     assert "run this `forget` again" in caplog.text
     cli(*FORGET)
     assert files_naming_the_person(here) == []
+
+
+@pytest.mark.parametrize(("first", "later"), [("", " / x7,c"), (" / x7,c", "")])
+def test_a_replacing_load_does_not_bring_them_back_under_another_spelling(rec, first, later):
+    load(rec, f"user,item / 1.0,a / 2.0,b{first}")
+    rec.forget("1.0")
+    load(rec, f"user,item / 1.0,a / 2.0,b{later}", replace=True)
+    assert "a" not in stored(rec, "item_id")

@@ -3,6 +3,7 @@
 from typing import Any
 
 from sqlrec.dialects import Sql
+from sqlrec.forgotten import FORGOTTEN
 from sqlrec.ingest.cells import ROLES, Cell
 from sqlrec.ingest.headers import NAMES
 from sqlrec.ingest.ids import WHOLE_NUMBER, WHOLE_NUMBER_IDS
@@ -26,8 +27,8 @@ class IdRules:
         self._columns += [(_owner(role), relation, Sql(ROLES[role][0])) for role in id_roles]
 
     def forget_unused(self) -> None:
-        """A rule goes when all the ids that it shaped are replaced."""
-        held = {role for role, _, _ in self._columns}
+        """A rule goes when all the ids that it shaped are replaced. A forgotten user's hash is never replaced."""
+        held = {role for role, _, _ in self._columns} | ({"user"} if FORGOTTEN in self.state else set())
         self.state[WHOLE_NUMBER_IDS] = [role for role in self.state.get(WHOLE_NUMBER_IDS, []) if role in held]
 
     def zero(self, cell: Cell, seen: dict[str, Any], is_all: bool) -> str:
@@ -46,6 +47,8 @@ class IdRules:
         self.state[WHOLE_NUMBER_IDS] = sorted(dropping.union(self.state.get(WHOLE_NUMBER_IDS, [])))
 
     def _kept_before(self, role: str) -> bool:
+        if role == "user" and self.state.get(FORGOTTEN, {}).get("kept_zero"):
+            return True
         return any(
             self._workspace.record(
                 "ingest/has_match", relation=relation, column=column, pattern=WHOLE_NUMBER
