@@ -109,6 +109,7 @@ def test_postgresql_gives_the_same_lists_from_rules(rec, postgres):  # noqa: F81
 
 
 @pytest.mark.spark
+@pytest.mark.xdist_group("spark")
 def test_spark_gives_the_same_rules(rec, spark):  # noqa: F811
     orders = frame(["aBc", "aBc", "aB", "Bc", "Bd"])
     spark.put("mined_orders", orders)

@@ -1,0 +1,94 @@
+"""The manual names everything, its links lead somewhere, and its examples run."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+import typer.main
+
+import sqlrec
+from sqlrec import settings
+from sqlrec.cli import COMMANDS, make_app
+from sqlrec.config import EventSettings, Experiment, Rules, read_config
+from sqlrec.models import KINDS, make_model, model_class
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = "\n".join(page.read_text() for page in PAGES)
+CODE = " ".join(re.findall(r"```.*?```|`[^`\n]+`", MANUAL, re.DOTALL))
+
+
+def undocumented(names):
+    return [name for name in names if not re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", CODE)]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+def test_the_check_notices_a_missing_name():
+    assert undocumented(["--db", "--no-such-option", "user_i"]) == ["--no-such-option", "user_i"]
+
+
+def test_every_command_and_option_is_documented_and_is_a_method():
+    commands = typer.main.get_command(make_app()).commands
+    options = {name for command in commands.values() for each in command.params for name in each.opts}
+    assert undocumented(f"sqlrec {name}" for name in commands) == []
+    assert undocumented(name for name in options if name.startswith("-")) == []
+    assert [name for name in COMMANDS if not hasattr(sqlrec.Recommender, name)] == []
+
+
+def test_every_model_and_setting_is_documented():
+    groups = [EventSettings, Rules, Experiment, *(model_class(kind).Settings for kind in KINDS)]
+    assert undocumented([*KINDS, *(name for group in groups for name in settings.names(group))]) == []
+
+
+def test_every_table_and_column_is_documented(rec, sample):
+    rec.load(sample / "follows.csv", "follows")
+    rec.build(sample / "events.csv", model="popular")
+    rec.rules(min_count=50)
+    rec.evaluate("popular")
+    tables = [name for name in rec.store().names() if not name.startswith("sqlrec_")]
+    assert {"rules", "itemsets", "evaluations", "runs"} <= set(tables)
+    columns = {column for name in tables for column in rec.query(f"select * from {name} limit 0")}
+    assert undocumented([*tables, *columns]) == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
+            ]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "toml")], ids=lambda page: page.name)
+def test_settings_files_are_valid(page):
+    for text in blocks(page, "toml"):
+        Path("sqlrec.toml").write_text(text)
+        config = read_config(None)
+        assert [make_model(name, config.models, config.events, {}).name for name in config.models] == list(
+            config.models
+        )
+
+
+@pytest.mark.parametrize("name", ["README.md", "docs/commands.md"])
+def test_examples_run(name, cli, sample):
+    shutil.copytree(sample, "data")
+    lines = [
+        line
+        for block in blocks(ROOT / name, "sh")
+        for line in block.splitlines()
+        if line.startswith("sqlrec ")
+    ]
+    assert lines
+    for line in lines:
+        cli(*shlex.split(line, comments=True)[1:])
+    for program in blocks(ROOT / name, "python"):
+        exec(program, {})
