@@ -1,5 +1,6 @@
 """One contract for every engine: each model gives the ranks that it gives on a file of sqlrec's own."""
 
+import json
 import os
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -48,8 +49,12 @@ def check(request, engine, model, settings=None):
             with pytest.raises(SqlrecError, match="DuckDB"):
                 remote.build(model=model)
             return
-        for rec in (remote, local):
-            rec.build(model=model, n=5, settings=settings, sql_only=True)
+        run = remote.build(model=model, n=5, settings=settings)
+        if model == "auto":
+            # Locally it has more signals to choose from, and what it chose counts as a setting.
+            used = json.loads(run.settings.item())
+            settings = {name: value for name, value in used.items() if name not in ("n", "repeats")}
+        local.build(model=model, n=5, settings=settings, sql_only=True)
         assert_same_answers(remote, local, model)
 
 
@@ -59,7 +64,9 @@ def check(request, engine, model, settings=None):
     + [pytest.param("spark", kind, marks=SPARK) for kind in ON_SPARK],
 )
 def test_every_model_ranks_as_it_does_locally(request, engine, model):
-    check(request, engine, model)
+    # Its usual first member is content, which Spark does not run.
+    settings = {"members": ["popular", "item-knn"]} if (engine, model) == ("spark", "switch") else None
+    check(request, engine, model, settings)
 
 
 @pytest.mark.postgres
@@ -111,7 +118,7 @@ def shuffle_within_the_estimate(cluster, local):
     yield
     shuffled = cluster.shuffled_bytes() - before
     print(f"{shuffled:,} bytes shuffled for {terms:,.0f} terms")
-    assert 0 < shuffled < 30 * terms
+    assert 0 < shuffled < 10 * terms
 
 
 @pytest.mark.real_data
