@@ -76,7 +76,7 @@ def build(session: Session, request: Request) -> Rows:
             for number, record in enumerate(records, 1)
         ]
         runs = [run for _, _, run in finished]
-        with steps.step("publish"), results.publishing(store):
+        with steps.step("publish"), store.engine.writing_keys(), results.publishing(store):
             for record, tables, _ in finished:
                 record.save(store, tables)
             for name in request.drop:

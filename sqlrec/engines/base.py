@@ -100,6 +100,10 @@ class Engine(ABC):
     def transaction(self) -> AbstractContextManager[None]:
         """Commit all that is published inside the block, or none of it."""
 
+    def writing_keys(self) -> AbstractContextManager[None]:
+        """For tables of keys and scores, which only some kinds of compression can shrink."""
+        return nullcontext()
+
     @abstractmethod
     def put_table(self, name: str, select: str) -> None:
         """Make `name` hold the rows of `select`, which may read the table that it replaces."""

@@ -268,6 +268,19 @@ class DuckDB(Engine):
             f"create or replace {kind} {target} as\n{select}\n; comment on {kind} {target} is '{OWNER_MARK}'"
         )
 
+    @contextmanager
+    def writing_keys(self) -> Iterator[None]:
+        if self._borrowed:
+            yield
+            return
+        # Trying these takes a third of the time of writing, and saves an eighth of the space.
+        self.execute("set disabled_compression_methods = 'rle,alp,alprd,dictionary,fsst'")
+        try:
+            yield
+        finally:
+            with suppress(EngineError):
+                self.execute("reset disabled_compression_methods")
+
     def put_table(self, name: str, select: str) -> None:
         self._put("table", name, select)
 
