@@ -6,7 +6,7 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlrec.built import Built, current_rules, data_version, find_built
+from sqlrec.built import Built, current_rules, find_built
 from sqlrec.config import Rules
 from sqlrec.dialects import Sql
 from sqlrec.errors import EngineError, SqlrecError
@@ -17,7 +17,7 @@ from sqlrec.models.base import Fitted, Model
 from sqlrec.results import arm_limits
 from sqlrec.rows import Rows
 from sqlrec.session import Session
-from sqlrec.source import Shape, Source, locate, open_source
+from sqlrec.source import Source, locate, open_source
 from sqlrec.steps.inline import Inline
 from sqlrec.store import Store
 
@@ -44,10 +44,8 @@ class Question:
         built, find = find_built(store, model), store.engine.published
         steps, made = Inline(store.engine.dialect), built.model()
         source = open_source(steps, store, locate(session, store))
-        coding = built.coding(made, find)
-        if data_version(store) != built.events_version:
-            # Events since the build may have columns that it did not, such as a first return.
-            coding = replace(coding, shape=Shape())
+        # Events since the build may fill columns that were empty then, such as a first return.
+        coding = replace(built.coding(made, find), shape=source.shape)
         tables = {role: find(name) for role, name in built.tables.items()}
         rules = built.under(current_rules(session, store))
         if repeats is not None:
@@ -59,38 +57,14 @@ class Question:
         return replace(self, steps=deepcopy(self.steps))
 
     def user(self, user_id: str) -> Audience:
+        # Not the build's pairs: plain SQL can change the events and leave no sign of it.
         steps, source = self.steps, self.source
         events = steps.table("own_events", "serve/own_events", events=source.events, user=user_id)
         follows = follows_in_effect(steps, source, self.coding.settings, self.coding.excluded_users)
-        if (key := self._key_if_unchanged(user_id)) is not None:
-            users = steps.table("asker", "serve/of_user", relation=self.tables["users"], user_key=key)
-            pairs = steps.table(
-                "own_pairs", "serve/of_user", relation=self.tables["interactions"], user_key=key
-            )
-            return Audience.of_pairs(steps, self.coding, users, pairs, events=events, follows=follows)
         users = steps.table(
             "asker", "serve/asker", users=self.tables["users"], events=events, follows=follows, user=user_id
         )
         return Audience.of_events(steps, self.coding, users, events, follows)
-
-    def _key_if_unchanged(self, user_id: str) -> int | None:
-        """The user's key, if the build's pairs can stand in for their events, which are slower to search."""
-        store, coding = self.store, self.coding
-        # The build keeps only what it learns from, and cannot tell when someone else's table changes.
-        if coding.settings.window_days or not self.counts_users or "events" in store.state.get("source", {}):
-            return None
-        if data_version(store) != self.built.events_version:
-            return None
-        found = store.engine.fetch(
-            "serve/built_user",
-            users=self.tables["users"],
-            user=user_id,
-            max_history=coding.settings.max_history,
-            events=self.source.events,
-            runs=store.table("runs"),
-            run_id=self.built.run_id,
-        )
-        return found.values[0][0] if found.values else None
 
     @property
     def counts_users(self) -> bool:

@@ -143,13 +143,28 @@ def test_recommend_sees_an_event_that_plain_sql_added(shop):
     assert shop.listed() == "cdef"
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        "update events set item_id = 'b' where user_id = 'me'",
+        "insert into events (user_id, item_id, quantity) values ('me', 'a', -1), ('me', 'b', 1)",
+    ],
+)
+def test_recommend_sees_a_correction_or_a_first_return_made_in_plain_sql(shop, change):
+    shop.open()
+    with duckdb.connect("sqlrec.duckdb") as connection:
+        connection.execute(change)
+    assert sorted(shop.listed()) == list("acdef")
+    assert shop.explain("b")[0]["status"] == "seen"
+
+
 def test_a_user_who_is_not_learned_from_keeps_their_history(shop):
     shop.open("", "--set", "max_history=4")
     assert shop.listed(user="u1") == shop.stored("u1") == "f"
 
 
 @pytest.mark.parametrize("setting", ["weighting=log", "half_life_days=2", "window_days=5"])
-def test_a_list_is_the_same_from_the_builds_pairs_as_from_the_events(shop, setting):
+def test_a_live_list_equals_the_stored_one_before_and_after_another_users_event(shop, setting):
     log = random_events(5, users=12, items=15, rows=120)
     log["time"] = pd.date_range("2025-01-01", periods=120, freq="2h")
     log["rating"] = [1 + row % 5 for row in range(120)]
