@@ -13,7 +13,7 @@ from sqlrec.config import DEFAULT_CONFIG, Rules
 from sqlrec.errors import SqlrecError
 from sqlrec.interactions import prepare
 from sqlrec.models.auto import Auto
-from sqlrec.models.auto.choosing import LEAST_INTERACTIONS, LEAST_USERS, RANGES, Outcome, choose, variations
+from sqlrec.models.auto.choosing import RANGES, Outcome, choose, obstacle, variations
 from sqlrec.models.auto.settings import AutoSettings
 from sqlrec.models.auto.survey import survey
 from sqlrec.rows import Rows
@@ -74,8 +74,8 @@ def _search(session: Session, model: Auto, trials: int, seed: int) -> tuple[Outc
         tried = variations(model.settings, found.parts, trials, seed)
         if not (outcome := choose(steps.within(model.name), data, model, found, tried)):
             raise SqlrecError(
-                f"There is too little to tune on: it takes {LEAST_INTERACTIONS:,} interactions, and {LEAST_USERS} "
-                "users with something to hold out. `sqlrec build` uses fixed settings until then."
+                f"There is too little to tune on: {obstacle(data, model, found)}. "
+                "`sqlrec build` uses fixed settings until then."
             )
     return outcome, found.choice(outcome.best.settings, model)
 

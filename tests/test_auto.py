@@ -216,6 +216,20 @@ def test_the_learner_recovers_the_blend_that_made_the_choices():
     assert boosts == pytest.approx({"trait": 0.3}, abs=0.03)
 
 
+def test_where_only_repeats_predict_a_signal_stays_for_similar_items():
+    random, shape = np.random.default_rng(0), (2_000, 10)
+    hit = np.indices(shape)[1] == 0
+    columns = {"repeats_term": hit, "graph_term": random.random(shape) * ~hit, "trait": 0 * hit, "hit": hit}
+    columns["user_key"] = np.indices(shape)[0]
+    examples = {name: column.ravel() for name, column in columns.items()}
+    assert set(learn(examples, ["repeats", "graph"], ["trait"])[0]) == {"repeats", "graph"}
+
+
+def test_repeats_without_times_or_baskets_say_why_they_are_not_validated(rec, caplog):
+    rec.build(walks(200).drop(columns="timestamp"), repeats=True)
+    assert "it takes times or baskets" in caplog.text
+
+
 def test_tune_builds_with_its_winner_and_later_builds_keep_it(built, monkeypatch):
     # With the last trial as the winner, it cannot be mistaken for the first build's choice.
     monkeypatch.setattr(choosing.Outcome, "best", property(lambda outcome: outcome.attempts[-1]))

@@ -112,7 +112,7 @@ def _regress(gram: Array, ridge: float, dropout: float, rows: Array) -> Array:
     is_upper = rows[:, None] <= np.arange(len(gram))
     weights = -np.where(is_upper, inverse[rows], gram[rows]) / inverse.diagonal()
     weights[np.arange(len(rows)), rows] = 0
-    return np.round(weights / GRID) * GRID  # type: ignore[no-any-return]
+    return np.round(weights / GRID) * GRID
 
 
 def _in_place(routine: str, matrix: Array) -> bool:
@@ -120,7 +120,7 @@ def _in_place(routine: str, matrix: Array) -> bool:
 
     scipy.linalg.lapack has the same routines, but holds the interpreter's lock while they run.
     """
-    address = get_cython_function_address(cython_lapack.__name__, routine)  # type: ignore[no-untyped-call]
+    address = get_cython_function_address(cython_lapack.__name__, routine)
     call = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 5)(address)
     size, status = ctypes.byref(ctypes.c_int(len(matrix))), ctypes.c_int()
     call(b"U", size, matrix.ctypes.data, size, ctypes.byref(status))

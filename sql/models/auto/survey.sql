@@ -13,11 +13,11 @@ with totals as (
 ),
 
 catalog as (
-    select count(*) as items, sum(cast(users as {{ double }}) * users) as user_pairs
+    select sum(cast(users as {{ double }}) * users) as user_pairs
     from {{ items }} as items
 )
 
-select totals.*, catalog.items, catalog.user_pairs, population.total as users
+select totals.*, catalog.user_pairs, population.total as users
 from totals
 cross join catalog
 cross join {{ population }} as population

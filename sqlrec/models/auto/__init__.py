@@ -55,12 +55,13 @@ class Auto(Model):
             log.info("%s has no stored choice, so it uses fixed settings.", self.name)
             return None
         # Scoring must start quickly, and this brings in numpy and scipy.
-        from sqlrec.models.auto.choosing import choose
+        from sqlrec.models.auto.choosing import choose, obstacle
 
         if change:
             log.info("%s chooses again: %s.", self.name, change)
         if not (outcome := choose(steps, data, self, found, [self.settings])):
-            log.info("%s has too little to validate on, so it uses fixed settings.", self.name)
+            why = obstacle(data, self, found)
+            log.info("%s has too little to validate on, so it uses fixed settings: %s.", self.name, why)
             return None
         log.info("%s chose %s", self.name, outcome)
         return found.choice(outcome.best.settings, self)

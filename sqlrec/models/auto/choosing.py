@@ -154,6 +154,13 @@ def choose(
     return None
 
 
+def obstacle(data: Data, model: Model, found: Survey) -> str:
+    """Why `choose` gave nothing."""
+    if not any(_splits(data, found, model.repeats)):
+        return "with --repeats, it takes times or baskets to tell that an item came back"
+    return f"it takes {LEAST_INTERACTIONS:,} interactions, and {LEAST_USERS} users with something to hold out"
+
+
 def _splits(data: Data, found: Survey, repeats: bool) -> Iterator[Split]:
     """The splits to try, from the one that is most like real use."""
     if "latest" in found.parts:
@@ -191,13 +198,13 @@ class _Judge:
             everyone, users=trial.of_users(steps, everyone.users, trial.judged), seen=seen, history=history
         )
         self.cut = Cut(trial.n, excluded=None if model.repeats else seen)
-        self.names = [name for name, term in TERMS.items() if {term.signal, term.view} <= set(found.parts)]
-        if "ease" in found.parts:
+        self.names = [
+            str(name)
+            for name, term in TERMS.items()
+            if {term.signal, term.view} <= set(found.parts)
             # Beside the shapes of ease, those of the graph add nothing.
-            self.names = [
-                name for name in self.names if not (TERMS[name].signal == "graph" and TERMS[name].shape)
-            ]
-        self.names = list(map(str, self.names))
+            and not ("ease" in found.parts and term.signal == "graph" and term.shape)
+        ]
         self.traits = [trait for trait in TRAITS if trait not in TRENDS or "trending" in found.parts]
 
     def popular(self) -> float:

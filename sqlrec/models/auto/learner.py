@@ -39,7 +39,7 @@ def learn(
     logs = np.array([examples[trait] for trait in traits], np.float64)
     shares, powers = _fit(values, logs, examples["user_key"], examples["hit"].astype(np.float64), varies)
     # The strongest signal between items always stays, since similar items come from it.
-    between_items = varies & ~np.isin(terms, OTHER_SIGNALS)
+    between_items = varies & ~np.array([term.startswith((*OTHER_SIGNALS, "repeats")) for term in terms])
     if not between_items.any():
         return {}, {}, {}
     strongest = np.argmax(np.where(between_items, shares, -1))
