@@ -1,5 +1,6 @@
 """A question about one user or one cart, answered by one read-only SELECT over a built model."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
@@ -87,7 +88,14 @@ class Question:
         return title and self.steps.view("titles", "serve/titles", catalog=self.source.catalog, title=title)  # type: ignore[return-value]
 
     def answer(self, template: str, /, **params: Any) -> Rows:
-        return self.store.engine.rows(self.steps.select(template, **params))
+        found = self.store.engine.rows(self.steps.select(template, **params))
+        # A new boost acts at once, before a build has audited it.
+        if self.rules.boost and not all(math.isfinite(row.get("score") or 0) for row in found.records()):
+            raise SqlrecError(
+                f"[rules] boost = {self.rules.boost} gives a score that is not finite. "
+                "Make it a finite number for every item, such as by nullif(x, 0) under a division."
+            )
+        return found
 
     def why_unknown(self, user_id: str) -> str:
         if user_id in self.coding.excluded_users:

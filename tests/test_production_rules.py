@@ -158,6 +158,15 @@ def test_recommend_sees_a_correction_or_a_first_return_made_in_plain_sql(shop, c
     assert shop.explain("b")[0]["status"] == "seen"
 
 
+@pytest.mark.parametrize("command", ["recommend --user me", "similar --item a", "explain --user me --item b"])
+def test_a_new_boost_that_is_not_finite_is_refused_before_any_build(shop, command):
+    shop.open()
+    Path("sqlrec.toml").write_text('[rules]\nboost = "price / 0"\n')
+    outcome = shop.cli(*command.split(), ok=False)
+    assert "boost = price / 0 gives a score that is not finite" in outcome.err
+    assert not outcome.out
+
+
 def test_a_user_who_is_not_learned_from_keeps_their_history(shop):
     shop.open("", "--set", "max_history=4")
     assert shop.listed(user="u1") == shop.stored("u1") == "f"
