@@ -17,7 +17,7 @@ from sqlrec.config import Rules
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.ingest.options import ReadOptions
-from sqlrec.interactions import Audience, Data, follows_in_effect, prepare
+from sqlrec.interactions import Audience, Data, follows_in_effect, measure, prepare
 from sqlrec.lists import eligibility, make_lists
 from sqlrec.models import kind_of
 from sqlrec.models.base import Fitted, Model
@@ -151,15 +151,12 @@ def model_tables(
 ) -> tuple[Fitted, dict[str, Sql]]:
     """Every step from interactions to lists. Returns the fit, and all the tables to keep, by role."""
     fitted = fit_once(steps, model, data)
-    # With their weights and times, the pairs spare `recommend` a search of the events.
-    extras = [name for name in data.coding.extras if name != "recent" and steps.in_process]
-    kept = {name: name for name in ("user_key", "item_key", *extras)}
     tables = {
         "users": data.everyone.users,
         "items": data.items,
         "facts": data.coding.facts,
         "population": data.population,
-        "interactions": steps.columns("counted", data.interactions, **kept),
+        "interactions": steps.columns("counted", data.interactions, user_key="user_key", item_key="item_key"),
         "similar": model.similar_items(steps, fitted, data),
     }
     tables |= {FITTED + name: relation for name, relation in fitted.tables.items()}
@@ -185,9 +182,12 @@ def relist(session: Session, store: Store, items: Sql) -> Callable[[], None]:
     with running(engine, progress=session.progress) as runner:
         source = open_source(runner, store, store.state.get("source", {}))
         source = replace(source, catalog=items, catalog_columns=tuple(engine.columns(items).items()))
+        # Events since the build may fill columns that were empty then, such as a first return.
+        _, shape = measure(runner, source)
         for record in built_models(store).values():
             steps, model, own_rules = runner.within(record.name), record.model(), record.under(rules)
-            coding, users = record.coding(model, engine.published), engine.published(record.tables["users"])
+            coding = replace(record.coding(model, engine.published), shape=shape)
+            users = engine.published(record.tables["users"])
             follows = follows_in_effect(steps, source, model.events, coding.excluded_users)
             audience = Audience.of_events(steps, coding, users, source.events, follows)
             fitted = record.fitted(engine.published)

@@ -139,8 +139,8 @@ def prepare(
     """Number the users and items of `source`, and net its events into interactions."""
     event_count = None
     if steps.has_data:
-        event_count, *counts = steps.rows("interactions/shape", events=source.events).values[0]
-        source = replace(source, shape=Shape(*map(bool, counts)))
+        event_count, shape = measure(steps, source)
+        source = replace(source, shape=shape)
         if not event_count:
             raise SqlrecError("There are no events to learn from. Load some with `sqlrec load FILE`.")
     events = _in_effect(steps, source.events, settings, excluded_users)
@@ -150,6 +150,12 @@ def prepare(
     draft = steps.table("draft_items", "interactions/draft_items", events=events, catalog=source.catalog)
     coding = Coding(settings, source.shape, draft, facts, excluded_users)
     return replace(_interactions(steps, source, coding, users, draft=True), event_count=event_count)
+
+
+def measure(steps: Steps, source: Source) -> tuple[int, Shape]:
+    """How many events there are, and which columns they fill."""
+    events, *counts = steps.rows("interactions/shape", events=source.events).values[0]
+    return events, Shape(*map(bool, counts))
 
 
 def follows_in_effect(

@@ -111,6 +111,13 @@ def test_recommend_follows_events_loaded_after_the_build(rec):
     assert rec.recommend("new", n=1)[["item_id", "source"]].values.tolist() == [["b", "item-knn"]]
 
 
+def test_lists_after_an_items_reload_count_a_first_return(rec):
+    knn(rec, "u1:a,b,c u2:a,b,d u3:a,c u4:e,f u5:e,f,g me:a", n=3)
+    rec.load(pd.DataFrame({"user_id": "me", "item_id": ["a", "e"], "quantity": [-1, 1]}), append=True)
+    rec.load(pd.DataFrame({"item_id": ["a"], "title": ["A"]}), "items")
+    assert rec.query("select * from recommendations where user_id = 'me'").item_id.tolist() == ["f", "g", "a"]
+
+
 def test_repeats_allow_what_the_user_has(rec):
     knn(rec, "u1:a,b u2:a,b", repeats=True)
     assert rec.recommend("u1").item_id.tolist() == ["a", "b"]
