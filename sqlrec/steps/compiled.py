@@ -1,6 +1,7 @@
 """The compiled plan of the top-k product: fetch both sides from DuckDB, run the kernel, put the ranks back."""
 
 import itertools
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -47,7 +48,7 @@ def run_compiled(
 ) -> Sql:
     """`kept` carries a matrix from one product to the next, whose left side is often this one's right."""
     result = engine.create_scratch(name, engine.render("operators/no_ranks", cut=cut))
-    with engine.memory_set_aside(memory):
+    with engine.memory_set_aside(memory), _one_blas_thread() if product.dense else nullcontext():
         for part in range(parts):
             job = _Job(engine, *_share(engine, product, cut, part, parts), {} if kept is None else kept)
             tasks = job.tasks(engine.threads())
@@ -56,6 +57,13 @@ def run_compiled(
                 progress.update(part * len(tasks) + done, parts * len(tasks))
             del job
     return result
+
+
+def _one_blas_thread() -> Any:
+    from threadpoolctl import threadpool_limits
+
+    # The tasks already use every core.
+    return threadpool_limits(1, "blas")
 
 
 def _share(engine: DuckDB, product: Product, cut: Cut, part: int, parts: int) -> tuple[Product, Cut]:
