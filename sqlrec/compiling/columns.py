@@ -48,5 +48,6 @@ RESULT_COLUMNS = {
         "lift": "confidence, over the support of the right side.",
         "leverage": "support, less what it would be if the sides were independent.",
         "conviction": "How much more often the rule would fail by chance. Null if it never fails.",
+        "rule": "The rule in words.",
     },
 }
