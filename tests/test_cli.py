@@ -79,7 +79,7 @@ def test_exports_are_in_rank_order_and_run_no_formula(cli, shop):
         (["build", "--set", "k"], "KEY=VALUE"),
         (["build", "--memory-limit", "lots"], "--memory-limit"),
         (["build", "--db", "empty.duckdb"], "has no events"),
-        (["query", "delete from events"], "read-only"),
+        (["query", "delete from events"], "reading only"),
         (["query", "select 1 as a, 2 as a", "--format", "json"], "distinct column names"),
         (["export", "recs", "--to", "a.csv"], "recommendations"),
         (["export", "events", "--to", "a.doc"], ".parquet"),

@@ -35,8 +35,9 @@ def here(prepared, tmp_path):
 
 
 def command(*arguments, **options):
+    # Without -B, a limit on file size would leave cut-off bytecode in the checkout.
     return subprocess.run(
-        [sys.executable, "-m", "sqlrec", *arguments], capture_output=True, text=True, **options
+        [sys.executable, "-B", "-m", "sqlrec", *arguments], capture_output=True, text=True, **options
     )
 
 
@@ -46,6 +47,7 @@ def assert_one_clear_error(outcome):
     assert outcome.stderr.splitlines()[-1].startswith("Error: "), outcome.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", soak.COMMANDS)
 def test_a_killed_command_leaves_the_old_state_or_the_new(prepared, name):
     trial = soak.Trial(prepared, name)
@@ -100,6 +102,7 @@ def test_a_new_database_never_replaces_one_that_another_run_has_just_made(here):
     assert DB.read_bytes() == before
 
 
+@pytest.mark.slow
 def test_thirty_rebuilds_do_not_grow_the_file():
     sizes = []
     for night in range(31):

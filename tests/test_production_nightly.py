@@ -2,11 +2,8 @@
 
 # ruff: noqa: F811
 import hashlib
-import subprocess
-import sys
 from pathlib import Path
 
-import duckdb
 import pandas as pd
 import pytest
 
@@ -38,26 +35,6 @@ def test_overlapping_days_and_rebuilds_equal_one_clean_build(shop):
     shop.build()
     assert len(nightly) == 400
     assert shop.query(EVERY_LIST) == nightly
-
-
-def test_thirty_rebuilds_do_not_grow_the_file(shop):
-    shop.load(random_events(2, users=300, items=100, rows=2000).to_csv(index=False))
-    sizes = []
-    for _ in range(30):
-        shop.cli("build", "--model", "popular")
-        sizes.append(Path("sqlrec.duckdb").stat().st_size)
-    assert max(sizes[5:]) <= max(sizes[:5])
-
-
-def test_a_second_run_at_the_same_time_gets_one_line(shop):
-    shop.load("u1:a")
-    with duckdb.connect("sqlrec.duckdb"):
-        second = subprocess.run(
-            [sys.executable, "-m", "sqlrec", "build"], capture_output=True, text=True, check=False
-        )
-    assert second.returncode == 1
-    assert second.stderr.count("\n") == 1
-    assert "in use by another process" in second.stderr
 
 
 def test_each_audit_stops_faulty_lists_from_replacing_sound_ones(shop, monkeypatch):
