@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -78,17 +79,36 @@ def test_settings_files_are_valid(page):
         )
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/commands.md"])
-def test_examples_run(name, cli, sample):
+# These need a server, public data or an install, and have tests of their own.
+ELSEWHERE = re.compile(r"://|^(psql|cd|make|pip|pytest|python -m) ", re.MULTILINE)
+# The tutorial has a test of its own too.
+RUNNABLE = [page for page in PAGES if page.name != "tutorial.md" and "```sh\nsqlrec" in page.read_text()]
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(page, id=page.name, marks=() if page == PAGES[0] else pytest.mark.slow)
+        for page in RUNNABLE
+    ],
+)
+def test_examples_run(page, cli, sample):
     shutil.copytree(sample, "data")
-    lines = [
-        line
-        for block in blocks(ROOT / name, "sh")
-        for line in block.splitlines()
-        if line.startswith("sqlrec ")
-    ]
-    assert lines
-    for line in lines:
-        cli(*shlex.split(line, comments=True)[1:])
-    for program in blocks(ROOT / name, "python"):
-        exec(program, {})
+    if page.name == "production.md":
+        # This page starts from a site that is already running.
+        cli("load", shutil.copy("data/recipes.csv", "stock.csv"), "--as", "items")
+        cli("build", shutil.copy("data/events.csv", "day.csv"), "--model", "item-knn")
+    ran = 0
+    for language, text in re.findall(r"```(sh|python|toml)\n(.*?)```", page.read_text(), re.DOTALL):
+        if language == "toml":
+            Path("sqlrec.toml").write_text(text)
+        elif language == "python":
+            exec(text, {})
+        elif not ELSEWHERE.search(text):
+            for command in re.split(r"\n(?=\S)", text.replace("\\\n", " ")):
+                if command.startswith("sqlrec "):
+                    cli(*shlex.split(command, comments=True)[1:])
+                else:
+                    subprocess.run(command, shell=True, check=True)
+        ran += language != "toml" and not ELSEWHERE.search(text)
+    assert ran

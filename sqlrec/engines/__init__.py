@@ -47,4 +47,4 @@ def needing_extra(extra: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        raise SqlrecError(f"{error}. Install the driver with: pip install 'sqlrec[{extra}]'") from None
+        raise SqlrecError(f"{error}. In a clone of sqlrec, run: pip install '.[{extra}]'") from None

@@ -21,7 +21,7 @@ def louvain(steps: Steps, edges: Sql, peers: Sql, resolution: float, seed: int) 
         import igraph
     except ImportError:
         raise SqlrecError(
-            "neighborhood=community needs igraph. Run: pip install 'sqlrec[communities]'"
+            "neighborhood=community needs igraph. In a clone of sqlrec, run: pip install '.[communities]'"
         ) from None
     import numpy as np
 
