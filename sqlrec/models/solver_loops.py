@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from sqlrec.steps.kernel import Array, compiled
+from sqlrec.steps.jit import jit
+from sqlrec.steps.kernel import Array
 
 
-@compiled
+@jit(allocates=True)
 def descend(rows: Array, gram: Array, targets: Array, sweeps: int) -> float:
     """Move each row, one factor at a time, towards the non-negative solution of gram @ row = target.
 
@@ -39,7 +40,7 @@ def descend(rows: Array, gram: Array, targets: Array, sweeps: int) -> float:
     return total
 
 
-@compiled
+@jit(allocates=True)
 def regress(
     starts: Array, columns: Array, values: Array, factors: Array, ridges: Array, solved: Array
 ) -> None:

@@ -4,8 +4,7 @@ An empty array stands for an option that is not used, so that one compiled versi
 Indexes are unsigned, which spares numba's check for negative ones.
 """
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
@@ -13,12 +12,13 @@ from llvmlite import ir
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from sqlrec.steps.jit import jit
+
 Array = NDArray[Any]
 #: Where each row starts, its columns, and their weights.
 Matrix = tuple[Array, Array, Array]
 #: as_row, as_col, boosts and categories.
 Columns = tuple[Array, Array, Array, Array]
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 SPLIT = 134217729.0
 # Rounding leaves the low 27 bits of a score empty, and the tie-break goes there.
@@ -30,15 +30,7 @@ SORTED_RUN = 128
 Index = np.uint64
 ONE = Index(1)
 
-
-def compiled(function: Function) -> Function:
-    # Nothing here allocates, so reference counts, which threads would contend for, are turned off.
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
-    try:
-        return numba.njit(cache=True, **options)(function)  # type: ignore[no-any-return]
-    except RuntimeError:
-        # Neither the install folder nor the user's cache can be written to.
-        return numba.njit(**options)(function)  # type: ignore[no-any-return]
+compiled = jit(allocates=False)
 
 
 def _prefetch_signature(_: Any, array: Any, index: Any) -> Any:
