@@ -1,6 +1,7 @@
+COMMA = ,
 PYTHON ?= python3
 VENV ?= .venv
-EXTRAS ?= test
+EXTRAS ?= test$(if $(filter lint,$(MAKECMDGOALS)),$(COMMA)lint)
 BIN = $(VENV)/bin
 DEMO = --db demo.duckdb
 
@@ -15,7 +16,6 @@ demo: setup
 test: setup
 	$(BIN)/pytest -q -n auto --dist loadgroup $(ARGS)
 
-lint: override EXTRAS = test,lint
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
