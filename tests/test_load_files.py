@@ -155,7 +155,7 @@ def test_gzip_is_known_by_content_and_a_cut_one_is_refused(rec):
 def test_a_path_is_not_a_pattern_or_a_partition(rec, name):
     write("user,item / decoy,decoy", "day1.csv")
     rec.load(write("user,item / u1,a", name))
-    pd.DataFrame({"user": ["u2"], "item": ["b"]}).to_parquet("made.parquet")
+    duckdb.from_df(pd.DataFrame({"user": ["u2"], "item": ["b"]})).write_parquet("made.parquet")
     rec.load(Path("made.parquet").rename(name))
     rec.load(write('{"user": "u3", "item": "c"}', name))
     assert stored(rec) == [("u1", "a"), ("u2", "b"), ("u3", "c")]

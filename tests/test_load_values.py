@@ -4,6 +4,7 @@ import logging
 import re
 from datetime import datetime
 
+import duckdb
 import pandas as pd
 import pytest
 
@@ -93,7 +94,9 @@ def test_a_guests_order_is_a_basket_and_no_user(rec):
 
 
 def test_numeric_ids_of_any_type_are_found_as_typed(rec):
-    pd.DataFrame({"user": [42], "item": [2**62 + 1], "basket": [1]}).to_parquet("a.parquet")
+    duckdb.from_df(pd.DataFrame({"user": [42], "item": [2**62 + 1], "basket": [1]})).write_parquet(
+        "a.parquet"
+    )
     rec.load("a.parquet")
     rec.load(pd.DataFrame({"user": [42.0, None], "item": [1.5, 7.0], "basket": [2, 2]}))
     assert stored(rec) == [("42", "4611686018427387905"), ("42", "1.5"), (None, "7")]
