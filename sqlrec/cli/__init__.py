@@ -49,6 +49,10 @@ def main(arguments: list[str] | None = None) -> None:
         # Importing and exiting would otherwise spend a tenth of their time looking for garbage.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
+        # While another thread imports numba, each return from DuckDB waits this long for its turn.
+        sys.setswitchinterval(0.0002)
+        # BLAS starts a thread a core on import, and they spin while they wait.
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     try:
         with output.notices_on_stderr():
             make_app(arguments[0] if arguments else None)(arguments, prog_name="sqlrec")
