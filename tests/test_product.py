@@ -9,6 +9,7 @@ import pytest
 from sqlrec.engines.duckdb import DuckDB
 from sqlrec.steps import blocks, compiled
 from sqlrec.steps.base import Steps
+from sqlrec.steps.jit import jit
 from sqlrec.steps.product import Cut, Product, Side
 from sqlrec.steps.progress import Progress
 from sqlrec.steps.runner import running
@@ -157,3 +158,10 @@ def test_a_dense_product_equals_numpy(steps):
     found = by_every_plan(steps, Product(side("a", a), side("b", b), dense=True), Cut(3))
     assert found["statement"] == found["blocks"] == found["compiled"]
     assert [row[2] for row in found["compiled"]] == np.argsort(-a @ b.T)[:, :3].ravel().tolist()
+
+
+def test_a_function_compiles_where_its_code_cannot_be_cached():
+    # With no source file there is no folder to cache in, as in a read-only install with no home.
+    made = {}
+    exec("def twice(number): return 2 * number", made)
+    assert jit(allocates=False)(made["twice"])(21) == 42
