@@ -11,7 +11,7 @@ from sqlrec.config import Config, read_config
 from sqlrec.engines import open_engine
 from sqlrec.engines.base import Engine
 from sqlrec.errors import SqlrecError
-from sqlrec.store import Store
+from sqlrec.storage.store import Store
 
 DEFAULT_DB = "sqlrec.duckdb"
 

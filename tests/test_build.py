@@ -8,8 +8,9 @@ import pandas as pd
 import pytest
 
 import sqlrec
-from sqlrec import SqlrecError, results
+from sqlrec import SqlrecError
 from sqlrec.steps import plans
+from sqlrec.storage import results
 from tests.helpers import events, random_events
 
 

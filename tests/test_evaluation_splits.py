@@ -11,7 +11,7 @@ from sqlrec.evaluation import ranking
 from sqlrec.evaluation.evaluating import Request, evaluate
 from sqlrec.evaluation.options import Split
 from sqlrec.evaluation.splits import checked, make_folds
-from sqlrec.source import open_source
+from sqlrec.stages.source import open_source
 from sqlrec.steps.runner import running
 from tests.helpers import events, random_events
 

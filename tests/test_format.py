@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import sqlrec
-from sqlrec.store import FORMAT_VERSION
+from sqlrec.storage.store import FORMAT_VERSION
 from tests.helpers import events
 
 FIXTURES = Path(__file__).parent / "fixtures"

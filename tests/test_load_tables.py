@@ -272,7 +272,7 @@ def test_reloaded_items_and_stored_lists_change_together(rec, monkeypatch):
     def interrupt():
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("sqlrec.building.relist", lambda *_: interrupt)
+    monkeypatch.setattr("sqlrec.builds.building.relist", lambda *_: interrupt)
     with pytest.raises(KeyboardInterrupt):
         load(rec, "item,available / b,yes", as_="items")
     assert stored(rec, "available", "items") == [True, False, True]

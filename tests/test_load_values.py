@@ -13,7 +13,7 @@ from sqlrec.ingest.follows import ENDS, STARTS
 from sqlrec.ingest.headers import NAMES, match_columns, plain
 from sqlrec.ingest.ids import stored_id
 from sqlrec.ingest.options import Columns, ReadOptions
-from sqlrec.spreadsheet import as_text
+from sqlrec.operations.spreadsheet import as_text
 from tests.load_helpers import MANY, counts, load, stored, write
 
 

@@ -14,7 +14,7 @@ from sqlrec.dialects import DIALECTS, Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.mining import levels, script_steps
 from sqlrec.mining.settings import RuleFilters, Search
-from sqlrec.source import Source
+from sqlrec.stages.source import Source
 from sqlrec.steps.inline import Inline
 from tests.helpers import events
 from tests.mining_helpers import counts_of, frame, measures_of, naive_itemsets, naive_rules, random_baskets

@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from sqlrec import building
-from sqlrec.lists import Lists
+from sqlrec.builds import building
+from sqlrec.stages.lists import Lists
 from tests.helpers import random_events
 from tests.shop import documented_query, shop  # noqa: F401
 

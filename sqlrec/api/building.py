@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sqlrec import building, planning
 from sqlrec.api.loading import as_sources, read_options
+from sqlrec.builds import building, planning
 from sqlrec.session import Session
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from sqlrec import forgetting
+from sqlrec.operations import forgetting
 from sqlrec.session import Session
 
 if TYPE_CHECKING:

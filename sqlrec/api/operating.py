@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from sqlrec import explaining, status
+from sqlrec.answers import explaining
+from sqlrec.operations import status
 from sqlrec.session import Session
 
 if TYPE_CHECKING:

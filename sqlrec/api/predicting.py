@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from sqlrec import predicting
+from sqlrec.answers import predicting
 from sqlrec.api.loading import read_options
 from sqlrec.session import Session
 

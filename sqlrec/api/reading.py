@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqlrec import reading
+from sqlrec.operations import reading
 from sqlrec.session import Session
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from sqlrec import serving
+from sqlrec.answers import serving
 from sqlrec.session import Session
 
 if TYPE_CHECKING:

@@ -15,6 +15,6 @@ class Tuning(Session):
         self, *, model: str = "auto", trials: int = DEFAULT_TRIALS, seed: int = 0, write: bool = False
     ) -> "pd.DataFrame":
         """Search for the settings of `auto` and build with the winner. Returns the trials, from the best."""
-        from sqlrec import tuning
+        from sqlrec.builds import tuning
 
         return tuning.tune(self, model, trials, seed, write).frame()

@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from sqlrec import building, planning, settings
+from sqlrec import settings
+from sqlrec.builds import building, planning
 from sqlrec.cli import output
 from sqlrec.cli.options import Assignments, Database, Format, ListLength, Repeats, SqlOnly
 from sqlrec.ingest.options import ReadOptions

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from sqlrec import forgetting
 from sqlrec.cli import output
 from sqlrec.cli.options import Database, Format
+from sqlrec.operations import forgetting
 
 
 def forget(

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from sqlrec import predicting
+from sqlrec.answers import predicting
 from sqlrec.cli import output
 from sqlrec.cli.options import Database, Format
 from sqlrec.cli.serving import ModelName

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from sqlrec import reading
 from sqlrec.cli import output
 from sqlrec.cli.options import Database, Format
+from sqlrec.operations import reading
 
 log = logging.getLogger("sqlrec")
 

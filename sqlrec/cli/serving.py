@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from sqlrec import serving
+from sqlrec.answers import serving
 from sqlrec.cli import output
 from sqlrec.cli.options import Database, Format, ListLength, Repeats
 

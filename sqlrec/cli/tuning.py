@@ -19,7 +19,7 @@ def tune(
 ) -> None:
     """Search longer for auto's settings, and build with the best."""
     # This brings in numpy and scipy, which `sqlrec --help` should not wait for.
-    from sqlrec import tuning
+    from sqlrec.builds import tuning
 
     with database.open(read_only=False) as session:
         tried = tuning.tune(session, model, trials, seed, write)

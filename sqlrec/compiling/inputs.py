@@ -6,14 +6,14 @@ from typing import Any
 
 from sqlrec.engines.names import split_name
 from sqlrec.errors import SqlrecError
-from sqlrec.forgotten import without_forgotten
 from sqlrec.ingest.headers import NO_COLUMN, chosen_columns, match_columns
 from sqlrec.ingest.options import Columns
 from sqlrec.session import Session
-from sqlrec.source import Source, locate, their_events, their_follows, their_items
+from sqlrec.stages.forgotten import without_forgotten
+from sqlrec.stages.source import Source, locate, their_events, their_follows, their_items
 from sqlrec.steps.base import Steps
 from sqlrec.steps.script import reference
-from sqlrec.store import Store
+from sqlrec.storage.store import Store
 
 log = logging.getLogger("sqlrec")
 

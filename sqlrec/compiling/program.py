@@ -5,18 +5,20 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from sqlrec import building, mining, planning, results
-from sqlrec.built import FITTED, current_events, current_rules
+from sqlrec import mining
+from sqlrec.builds import building, planning
 from sqlrec.compiling.inputs import Inputs, from_database, from_options
 from sqlrec.dialects import DIALECTS, Dialect, Sql
 from sqlrec.errors import SqlrecError, unknown
 from sqlrec.ingest.options import Columns
-from sqlrec.interactions import prepare
 from sqlrec.mining.settings import RuleFilters, Search
 from sqlrec.session import Session
-from sqlrec.source import Source
+from sqlrec.stages.interactions import prepare
+from sqlrec.stages.source import Source
 from sqlrec.steps.script import Script, Step
-from sqlrec.store import Store
+from sqlrec.storage import results
+from sqlrec.storage.built import FITTED, current_events, current_rules
+from sqlrec.storage.store import Store
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, get_origin, get_type_hints
 
-from sqlrec.built import built_models, report_lapsed
+from sqlrec.builds.planning import configure
 from sqlrec.config import EventSettings
 from sqlrec.errors import SqlrecError, unknown
 from sqlrec.evaluation.options import Task
 from sqlrec.models import DEFAULT_MODEL
 from sqlrec.models.base import Model
-from sqlrec.planning import configure
 from sqlrec.session import Session
-from sqlrec.store import Store
+from sqlrec.storage.built import built_models, report_lapsed
+from sqlrec.storage.store import Store
 
 MOST_VARIANTS = 500
 

@@ -7,7 +7,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any, get_args
 
-from sqlrec.built import current_events, current_rules
+from sqlrec.builds.planning import configure
 from sqlrec.config import EventSettings, Rules
 from sqlrec.errors import SqlrecError, unknown
 from sqlrec.evaluation import ranking, rating, results
@@ -19,14 +19,14 @@ from sqlrec.evaluation.sharing import SharingPlanner
 from sqlrec.evaluation.splits import Fold, checked, make_folds
 from sqlrec.ingest.follows import LATEST
 from sqlrec.ingest.options import ReadOptions
-from sqlrec.lists import DEFAULT_LENGTH, check_length
-from sqlrec.planning import configure
 from sqlrec.rows import Rows
 from sqlrec.session import Session
 from sqlrec.settings import parse, plain
-from sqlrec.source import locate, open_source
+from sqlrec.stages.lists import DEFAULT_LENGTH, check_length
+from sqlrec.stages.source import locate, open_source
 from sqlrec.steps.runner import Runner, running
-from sqlrec.store import Store
+from sqlrec.storage.built import current_events, current_rules
+from sqlrec.storage.store import Store
 
 log = logging.getLogger("sqlrec")
 

@@ -11,9 +11,9 @@ from sqlrec.engines.duckdb import DuckDB
 from sqlrec.errors import SqlrecError
 from sqlrec.evaluation.splits import Fold
 from sqlrec.ingest.options import ReadOptions
-from sqlrec.source import Source
+from sqlrec.stages.source import Source
 from sqlrec.steps.base import Steps
-from sqlrec.store import Store
+from sqlrec.storage.store import Store
 
 
 def given_fold(

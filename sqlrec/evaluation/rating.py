@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from sqlrec.answers.predicting import predictions
 from sqlrec.config import EventSettings, Rules
 from sqlrec.dialects import Sql
 from sqlrec.errors import EngineError, SqlrecError
@@ -12,9 +13,8 @@ from sqlrec.evaluation.candidates import Candidate
 from sqlrec.evaluation.scores import Scores, gain
 from sqlrec.evaluation.splits import Fold
 from sqlrec.evaluation.trial import Training, held_out
-from sqlrec.interactions import Data
 from sqlrec.models.base import Model, NoSettings
-from sqlrec.predicting import predictions
+from sqlrec.stages.interactions import Data
 from sqlrec.steps.base import Steps
 from sqlrec.steps.runner import Runner
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import jinja2
 
-from sqlrec.asking import TITLE_COLUMNS
+from sqlrec.answers.asking import TITLE_COLUMNS
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.evaluation import charts, results

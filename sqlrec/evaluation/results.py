@@ -7,7 +7,7 @@ from typing import Any
 from sqlrec.evaluation.options import ACCURACY
 from sqlrec.evaluation.ranking import APART
 from sqlrec.rows import Rows
-from sqlrec.store import Store
+from sqlrec.storage.store import Store
 
 log = logging.getLogger("sqlrec")
 

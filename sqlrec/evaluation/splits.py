@@ -10,7 +10,7 @@ from sqlrec.config import EventSettings
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.evaluation.options import DEFAULT_FOLDS, DEFAULT_SHARE, Split
-from sqlrec.source import Source
+from sqlrec.stages.source import Source
 from sqlrec.steps.base import Steps
 
 log = logging.getLogger("sqlrec")

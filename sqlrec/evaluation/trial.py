@@ -6,10 +6,10 @@ from sqlrec.config import EventSettings, Rules
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.evaluation.splits import Fold
-from sqlrec.interactions import Audience, Data, prepare
-from sqlrec.lists import eligibility, make_lists
 from sqlrec.models.base import Model
-from sqlrec.source import Shape
+from sqlrec.stages.interactions import Audience, Data, prepare
+from sqlrec.stages.lists import eligibility, make_lists
+from sqlrec.stages.source import Shape
 from sqlrec.steps.base import Steps
 from sqlrec.steps.product import Cut, Product, Side
 

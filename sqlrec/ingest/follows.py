@@ -1,7 +1,7 @@
 """Add to `follows`. For each pair of users, the latest word stands."""
 
-from sqlrec.built import current_events
 from sqlrec.ingest.job import Job
+from sqlrec.storage.built import current_events
 
 #: One row per pair, ended links too: an older export that is loaded later must not bring one back.
 LATEST = "sqlrec_follow_events"

@@ -3,11 +3,11 @@
 from typing import Any
 
 from sqlrec.dialects import Sql
-from sqlrec.forgotten import FORGOTTEN
 from sqlrec.ingest.cells import ROLES, Cell
 from sqlrec.ingest.headers import NAMES
 from sqlrec.ingest.ids import WHOLE_NUMBER, WHOLE_NUMBER_IDS
 from sqlrec.ingest.table import Workspace
+from sqlrec.stages.forgotten import FORGOTTEN
 
 
 def _owner(role: str) -> str:

@@ -30,7 +30,7 @@ def load_items(job: Job) -> None:
         return
     publish_lists = None
     if job.report.loaded and job.store.state.get("models"):
-        from sqlrec.building import relist
+        from sqlrec.builds.building import relist
 
         publish_lists = relist(job.session, job.store, catalogue)
     with job.publishing():

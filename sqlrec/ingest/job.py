@@ -7,7 +7,6 @@ from typing import Any
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.forgotten import FORGOTTEN
 from sqlrec.ingest.headers import NAMES
 from sqlrec.ingest.id_rules import IdRules
 from sqlrec.ingest.ids import WHOLE_NUMBER_IDS
@@ -18,6 +17,7 @@ from sqlrec.ingest.report import LoadReport
 from sqlrec.ingest.sources import resolve
 from sqlrec.ingest.table import Workspace
 from sqlrec.session import Session
+from sqlrec.stages.forgotten import FORGOTTEN
 
 #: The state's list of the headers that stored events came from.
 EVENT_HEADERS = "event_headers"

@@ -15,7 +15,6 @@ import duckdb
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import EngineError, SqlrecError
-from sqlrec.forgotten import FORGOTTEN
 from sqlrec.ingest import cells
 from sqlrec.ingest.cells import Ambiguous, Cell
 from sqlrec.ingest.delimited import Delimited
@@ -24,6 +23,7 @@ from sqlrec.ingest.id_rules import IdRules
 from sqlrec.ingest.memory import Memory
 from sqlrec.ingest.options import ReadOptions
 from sqlrec.ingest.table import Workspace
+from sqlrec.stages.forgotten import FORGOTTEN
 
 log = logging.getLogger("sqlrec")
 

@@ -90,7 +90,7 @@ def _download(workspace: Workspace, url: str, options: ReadOptions) -> Path:
         )
     if not options.table:
         raise SqlrecError("Name the table to load from PostgreSQL with --table.")
-    from sqlrec.transfer import download
+    from sqlrec.operations.transfer import download
 
     return download(url, options.table, workspace.folder())
 

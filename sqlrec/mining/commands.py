@@ -5,21 +5,21 @@ from dataclasses import replace
 from typing import Any
 
 from sqlrec import ingest
-from sqlrec.built import current_events, current_rules
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.ingest.ids import stored_id
 from sqlrec.ingest.options import ReadOptions
-from sqlrec.interactions import Data
 from sqlrec.mining.levels import Apriori, Levels, only_value, threshold_of
 from sqlrec.mining.settings import Measure, RuleFilters, Search, check
 from sqlrec.mining.tables import selects, transactions
 from sqlrec.rows import Rows
 from sqlrec.session import Session
-from sqlrec.source import Source, locate, open_source
+from sqlrec.stages.interactions import Data
+from sqlrec.stages.source import Source, locate, open_source
 from sqlrec.steps.base import Steps
 from sqlrec.steps.runner import running
-from sqlrec.store import Store
+from sqlrec.storage.built import current_events, current_rules
+from sqlrec.storage.store import Store
 
 log = logging.getLogger("sqlrec")
 

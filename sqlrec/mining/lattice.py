@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from functools import cached_property
 
-from sqlrec.asking import TITLE_COLUMNS
+from sqlrec.answers.asking import TITLE_COLUMNS
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.interactions import Data
 from sqlrec.mining.levels import Levels
 from sqlrec.mining.settings import RuleFilters, Search, option
-from sqlrec.source import Source
+from sqlrec.stages.interactions import Data
+from sqlrec.stages.source import Source
 from sqlrec.steps.base import Steps
 
 

@@ -10,8 +10,8 @@ from math import ceil, comb, inf
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.interactions import Data
 from sqlrec.mining.settings import MOST_RESULTS, Search, option
+from sqlrec.stages.interactions import Data
 from sqlrec.steps.base import Steps
 
 # Transactions to a bit set. Short ones keep rows small enough to spill to disk, whatever the data's size.

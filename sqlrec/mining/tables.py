@@ -9,11 +9,11 @@ from sqlrec import settings
 from sqlrec.config import EventSettings
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.interactions import Data, prepare
 from sqlrec.mining.lattice import Lattice
 from sqlrec.mining.levels import Apriori, Levels, threshold_of
 from sqlrec.mining.settings import CountBy, RuleFilters, Search, check
-from sqlrec.source import Source
+from sqlrec.stages.interactions import Data, prepare
+from sqlrec.stages.source import Source
 from sqlrec.steps.base import Steps
 
 log = logging.getLogger("sqlrec")

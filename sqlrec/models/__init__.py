@@ -32,7 +32,6 @@ KINDS = [
     "trending",
     "auto",
 ]
-KINDS = [kind for kind in KINDS if find_spec(f"sqlrec.models.{kind.replace('-', '_')}")]
 
 
 def model_class(kind: str) -> type["Model"]:

@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 from sqlrec.config import EventSettings
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.interactions import Audience, Data
 from sqlrec.models.neighbors import SimilaritySettings, item_neighbors
+from sqlrec.stages.interactions import Audience, Data
 from sqlrec.steps.base import Steps
 from sqlrec.steps.product import Cut, Product
 

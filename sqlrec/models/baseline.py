@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sqlrec.dialects import Sql
-from sqlrec.interactions import Audience
+from sqlrec.stages.interactions import Audience
 from sqlrec.steps.base import Steps
 
 #: "user" and "item" expect that one's plain mean. "baseline" has both biases, held back by the ridges.

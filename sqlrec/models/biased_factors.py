@@ -7,11 +7,11 @@ user's bias. A user has 1 as their last factor, against the mean rating plus the
 from dataclasses import dataclass
 
 from sqlrec.dialects import Sql
-from sqlrec.interactions import Audience, Data
 from sqlrec.models import factors
 from sqlrec.models.base import Fitted
 from sqlrec.models.baseline import Baseline, current, known_ratings
 from sqlrec.settings import setting
+from sqlrec.stages.interactions import Audience, Data
 from sqlrec.steps.base import Steps
 
 USUAL_FACTORS = 20

@@ -10,10 +10,10 @@ from typing import cast
 from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb import DuckDB
 from sqlrec.errors import SqlrecError
-from sqlrec.interactions import Audience, Data
 from sqlrec.models.base import Fitted, Model
 from sqlrec.models.neighbors import SimilaritySettings, nearest, with_together
 from sqlrec.settings import setting
+from sqlrec.stages.interactions import Audience, Data
 from sqlrec.steps.base import Steps
 from sqlrec.steps.product import Cut, Product, Side
 from sqlrec.steps.runner import Runner

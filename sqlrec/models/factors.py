@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.interactions import Audience, Data
 from sqlrec.models.base import Fitted, Model
 from sqlrec.models.dense import best_items, dot_products, head_of
 from sqlrec.models.neighbors import with_together
+from sqlrec.stages.interactions import Audience, Data
 from sqlrec.steps.base import Steps
 from sqlrec.steps.product import Cut, Side
 

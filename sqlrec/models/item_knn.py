@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from sqlrec.dialects import Sql
-from sqlrec.interactions import Audience, Data
 from sqlrec.models.base import Fitted
 from sqlrec.models.baseline import known_ratings
 from sqlrec.models.knn import Knn
@@ -20,6 +19,7 @@ from sqlrec.models.neighbors import (
     item_neighbors,
     with_together,
 )
+from sqlrec.stages.interactions import Audience, Data
 from sqlrec.steps.base import Steps
 from sqlrec.steps.product import Cut, Product, Side
 

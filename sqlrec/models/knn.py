@@ -7,12 +7,12 @@ from typing import Any, ClassVar, Literal
 from sqlrec.config import EventSettings
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.interactions import Audience, Data
 from sqlrec.models.base import Fitted, Model
 from sqlrec.models.baseline import Baseline, current, known_ratings
 from sqlrec.models.knn_settings import KnnSettings, Recipe, check, settle, value_column
 from sqlrec.models.means import BY_ITEM, BY_USER, Means
 from sqlrec.models.neighbors import Comparison
+from sqlrec.stages.interactions import Audience, Data
 from sqlrec.steps.base import Steps
 from sqlrec.steps.product import Side
 

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Literal
 
 from sqlrec.dialects import Sql
-from sqlrec.interactions import Data
+from sqlrec.stages.interactions import Data
 from sqlrec.steps.base import Steps
 from sqlrec.steps.product import Cut, Product, Side
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from sqlrec.dialects import Sql
-from sqlrec.interactions import Audience, Data
 from sqlrec.models import factors
 from sqlrec.models.base import Fitted
 from sqlrec.settings import setting
+from sqlrec.stages.interactions import Audience, Data
 from sqlrec.steps.base import Steps
 from sqlrec.steps.product import Cut
 

@@ -1,8 +1,8 @@
 """Best-sellers: the items with the most users. The baseline, and what fills short lists."""
 
 from sqlrec.dialects import Sql
-from sqlrec.interactions import Audience, Data
 from sqlrec.models.base import Fitted, Model
+from sqlrec.stages.interactions import Audience, Data
 from sqlrec.steps.base import Steps
 from sqlrec.steps.product import Cut, Product, Side
 

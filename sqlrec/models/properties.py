@@ -6,7 +6,7 @@ from typing import Literal
 
 from sqlrec.errors import SqlrecError, unknown
 from sqlrec.settings import setting
-from sqlrec.source import Source
+from sqlrec.stages.source import Source
 
 TAG_TABLE = "tag_table"
 KINDS = ("text", "tags", "paths", "numbers")

@@ -6,13 +6,13 @@ from typing import Any
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.interactions import Audience, Data
 from sqlrec.mining.lattice import Lattice
 from sqlrec.mining.levels import Apriori, only_value, threshold_of
 from sqlrec.mining.settings import HIGHEST_LIMIT, MOST_RESULTS, CountBy, RuleFilters, Search
 from sqlrec.mining.tables import transaction_unit
 from sqlrec.models.base import Fitted, Model
 from sqlrec.settings import setting
+from sqlrec.stages.interactions import Audience, Data
 from sqlrec.steps.base import Steps
 from sqlrec.steps.product import Cut, Product, Side
 

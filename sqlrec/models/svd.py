@@ -5,11 +5,11 @@ from typing import Literal
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.interactions import Audience, Data
 from sqlrec.models import biased_factors, factors
 from sqlrec.models.base import Fitted
 from sqlrec.models.baseline import Baseline, Center, current, known_ratings
 from sqlrec.settings import setting
+from sqlrec.stages.interactions import Audience, Data
 from sqlrec.steps.base import Steps
 from sqlrec.steps.product import Cut
 

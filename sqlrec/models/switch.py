@@ -9,12 +9,12 @@ from typing import Any, Literal
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.interactions import Audience, Data
 from sqlrec.models.base import Fitted
 from sqlrec.models.hybrids import Hybrid, Member, predictions
 from sqlrec.models.neighbors import with_together
 from sqlrec.models.properties import DIALECTS, PropertySettings, choose_properties
 from sqlrec.settings import setting
+from sqlrec.stages.interactions import Audience, Data
 from sqlrec.steps.base import Steps
 from sqlrec.steps.product import Cut, Side
 

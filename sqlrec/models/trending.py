@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from sqlrec.errors import SqlrecError
-from sqlrec.interactions import Data
 from sqlrec.models.base import Fitted
 from sqlrec.models.popular import Popular
 from sqlrec.settings import setting
+from sqlrec.stages.interactions import Data
 from sqlrec.steps.base import Steps
 
 

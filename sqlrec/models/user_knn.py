@@ -9,7 +9,6 @@ from typing import ClassVar, Literal
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.interactions import Audience, Data
 from sqlrec.models.base import Fitted
 from sqlrec.models.baseline import current, known_ratings
 from sqlrec.models.communities import local_communities, louvain
@@ -17,6 +16,7 @@ from sqlrec.models.knn import Knn
 from sqlrec.models.knn_settings import SOCIAL, UNMEASURED, KnnSettings, Recipe
 from sqlrec.models.neighbors import Comparison, SimilaritySettings, among, with_together
 from sqlrec.settings import setting
+from sqlrec.stages.interactions import Audience, Data
 from sqlrec.steps.base import Steps
 from sqlrec.steps.product import Cut, Product, Side
 

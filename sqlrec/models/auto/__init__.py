@@ -6,12 +6,12 @@ from typing import Any
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.interactions import Audience, Data
 from sqlrec.models.auto.blend import blend, blend_product, fit_signals, tastes_for_scoring, views_of
 from sqlrec.models.auto.settings import FIXED_BOOSTS, FIXED_WEIGHTS, TRENDS, AutoSettings, supported
 from sqlrec.models.auto.survey import Survey, survey
 from sqlrec.models.base import FALLBACK_NEIGHBORS, Fitted, Model
 from sqlrec.models.neighbors import with_together
+from sqlrec.stages.interactions import Audience, Data
 from sqlrec.steps.base import Steps
 from sqlrec.steps.product import Cut, Product, Side
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import cast
 
 from sqlrec.dialects import Sql
-from sqlrec.interactions import Audience, Data
 from sqlrec.models.auto.settings import OTHER_SIGNALS, TERMS, TRENDS, VIEWS, AutoSettings
 from sqlrec.models.base import Model
 from sqlrec.models.content import Content
 from sqlrec.models.ease import EaseSettings, ease_weights, graph_neighbors, sampling_stride
 from sqlrec.models.neighbors import SimilaritySettings
 from sqlrec.models.sequence import SequenceSettings, second_hop, successors
+from sqlrec.stages.interactions import Audience, Data
 from sqlrec.steps.base import Steps
 from sqlrec.steps.product import Cut, Product, Side
 

@@ -13,7 +13,6 @@ from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.evaluation.options import Split
 from sqlrec.evaluation.splits import make_folds
 from sqlrec.evaluation.trial import Training, Trial
-from sqlrec.interactions import Data
 from sqlrec.models.auto.blend import blend, blend_product, fit_signals, tastes_of
 from sqlrec.models.auto.learner import learn
 from sqlrec.models.auto.settings import (
@@ -28,6 +27,7 @@ from sqlrec.models.auto.settings import (
 from sqlrec.models.auto.survey import Survey
 from sqlrec.models.base import Model
 from sqlrec.models.popular import rank_popular
+from sqlrec.stages.interactions import Data
 from sqlrec.steps.base import Steps
 from sqlrec.steps.product import Cut
 

@@ -4,10 +4,10 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from sqlrec.interactions import Data
 from sqlrec.models.auto.settings import USUAL_TREND_DAYS, AutoSettings
 from sqlrec.models.base import Model
 from sqlrec.models.properties import DIALECTS, choose_properties
+from sqlrec.stages.interactions import Data
 from sqlrec.steps.base import Steps
 
 # Past these, a signal would cost more than all the others together.

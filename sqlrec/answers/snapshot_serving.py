@@ -3,16 +3,16 @@
 import logging
 from collections.abc import Sequence
 
-from sqlrec.asking import TITLE_COLUMNS, arm_of, typed_id
+from sqlrec.answers.asking import TITLE_COLUMNS, arm_of, typed_id
 from sqlrec.config import Rules
 from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb_file import COPY_TABLE
 from sqlrec.errors import SqlrecError, unknown
-from sqlrec.lists import blaming_rules, check_length
 from sqlrec.rows import Rows
-from sqlrec.source import Source
+from sqlrec.stages.lists import blaming_rules, check_length
+from sqlrec.stages.source import Source
 from sqlrec.steps.inline import Inline
-from sqlrec.store import Store
+from sqlrec.storage.store import Store
 
 log = logging.getLogger("sqlrec")
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from sqlrec.config import Rules
 from sqlrec.dialects import Sql
 from sqlrec.errors import EngineError, SqlrecError, unknown
-from sqlrec.interactions import Audience, Coding
 from sqlrec.models.base import Fitted, Model
 from sqlrec.models.popular import rank_popular
-from sqlrec.source import Source
+from sqlrec.stages.interactions import Audience, Coding
+from sqlrec.stages.source import Source
 from sqlrec.steps.base import Steps
 from sqlrec.steps.product import Cut
 

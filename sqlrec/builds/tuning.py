@@ -7,20 +7,20 @@ from typing import Any
 
 import tomlkit
 
-from sqlrec import building, planning
-from sqlrec.built import built_models, current_rules
+from sqlrec.builds import building, planning
 from sqlrec.config import DEFAULT_CONFIG, Rules
 from sqlrec.errors import SqlrecError
-from sqlrec.interactions import prepare
 from sqlrec.models.auto import Auto
 from sqlrec.models.auto.choosing import RANGES, Outcome, choose, obstacle, variations
 from sqlrec.models.auto.settings import AutoSettings
 from sqlrec.models.auto.survey import survey
 from sqlrec.rows import Rows
 from sqlrec.session import Session
-from sqlrec.source import locate, open_source
+from sqlrec.stages.interactions import prepare
+from sqlrec.stages.source import locate, open_source
 from sqlrec.steps.runner import running
-from sqlrec.store import Store
+from sqlrec.storage.built import built_models, current_rules
+from sqlrec.storage.store import Store
 
 log = logging.getLogger("sqlrec")
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlrec.asking import Question, arm_of, typed_id
+from sqlrec.answers.asking import Question, arm_of, typed_id
 from sqlrec.config import Rules
-from sqlrec.interactions import Audience
-from sqlrec.lists import LONGEST_LIST, Lists, eligibility, fill, item_rules, labelled
 from sqlrec.rows import Rows
 from sqlrec.session import Session
+from sqlrec.stages.interactions import Audience
+from sqlrec.stages.lists import LONGEST_LIST, Lists, eligibility, fill, item_rules, labelled
 from sqlrec.steps.product import Cut
 
 COLUMNS = [

@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from itertools import accumulate
 from typing import Any
 
-from sqlrec.built import FITTED, Built, built_models
 from sqlrec.dialects import Dialect, Sql
-from sqlrec.lists import Lists, labelled
+from sqlrec.stages.lists import Lists, labelled
 from sqlrec.steps.inline import Inline
-from sqlrec.store import Store
+from sqlrec.storage.built import FITTED, Built, built_models
+from sqlrec.storage.store import Store
 from sqlrec.templates import render
 
 PER_MODEL = ("recommendations", "similar_items", "similar_users")

@@ -10,13 +10,13 @@ from sqlrec.config import Config, Rules
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.ingest.ids import stored_id
-from sqlrec.interactions import Coding
 from sqlrec.models import kind_of, make_model
 from sqlrec.models.base import Fitted, Model
 from sqlrec.session import Session
-from sqlrec.source import Shape
+from sqlrec.stages.interactions import Coding
+from sqlrec.stages.source import Shape
 from sqlrec.steps.base import slug
-from sqlrec.store import Store
+from sqlrec.storage.store import Store
 
 log = logging.getLogger("sqlrec")
 

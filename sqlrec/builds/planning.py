@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from sqlrec.built import Built, built_models, current_rules, find_built
 from sqlrec.errors import SqlrecError
 from sqlrec.ingest.options import Columns
-from sqlrec.lists import check_length
 from sqlrec.models import DEFAULT_MODEL, make_model
 from sqlrec.models.base import Model
 from sqlrec.session import Session
 from sqlrec.settings import plain
+from sqlrec.stages.lists import check_length
 from sqlrec.steps.base import slug
-from sqlrec.store import Store
+from sqlrec.storage.built import Built, built_models, current_rules, find_built
+from sqlrec.storage.store import Store
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from sqlrec.built import Built, built_models, current_rules, data_version
 from sqlrec.config import EventSettings, Rules
 from sqlrec.dialects import DIALECTS, Sql
-from sqlrec.results import arm_limits
 from sqlrec.rows import Rows
 from sqlrec.session import Session
-from sqlrec.source import Source, locate, open_source
+from sqlrec.stages.source import Source, locate, open_source
 from sqlrec.steps.inline import Inline
-from sqlrec.store import Store
+from sqlrec.storage.built import Built, built_models, current_rules, data_version
+from sqlrec.storage.results import arm_limits
+from sqlrec.storage.store import Store
 
 COLUMNS = ["name", "model", "value", "level", "detail", "fix"]
 # How many ids a row names.

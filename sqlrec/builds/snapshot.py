@@ -9,8 +9,8 @@ from pathlib import Path
 
 import duckdb
 
-from sqlrec.asking import Question
-from sqlrec.built import built_models, find_built
+from sqlrec.answers.asking import Question
+from sqlrec.answers.snapshot_serving import NEWCOMERS
 from sqlrec.config import Rules
 from sqlrec.dialects import Sql
 from sqlrec.engines.base import OWNER_MARK, Engine
@@ -18,10 +18,10 @@ from sqlrec.engines.duckdb import DuckDB
 from sqlrec.engines.duckdb_file import COPY_TABLE, attach_new, drafting, file_of, put_in_place
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.ingest.ids import WHOLE_NUMBER_IDS
-from sqlrec.lists import eligibility, labelled, make_lists
 from sqlrec.session import Session
-from sqlrec.snapshot_serving import NEWCOMERS
-from sqlrec.store import Store
+from sqlrec.stages.lists import eligibility, labelled, make_lists
+from sqlrec.storage.built import built_models, find_built
+from sqlrec.storage.store import Store
 
 log = logging.getLogger("sqlrec")
 

@@ -5,17 +5,17 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from sqlrec import ingest
-from sqlrec.asking import Question, typed_id
+from sqlrec.answers.asking import Question, typed_id
 from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb import DuckDB
 from sqlrec.errors import SqlrecError
 from sqlrec.ingest.options import ReadOptions
-from sqlrec.interactions import Audience, Data, follows_in_effect
 from sqlrec.models import make_model
 from sqlrec.models.base import Fitted, Model
 from sqlrec.models.baseline import Baseline, current, known_ratings
 from sqlrec.rows import Rows
 from sqlrec.session import Session
+from sqlrec.stages.interactions import Audience, Data, follows_in_effect
 from sqlrec.steps.base import Steps
 from sqlrec.steps.runner import running
 

@@ -7,7 +7,7 @@ from typing import Any
 from sqlrec.config import EventSettings
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.source import Shape, Source
+from sqlrec.stages.source import Shape, Source
 from sqlrec.steps.base import Steps
 from sqlrec.steps.product import Side
 

@@ -7,11 +7,11 @@ from typing import Any
 from sqlrec.dialects import Sql
 from sqlrec.engines.base import Engine
 from sqlrec.errors import SqlrecError
-from sqlrec.forgotten import without_forgotten
 from sqlrec.ingest.options import Columns
 from sqlrec.session import Session
+from sqlrec.stages.forgotten import without_forgotten
 from sqlrec.steps.base import Steps
-from sqlrec.store import Store
+from sqlrec.storage.store import Store
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from sqlrec.config import Rules
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.interactions import Audience
-from sqlrec.lists import eligibility
-from sqlrec.source import Source
+from sqlrec.stages.interactions import Audience
+from sqlrec.stages.lists import eligibility
+from sqlrec.stages.source import Source
 from sqlrec.steps.base import Steps
 
 log = logging.getLogger("sqlrec")

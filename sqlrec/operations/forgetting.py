@@ -8,22 +8,23 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-from sqlrec import building, results, snapshot
-from sqlrec.built import Built, built_models
+from sqlrec.builds import building, snapshot
 from sqlrec.config import Rules
 from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb import DuckDB, translated_errors
 from sqlrec.engines.duckdb_file import check_sole_connection, rewrite
 from sqlrec.errors import SqlrecError
-from sqlrec.forgotten import FORGOTTEN, hashed, is_forgotten
 from sqlrec.ingest.ids import WHOLE_NUMBER, stored_id
-from sqlrec.interactions import Data
 from sqlrec.rows import Rows
 from sqlrec.session import Session
-from sqlrec.source import Source, locate, open_source
+from sqlrec.stages.forgotten import FORGOTTEN, hashed, is_forgotten
+from sqlrec.stages.interactions import Data
+from sqlrec.stages.source import Source, locate, open_source
 from sqlrec.steps.inline import Inline
 from sqlrec.steps.runner import Runner, running
-from sqlrec.store import Store
+from sqlrec.storage import results
+from sqlrec.storage.built import Built, built_models
+from sqlrec.storage.store import Store
 
 log = logging.getLogger("sqlrec")
 

@@ -10,26 +10,28 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from sqlrec import ingest, results, snapshot
-from sqlrec.audits import audit
-from sqlrec.built import FITTED, Built, built_models, current_rules, data_version, report_lapsed
+from sqlrec import ingest
+from sqlrec.builds import snapshot
+from sqlrec.builds.planning import Request, plan, what_is_served
 from sqlrec.config import Rules
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.ingest.options import ReadOptions
-from sqlrec.interactions import Audience, Data, follows_in_effect, measure, prepare
-from sqlrec.lists import eligibility, make_lists
 from sqlrec.models import kind_of
 from sqlrec.models.base import Fitted, Model
 from sqlrec.models.hybrids import fit_once
-from sqlrec.planning import Request, plan, what_is_served
 from sqlrec.rows import Rows
 from sqlrec.session import Session
-from sqlrec.source import Source, locate, open_source
+from sqlrec.stages.audits import audit
+from sqlrec.stages.interactions import Audience, Data, follows_in_effect, measure, prepare
+from sqlrec.stages.lists import eligibility, make_lists
+from sqlrec.stages.source import Source, locate, open_source
 from sqlrec.steps.base import Steps
 from sqlrec.steps.plans import start_numba
 from sqlrec.steps.runner import Runner, running
-from sqlrec.store import Store
+from sqlrec.storage import results
+from sqlrec.storage.built import FITTED, Built, built_models, current_rules, data_version, report_lapsed
+from sqlrec.storage.store import Store
 
 log = logging.getLogger("sqlrec")
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sqlrec import spreadsheet
 from sqlrec.dialects import Sql
 from sqlrec.engines.base import Engine
 from sqlrec.engines.duckdb import DuckDB
 from sqlrec.errors import SqlrecError, unknown
+from sqlrec.operations import spreadsheet
 from sqlrec.rows import Rows
 from sqlrec.session import Session
 
@@ -48,7 +48,7 @@ def _export(session: Session, name: str, to: str | Path, table: str | None) -> i
     if relation is None:
         raise unknown("table", name, [name for name in store.names() if not name.startswith("sqlrec_")])
     if "://" in str(to):
-        from sqlrec import transfer
+        from sqlrec.operations import transfer
 
         transfer.upload(engine, engine.all_rows(relation), str(to), table or name)
         return engine.count(relation)

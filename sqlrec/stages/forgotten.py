@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from sqlrec.source import Source
+    from sqlrec.stages.source import Source
     from sqlrec.steps.base import Steps
 
 #: The state's {"salt": text, "hashes": [text]}, while anyone is forgotten.

@@ -4,15 +4,15 @@ import logging
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from sqlrec import snapshot_serving
-from sqlrec.asking import Question, arm_of, typed_id
-from sqlrec.built import FITTED
+from sqlrec.answers import snapshot_serving
+from sqlrec.answers.asking import Question, arm_of, typed_id
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.interactions import Audience
-from sqlrec.lists import DEFAULT_LENGTH, Lists, check_length, eligibility, fill, item_rules, labelled
 from sqlrec.rows import Rows
 from sqlrec.session import Session
+from sqlrec.stages.interactions import Audience
+from sqlrec.stages.lists import DEFAULT_LENGTH, Lists, check_length, eligibility, fill, item_rules, labelled
+from sqlrec.storage.built import FITTED
 
 log = logging.getLogger("sqlrec")
 

@@ -7,20 +7,20 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlrec.built import Built, current_rules, find_built
 from sqlrec.config import Rules
 from sqlrec.dialects import Sql
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.ingest.ids import stored_id
-from sqlrec.interactions import Audience, Coding, follows_in_effect
-from sqlrec.lists import blaming_rules, item_rules
 from sqlrec.models.base import Fitted, Model
-from sqlrec.results import arm_limits
 from sqlrec.rows import Rows
 from sqlrec.session import Session
-from sqlrec.source import Source, locate, open_source
+from sqlrec.stages.interactions import Audience, Coding, follows_in_effect
+from sqlrec.stages.lists import blaming_rules, item_rules
+from sqlrec.stages.source import Source, locate, open_source
 from sqlrec.steps.inline import Inline
-from sqlrec.store import Store
+from sqlrec.storage.built import Built, current_rules, find_built
+from sqlrec.storage.results import arm_limits
+from sqlrec.storage.store import Store
 
 TITLE_COLUMNS = ("title", "name", "description", "product_name", "item_name")
 

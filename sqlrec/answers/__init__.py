@@ -1,0 +1,1 @@
+"""`recommend`, `similar`, `explain` and `predict`."""

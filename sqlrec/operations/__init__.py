@@ -1,0 +1,1 @@
+"""`status`, `forget`, `query` and `export`."""

@@ -1,0 +1,1 @@
+"""What a database keeps: its state, each built model, and the documented results."""
