@@ -104,13 +104,23 @@ def test_numeric_ids_of_any_type_are_found_as_typed(rec):
 
 
 def test_a_float_that_has_lost_digits_is_no_id(rec):
-    with pytest.raises(SqlrecError, match=r"row 2.*too large"):
+    with pytest.raises(SqlrecError, match=r"row 2.*has lost digits"):
         rec.load(pd.DataFrame({"user": [1.0, 8845298781299428018.0], "item": ["a", "b"]}))
 
 
-def test_ids_that_a_spreadsheet_rounded_are_flagged(rec, caplog):
-    load(rec, "user,item / 1.23457E+15,a")
-    assert "ids such as 1.23457E+15" in caplog.text
+@pytest.mark.parametrize("rounded", ["1.23457E+15", "1,23457E+15", "1E+15", "1.2345678901234568e+17"])
+def test_ids_that_a_spreadsheet_rounded_are_refused_however_late(rec, rounded):
+    text = "user;item / " + "12e3;1+1 / " * MANY + f"u2;{rounded}"
+    with pytest.raises(SqlrecError, match=f"line {MANY + 2}: .* has lost digits.*--skip-bad-rows"):
+        load(rec, text)
+    assert load(rec, text, skip_bad_rows=True) == (MANY, 0, 1)
+
+
+def test_accents_match_either_way_in_headers_and_stay_as_they_are_in_ids(rec):
+    composed, decomposed = "caf\u00e9", "cafe\u0301"
+    for header, option in ((composed, decomposed), (decomposed, composed)):
+        load(rec, f"user,{header} / u1,{composed} / u1,{decomposed}", item_column=option, replace=True)
+        assert stored(rec, "item_id") == [composed, decomposed]
 
 
 def test_frames_of_mixed_objects_categories_and_a_named_index(rec):

@@ -33,8 +33,8 @@ split as (
         end as fields
     from lines
     where number > {{ skip }}
-        {% if unclosed %}
-        and number not in ({{ unclosed | join(', ') }})
+        {% if left_out %}
+        and number not in ({{ left_out | join(', ') }})
         {% endif %}
 ),
 

@@ -1,5 +1,4 @@
--- One row: how many ids a column has, how many are written like 17850.0, their mean length,
--- and one that a spreadsheet has rounded.
+-- One row: how many ids a column has, how many are written like 17850.0, and their mean length.
 {% import "ingest/cells.sql" as read %}
 with texts as (
     select {{ read.id_text(cell, rules) }} as text
@@ -9,7 +8,6 @@ with texts as (
 select
     count({{ read.unless_null('text', cell) }}) as filled,
     count(*) filter (where regexp_full_match(text, {{ rules.whole_number }})) as whole,
-    avg(strlen(text)) as length,
-    min(text) filter (where regexp_full_match(text, '\d[.,]\d+E\+\d\d')) as rounded
+    avg(strlen(text)) as length
 from texts
 where text <> {{ cell.header }}

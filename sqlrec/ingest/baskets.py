@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import dropwhile, islice
 
 from sqlrec.errors import SqlrecError
 from sqlrec.ingest import shape
@@ -15,6 +16,9 @@ _ITEM_HEADER = re.compile(r"((item|product|article|sku|good)(s|id|ids|list)?|v|c
 _TWO_WORDS = re.compile(r"[^\W\d]{2}\W* \w")
 # With fewer lines of numbers, the first could equal the number of the others by chance.
 _LINES_TO_TRUST_A_COUNT = 20
+# A first line that shares no item with the others is suspect if at most one line in this many is like it.
+_RARE_STRANGERS = 500
+_FEWEST_TO_COMPARE, _MOST_TO_COMPARE = 30, 5_000
 
 
 def open_baskets(workspace: Workspace, file: TextFile, options: ReadOptions) -> Table:
@@ -30,7 +34,7 @@ def open_baskets(workspace: Workspace, file: TextFile, options: ReadOptions) -> 
     if not options.no_header and (index := _find_header(rows, separator, options)) is not None:
         header, rows, skip = rows[index], rows[index + 1 :], skip + index + 1
         notes.append(f"Line {skip} is a header, not a basket (--no-header says otherwise).")
-    elif not options.no_header and (titles := above_numbers or _title_lines(rows, file.label, skip)):
+    elif not options.no_header and (titles := above_numbers or _title_lines(rows, file, skip, separator)):
         rows, skip = rows[titles:], skip + titles
         notes = [f"The baskets start below line {skip}, after a title (--no-header says otherwise)."]
     if not stated and separator == " " and any(cell.isalpha() for cells in rows for cell in cells[1:]):
@@ -50,6 +54,7 @@ def open_baskets(workspace: Workspace, file: TextFile, options: ReadOptions) -> 
     unclosed = _unclosed_lines(file, skip, separator)
     if unclosed and not options.skip_bad_rows:
         raise bad_line(file.label, unclosed[0], UNCLOSED_QUOTE)
+    totals = _lines_of_totals(file, separator)
     return Table(
         label=file.label,
         names=["each field", "each line", *(names[position] for position in kept)],
@@ -64,11 +69,11 @@ def open_baskets(workspace: Workspace, file: TextFile, options: ReadOptions) -> 
             kept=kept,
             others=sorted(others),
             within=_separator_within(rows, others, file.label),
-            unclosed=unclosed,
+            left_out=unclosed + totals,
         ),
         guarded=True,
         roles={"item": [0], "basket": [1]} | places,
-        dropped=Counter([UNCLOSED] * len(unclosed)),
+        dropped=Counter([UNCLOSED] * len(unclosed) + [shape.TOTALS] * len(totals)),
         notes=notes,
     )
 
@@ -89,11 +94,11 @@ def _lines_above_numbers(head: list[str]) -> int:
     return top if numbers and top < shape.MAX_TITLE_LINES and "".join(head[:top]).strip() else 0
 
 
-def _title_lines(rows: list[list[str]], label: str, skip: int) -> int:
+def _title_lines(rows: list[list[str]], file: TextFile, skip: int, separator: str) -> int:
     """How many opening lines are a title: lone cells that are no item below, and then an empty row."""
     filled = [[cell for cell in cells if cell] for cells in rows]
     top = next((index for index, cells in enumerate(filled) if len(cells) > 1), 0)
-    if not any(filled[:top]):
+    if not any(filled):
         return 0
     while not filled[-1]:
         filled.pop()
@@ -102,13 +107,34 @@ def _title_lines(rows: list[list[str]], label: str, skip: int) -> int:
     items = {cell for cells in filled[end or top :] for cell in cells}
     if end:
         return end if items.isdisjoint(cell for cells in filled[:end] for cell in cells) else 0
-    line, first = next((index, cells[0]) for index, cells in enumerate(filled, skip + 1) if cells)
-    if len(first.split()) > max(2, *(len(item.split()) for item in items)):
+    at, first = next((index, cells) for index, cells in enumerate(filled) if cells)
+    is_wordy = at < top and len(first[0].split()) > max(2, *(len(item.split()) for item in items))
+    is_new = set(first).isdisjoint(cell for cells in filled[at + 1 :] for cell in cells)
+    if is_wordy or (is_new and _stands_out(file, skip, separator)):
         raise SqlrecError(
-            f'{label}, line {line}: "{first[:60]}" could be a title or a basket of one item. '
+            f'{file.label}, line {skip + at + 1}: "{separator.join(first)[:60]}" could be a title or a basket. '
             'If it is a title, remove it or start it with "# ". If it is a basket, add --no-header.'
         )
     return 0
+
+
+def _stands_out(file: TextFile, skip: int, separator: str) -> bool:
+    """Whether the first line has words and shares no item with any other, as hardly any basket here does."""
+    lines = islice(file.lines(), skip, skip + _MOST_TO_COMPARE)
+    baskets = [items for line in lines if (items := set(shape.split(line, separator)) - {""})]
+    if len(baskets) < _FEWEST_TO_COMPARE or not any(map(str.isalpha, "".join(baskets[0]))):
+        return False
+    counts = Counter(item for items in baskets for item in items)
+    strangers = [all(counts[item] == 1 for item in items) for items in baskets]
+    # A title may take several lines.
+    below = list(dropwhile(bool, strangers))
+    return strangers[0] and bool(below) and sum(below) <= len(below) // _RARE_STRANGERS
+
+
+def _lines_of_totals(file: TextFile, separator: str) -> list[int]:
+    totals = shape.find_totals(file, separator)
+    lines = enumerate(file.lines(), 1) if totals else ()
+    return [number for number, line in lines if shape.split(line, separator) in totals]
 
 
 def _separator_within(rows: list[list[str]], others: set[int], label: str) -> str | None:

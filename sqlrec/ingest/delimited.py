@@ -39,6 +39,8 @@ class Delimited(Table):
     first_row: list[str]
     #: Whether the line that was taken for a header looks like the rows below it.
     starts_with_data: bool
+    #: The rows of totals that end the file. Mending leaves them out.
+    totals: list[list[str]]
     #: Columns of ids. One that holds whole lines was swallowed by a stray quote.
     id_positions: tuple[int, ...] = ()
     mended: bool = False
@@ -60,7 +62,7 @@ class Delimited(Table):
                 elif fault == UNCLOSED and (quoting := self._other_quoting(cells[0])):
                     layout = replace(self.layout, quoting=quoting)
                     return replace(self, layout=layout, relation=_relation(workspace, self.file, layout))
-                elif skip_bad_rows:
+                elif skip_bad_rows or fault == shape.TOTALS:
                     dropped[fault] += 1
                     first_lines.setdefault(fault, line)
                 else:
@@ -109,6 +111,8 @@ class Delimited(Table):
             if unclosed:
                 lines.keep_only_first()
                 yield number, lines.taken[:], UNCLOSED
+            elif self.totals and [cell.strip() for cell in cells] in self.totals:
+                yield number, cells, shape.TOTALS
             elif len(cells) >= named and not "".join(cells[width:]).strip():
                 yield number, cells[:width] + [""] * (width - len(cells)), None
             elif "".join(cells).strip(" \t\x1a"):
@@ -193,6 +197,8 @@ def open_delimited(workspace: Workspace, file: TextFile, options: ReadOptions, k
         has_header=has_header,
         first_row=rows[top],
         starts_with_data=has_header and shape.is_data(rows[top], rows[top + 1 :], kind),
+        # A catalogue's totals can stand anywhere, so sql/ingest/checks.sql finds those.
+        totals=[] if kind == "items" else shape.find_totals(file, separator),
     )
 
 

@@ -1,6 +1,7 @@
 """Decide which column plays which role, from its name alone."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from sqlrec.errors import SqlrecError
@@ -53,8 +54,8 @@ NO_COLUMN = "none"
 
 
 def plain(name: str) -> str:
-    """A header without its case, spaces and punctuation."""
-    return re.sub(r"[\W_]", "", name.casefold())
+    """A header without its case, spaces and punctuation, and with each accent written one way."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFC", name).casefold())
 
 
 def match_columns(

@@ -33,7 +33,8 @@ SAMPLE_ROWS = 2048
 _SHORT_ID = 12
 _WEIGHT = re.compile(r"-?\d{1,4}([.,]\d+)?")
 _ADVICE = {
-    "id": "is too large for a floating-point column to hold exactly. Give the ids as text or integers",
+    "id": "has lost digits to a spreadsheet or a floating-point column, so different ids may now be one. "
+    "Export the ids again as text",
     "number": "is not a number. Correct it, give --decimal-mark",
     "time": "is not a time that sqlrec can read. Correct it, give --date-order or --time-format",
     "flag": "is not true or false, yes or no, or a number. Correct it",
@@ -70,8 +71,9 @@ class Reading:
         if isinstance(self.table, Delimited):
             id_roles = [role for role in self.positions if cells.ROLES[role][1] == "id"]
             self.table.id_positions = tuple(self.positions[role][0] for role in id_roles)
+        while isinstance(self.table, Delimited) and self.table.totals and not self.table.mended:
+            self.table = self.table.next_attempt(workspace, self.options.skip_bad_rows)
         self._surveyed_all = self.has_short_ids = False
-        self._rounded_id: str | None = None
         self._until_regular(self._survey_first_rows)
 
     def _match(self) -> dict[str, list[int]]:
@@ -178,13 +180,6 @@ class Reading:
         rest = f" {'Also kept' if self.kind == 'items' else 'Not used'}: {listed(unused)}." if unused else ""
         mapping = f"{self.table.label}: {', '.join(map(cells.describe, present))}.{rest}"
         log.info("%s", " ".join([mapping, *self.table.notes]))
-        if self._rounded_id:
-            log.warning(
-                "%s has ids such as %s. If a spreadsheet rounded them, different ids are now one: "
-                "export them again, as text.",
-                self.table.label,
-                self._rounded_id,
-            )
 
     def _report_bad_value(self, problem: dict[str, Any]) -> None:
         cell = next(cell for cell in self.cells if problem["problem"] == f"bad {cell.role}")
@@ -241,7 +236,6 @@ class Reading:
 
         self.cells = [styled(cell, seen[cell.role]) if cell.role in seen else cell for cell in self._unstyled]
         self._surveyed_all = is_all
-        self._rounded_id = next(filter(None, (each.get("rounded") for each in seen.values())), None)
         self.has_short_ids = all(
             (seen.get(role, {}).get("length") or 0) <= _SHORT_ID for role in ("user", "item")
         )

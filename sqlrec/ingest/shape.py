@@ -1,4 +1,4 @@
-"""Find a text file's separator and header from its first lines.
+"""Find a text file's separator, header and totals from its first and last lines.
 
 DuckDB's own detection can take `#1001` for a comment, or drop the rows before a change of width.
 """
@@ -10,12 +10,14 @@ from collections import Counter
 from sqlrec.errors import SqlrecError
 from sqlrec.ingest.headers import chosen_columns, roles_named
 from sqlrec.ingest.options import ReadOptions
-from sqlrec.ingest.text import MAX_LINE_LENGTH
+from sqlrec.ingest.text import MAX_LINE_LENGTH, TextFile
 
 # The earlier wins a tie: `1;2,5` has a decimal comma, and `1,a|b` has a list.
 SEPARATORS = ["\t", "::", ";", ",", "|"]
 _SPELLED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 MAX_TITLE_LINES = 30
+TOTALS = "row of totals"
+_TOTALS_LABEL = re.compile(r"((grand |sub-?)?totals?( rows| count)?|sum) ?:?", re.IGNORECASE)
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
 
@@ -66,6 +68,26 @@ def find_header(rows: list[list[str]], options: ReadOptions, kind: str) -> int:
     if (roles[named] > 1 and not by_position) or (roles[named] and widest):
         return named
     return next(index for index, width in enumerate(filled) if width >= min(2, max(filled)))
+
+
+def find_totals(file: TextFile, separator: str) -> list[list[str]]:
+    """The closing rows that are a word such as "Total" and numbers, unless the word is also an id above."""
+    lines, totals = file.tail(), []
+    while lines:
+        cells = split(lines[-1], separator)
+        label, *figures = [cell for cell in cells if cell] or [""]
+        if figures and _TOTALS_LABEL.fullmatch(label) and not any(map(str.isalpha, "".join(figures))):
+            totals.append(cells)
+        elif figures:
+            break
+        lines.pop()
+    if not totals:
+        return []
+    labels = {next(filter(None, cells)) for cells in totals}
+    # A line with no number may be a header, with a column called Total.
+    rows = (split(line, separator) for line in file.lines() if any(label in line for label in labels))
+    ids = {cell for row in rows if row not in totals and "number" in pattern(row) for cell in row}
+    return [cells for cells in totals if next(filter(None, cells)) not in ids]
 
 
 def is_data(cells: list[str], below: list[list[str]], kind: str) -> bool:

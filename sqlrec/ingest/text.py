@@ -5,6 +5,7 @@ import gzip
 import hashlib
 import re
 import zlib
+from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
@@ -17,6 +18,7 @@ from sqlrec.errors import SqlrecError
 
 MAX_LINE_LENGTH = 2_000_000
 _HEAD_LINES = 200
+_TAIL_BYTES = 1 << 14
 _BLOCK = 1 << 20
 
 
@@ -35,6 +37,17 @@ class TextFile:
     def head(self) -> list[str]:
         with closing(self.lines()) as lines:  # type: ignore[type-var]
             return list(islice(lines, _HEAD_LINES))
+
+    def tail(self) -> list[str]:
+        """The last lines of UTF-8 text."""
+        with self._open("rb") as file:
+            if not self.gzipped:
+                file.seek(max(self.path.stat().st_size - _TAIL_BYTES, 0))
+            blocks = deque(iter(lambda: file.read(_BLOCK), b""), maxlen=2)
+            is_cut = file.tell() > _TAIL_BYTES
+        return [
+            line.decode(errors="replace") for line in b"".join(blocks)[-_TAIL_BYTES:].splitlines()[is_cut:]
+        ]
 
     def first_line(self) -> bytes:
         """Not decoded, so that it can be known before the encoding is."""

@@ -1,0 +1,53 @@
+"""Titles and totals that look like rows."""
+
+import gzip
+from pathlib import Path
+
+import pytest
+
+from sqlrec.errors import SqlrecError
+from tests.load_helpers import MANY, counts, load, stored
+
+BASKETS = " / ".join(["milk,tea", "jam", "tea,jam,eggs"] * 12)
+
+
+@pytest.mark.parametrize(
+    ("text", "skipped"),
+    [
+        ("user,item / 1.0,7 / Grand Total,5021", 1),
+        ("user,qty,item / 1,2,7 / Total,,1234 / ,, / ", 1),
+        ('user,item,Total / 1,7,3 / Subtotal,1,3 / TOTAL:,1,"$1,234.50"', 2),
+        ("date,user,item / 2026-01-02,1,7 / Total,1,1", 1),
+    ],
+)
+def test_closing_totals_are_skipped_and_counted(rec, text, skipped):
+    assert load(rec, text) == (1, 0, skipped)
+    assert stored(rec) == [("1", "7")]
+
+
+def test_totals_end_a_long_gzipped_file(rec):
+    Path("log.gz").write_bytes(gzip.compress(b"user,item\r\n" + b"someone,7\r\n" * MANY + b"Total,5\r\n"))
+    assert counts(rec.load("log.gz")) == (MANY, 0, 1)
+
+
+@pytest.mark.parametrize(
+    "rows", ["Total,1 / u1,2 / Total,3", "u1,1 / Total,2 / u2,3", "u1,1 / u2,2 / Total,tea"]
+)
+def test_a_user_may_be_called_total(rec, rows):
+    assert load(rec, f"user,item / {rows}") == (3, 0, 0)
+
+
+def test_totals_are_no_basket(rec):
+    assert load(rec, f"{BASKETS} / Total,36", layout="baskets") == (72, 0, 1)
+
+
+@pytest.mark.parametrize("title", ["Sales", "Sales,March", "Sales / March"])
+def test_a_first_line_unlike_every_basket_is_asked_about(rec, title):
+    with pytest.raises(SqlrecError, match=r'line 1: "Sales.* could be a title.*--no-header'):
+        load(rec, f"{title} / {BASKETS}", layout="baskets")
+
+
+@pytest.mark.parametrize("last", ["saffron,tea", "truffle"])
+def test_a_rare_first_item_is_a_basket_if_it_comes_again_or_others_are_as_rare(rec, last):
+    load(rec, f"saffron / {BASKETS} / {last}", layout="baskets")
+    assert stored(rec, "item_id")[0] == "saffron"
