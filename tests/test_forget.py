@@ -159,6 +159,16 @@ def test_a_source_table_is_only_read_and_does_not_bring_them_back(cli):
     assert read("shop.duckdb", "select count(*) from orders") == [(5,)]
 
 
+def test_guest_lines_in_their_baskets_leave_a_source_table_too():
+    with duckdb.connect() as connection:
+        rows = "(1, 'a', 10), (null, 'secret', 10), (2, 'a', 20), (null, 'b', 20), (null, 'c', 30)"
+        connection.execute(f"create table orders as from (values {rows}) t(user_id, item_id, basket_id)")
+        rec = sqlrec.connect(connection, source="orders")
+        rec.build(model="popular")
+        rec.forget(1)
+        assert sorted(rec.itemsets(min_count=1, max_length=1)["items"].str[0]) == ["a", "b", "c"]
+
+
 def test_another_connection_in_this_process_is_not_left_on_the_old_file(here):
     with sqlrec.connect() as rec, duckdb.connect(DB), pytest.raises(SqlrecError, match="another connection"):
         rec.forget(PERSON)

@@ -30,6 +30,9 @@ def without_forgotten(
     for kind, columns in (("events", ["user_id"]), ("follows", ["user_id", "followed_id"])):
         if FORGOTTEN in state and kind in kinds and (relation := getattr(source, kind)):
             params = {"relation": relation, "columns": columns, "forgotten": state[FORGOTTEN]}
-            kept: Any = steps.view(f"remembered_{kind}", "forget/remembered", **params)
+            has_baskets = kind == "events" and source.shape.basket
+            kept: Any = steps.view(
+                f"remembered_{kind}", "forget/remembered", has_baskets=has_baskets, **params
+            )
             source = replace(source, **{kind: kept})
     return source
