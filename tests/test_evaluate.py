@@ -145,3 +145,16 @@ def test_mistakes_are_named(loaded, options, message):
 def test_every_column_is_documented():
     page = (Path(__file__).parent.parent / "docs" / "evaluation.md").read_text()
     assert [name for name in COLUMNS if f"`{name}`" not in page] == []
+
+
+@pytest.mark.parametrize("split", [{}, {"split": "time"}, {"last": 1}])
+def test_a_seed_is_refused_where_nothing_is_left_to_chance(rec, split):
+    rec.load(random_events(0).assign(timestamp=range(1_700_000_000, 1_700_000_300)))
+    with pytest.raises(SqlrecError, match="--seed goes with --split random or kfold"):
+        rec.evaluate("popular", seed=1, **split)
+
+
+@pytest.mark.parametrize(("task", "counted", "total"), [("ranking", "users", 2), ("rating", "ratings", 4)])
+def test_empty_folds_are_passed_over(rec, task, counted, total):
+    rec.load(events("u1:a=5,b=5 u2:a=5,b=5"))
+    assert set(rec.evaluate("item-knn", folds=5, task=task)[counted]) == {total}

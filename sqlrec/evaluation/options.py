@@ -27,4 +27,4 @@ class Split:
         low=1,
         high=100,
     )
-    seed: int = setting(0, "For random and kfold: another seed is another split.")
+    seed: int | None = setting(None, "For random and kfold: another seed is another split.  [default: 0]")

@@ -9,7 +9,7 @@ from sqlrec.dialects import Sql
 from sqlrec.evaluation.candidates import Candidate
 from sqlrec.evaluation.options import ACCURACY
 from sqlrec.evaluation.scores import Scores, gain
-from sqlrec.evaluation.splits import Fold
+from sqlrec.evaluation.splits import Fold, score_folds
 from sqlrec.evaluation.trial import Training, Trial
 from sqlrec.steps.base import Steps
 from sqlrec.steps.runner import Runner
@@ -30,28 +30,28 @@ def score_lists(
     observe: Observer | None = None,
 ) -> tuple[dict[Candidate, Scores], str]:
     """Each candidate's scores, and the split in words. `events` decides what is a hit."""
-    scores, description = {candidate: Scores() for candidate in candidates}, ""
-    for fold in folds:
-        with steps.temporary():
-            training = Training(steps, fold, rules)
-            training.under(events)
-            started = time.perf_counter()
-            trial = Trial(steps, training, events, n)
-            truth_seconds = time.perf_counter() - started
-            for candidate, own in scores.items():
-                model, own_steps = candidate.model, steps.within(candidate.model.name)
-                model.n, model.repeats = n, rules.repeats
-                data = training.under(model.events)
-                with steps.temporary():
-                    with own.timing("seconds"):
-                        lists = trial.lists(own_steps, model, data)
-                    with own.timing("metrics_seconds", already=truth_seconds):
-                        own.keep(own_steps, trial.accuracy(own_steps, lists))
-                        own.note(**trial.beyond_accuracy(own_steps, lists))
-                    if observe:
-                        observe(own_steps, trial, candidate, lists)
-        description, observe = fold.description, None
-    return scores, description
+    scores = {candidate: Scores() for candidate in candidates}
+
+    def score(fold: Fold) -> None:
+        training = Training(steps, fold, rules)
+        training.under(events)
+        started = time.perf_counter()
+        trial = Trial(steps, training, events, n)
+        truth_seconds = time.perf_counter() - started
+        for candidate, own in scores.items():
+            model, own_steps = candidate.model, steps.within(candidate.model.name)
+            model.n, model.repeats = n, rules.repeats
+            data = training.under(model.events)
+            with steps.temporary():
+                with own.timing("seconds"):
+                    lists = trial.lists(own_steps, model, data)
+                with own.timing("metrics_seconds", already=truth_seconds):
+                    own.keep(own_steps, trial.accuracy(own_steps, lists))
+                    own.note(**trial.beyond_accuracy(own_steps, lists))
+                if observe and len(own.tables) == 1:
+                    observe(own_steps, trial, candidate, lists)
+
+    return scores, score_folds(steps, folds, score)
 
 
 def summarize(

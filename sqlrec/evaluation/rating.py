@@ -11,7 +11,7 @@ from sqlrec.dialects import Sql
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.evaluation.candidates import Candidate
 from sqlrec.evaluation.scores import Scores, gain
-from sqlrec.evaluation.splits import Fold
+from sqlrec.evaluation.splits import EmptyFold, Fold, score_folds
 from sqlrec.evaluation.trial import Training, held_out
 from sqlrec.models.base import Model, NoSettings
 from sqlrec.stages.interactions import Data
@@ -37,25 +37,25 @@ def score_predictions(
     were_named: bool,
 ) -> tuple[dict[Candidate, Scores], str]:
     """Each candidate's errors, and the split in words. One that cannot predict is an error if it was named."""
-    scores, description = {candidate: Scores() for candidate in candidates}, ""
-    for fold in folds:
-        with steps.temporary():
-            training = Training(steps, fold, rules)
-            truth = _truth(steps, training.under(events), fold)
-            pairs = steps.table("asked", "evaluation/rating/pairs", events=fold.test)
-            for candidate, own in list(scores.items()):
-                model, own_steps = candidate.model, steps.within(candidate.model.name)
-                data = replace(training.under(model.events), cache={})
-                try:
-                    with steps.temporary(), own.timing("seconds"):
-                        own.keep(own_steps, _errors(own_steps, model, data, pairs, truth))
-                except SqlrecError as error:
-                    del scores[candidate]
-                    if were_named or isinstance(error, EngineError) or len(scores) < 2:
-                        raise
-                    log.info("Leaving out %s: %s", candidate.label, error)
-        description = fold.description
-    return scores, description
+    scores = {candidate: Scores() for candidate in candidates}
+
+    def score(fold: Fold) -> None:
+        training = Training(steps, fold, rules)
+        truth = _truth(steps, training.under(events), fold)
+        pairs = steps.table("asked", "evaluation/rating/pairs", events=fold.test)
+        for candidate, own in list(scores.items()):
+            model, own_steps = candidate.model, steps.within(candidate.model.name)
+            data = replace(training.under(model.events), cache={})
+            try:
+                with steps.temporary(), own.timing("seconds"):
+                    own.keep(own_steps, _errors(own_steps, model, data, pairs, truth))
+            except SqlrecError as error:
+                del scores[candidate]
+                if were_named or isinstance(error, EngineError) or len(scores) < 2:
+                    raise
+                log.info("Leaving out %s: %s", candidate.label, error)
+
+    return scores, score_folds(steps, folds, score)
 
 
 def _truth(steps: Steps, data: Data, fold: Fold) -> Sql:
@@ -67,7 +67,7 @@ def _truth(steps: Steps, data: Data, fold: Fold) -> Sql:
     test = held_out(steps, data, fold.test)
     truth = steps.table("truth", "evaluation/rating/truth", test=test, seen=data.everyone.seen)
     if not steps.count(truth):
-        raise SqlrecError(
+        raise EmptyFold(
             f"The split ({fold.description}) holds out no rating. Hold out more, or try another --split."
         )
     return truth

@@ -1,7 +1,7 @@
 """A split turns one source into folds: a source to learn from, and the events that were held out."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 
@@ -15,12 +15,13 @@ from sqlrec.steps.base import Steps
 
 log = logging.getLogger("sqlrec")
 
-#: The splits that each option belongs to. Without --split, an option chooses the first.
+#: The splits that each option belongs to. Without --split, those above test_share choose the first.
 BELONGS_TO = {
     "cut": ["time"],
     "last": ["last"],
     "folds": ["kfold", "random"],
     "test_share": ["time", "random"],
+    "seed": ["random", "kfold"],
 }
 
 
@@ -33,12 +34,33 @@ class Fold:
     description: str
 
 
+class EmptyFold(SqlrecError):
+    """A fold holds out nothing that can be scored."""
+
+
+def score_folds(steps: Steps, folds: Iterable[Fold], score: Callable[[Fold], None]) -> str:
+    """Call `score` on each fold, and give the split in words. Only if all are empty is that an error."""
+    description, empty = None, []
+    for fold in folds:
+        try:
+            with steps.temporary():
+                score(fold)
+            description = fold.description
+        except EmptyFold as error:
+            empty.append(error)
+    if description is None:
+        raise empty[0]
+    if empty:
+        log.info(f"{len(empty):,} fold(s) hold out nothing to score. The results are over the others.")
+    return description
+
+
 def checked(split: Split) -> Split:
     """`split` with the kind that its other options imply, if they go together."""
     split = settings.parse(Split, asdict(split), "evaluate")
     given = [option for option in BELONGS_TO if getattr(split, option) is not None]
-    if split.split is None and given and given != ["test_share"]:
-        shared = [kind for kind in BELONGS_TO[given[0]] if kind in BELONGS_TO[given[-1]]]
+    if split.split is None and set(given) - {"test_share", "seed"}:
+        shared = [kind for kind in BELONGS_TO[given[0]] if all(kind in BELONGS_TO[each] for each in given)]
         split = replace(split, split=(shared or BELONGS_TO[given[0]])[0])  # type: ignore[arg-type]
     for option in given:
         if split.split and split.split not in BELONGS_TO[option]:
@@ -82,6 +104,11 @@ def make_folds(
         )
         fold = _by_last(steps, source, moments, split, repeats) if kind == "last" else None
         if fold := fold or _by_time(steps, source, moments, split, dated_follows):
+            if split.seed is not None:
+                raise SqlrecError(
+                    "--seed goes with --split random or kfold, and these events are split by time. "
+                    "Add one of those, or leave out --seed."
+                )
             if untimed := counts["events"] - counts["has_time"]:
                 log.warning(f"{untimed:,} events have no time. They count as earlier than the rest.")
             yield fold
@@ -121,16 +148,16 @@ def _by_last(steps: Steps, source: Source, moments: Sql, split: Split, repeats: 
 def _by_chance(
     steps: Steps, source: Source, split: Split, events: EventSettings, whole_baskets: bool
 ) -> Iterator[Fold]:
-    share = split.test_share or DEFAULT_SHARE
+    share, seed = split.test_share or DEFAULT_SHARE, split.seed or 0
     # These are about a whole profile or item, so chance must not hide them from either side.
     commands = events.deletes_user + events.withdraws_item
 
-    def mark(seed: str, folds: int | None) -> Sql:
+    def mark(salt: str, folds: int | None) -> Sql:
         return steps.table(
             "marked",
             "evaluation/split/by_chance",
             events=source.events,
-            seed=seed,
+            seed=salt,
             share=share,
             folds=folds,
             whole_baskets=whole_baskets,
@@ -138,19 +165,19 @@ def _by_chance(
 
     if split.split == "kfold":
         folds = split.folds or DEFAULT_FOLDS
-        marked = mark(str(split.seed), folds)
+        marked = mark(str(seed), folds)
         for part in range(1, folds + 1):
-            yield _fold(steps, source, marked, f"{folds} folds, seed {split.seed}", commands, part)
+            yield _fold(steps, source, marked, f"{folds} folds, seed {seed}", commands, part)
         return
     times = split.folds or 1
     repeated = f", {times} times" if times > 1 else ""
     for repeat in range(times):
-        marked = mark(f"{split.seed}.{repeat}", None)
+        marked = mark(f"{seed}.{repeat}", None)
         yield _fold(
             steps,
             source,
             marked,
-            f"random {share * 100:g}% of each user{repeated}, seed {split.seed}",
+            f"random {share * 100:g}% of each user{repeated}, seed {seed}",
             commands,
         )
         steps.free(marked)

@@ -4,8 +4,7 @@ from dataclasses import dataclass, replace
 
 from sqlrec.config import EventSettings, Rules
 from sqlrec.dialects import Sql
-from sqlrec.errors import SqlrecError
-from sqlrec.evaluation.splits import Fold
+from sqlrec.evaluation.splits import EmptyFold, Fold
 from sqlrec.models.base import Model
 from sqlrec.stages.interactions import Audience, Data, prepare
 from sqlrec.stages.lists import eligibility, make_lists
@@ -79,7 +78,7 @@ class Trial:
             "judged", "evaluation/ranking/judged", truth=self.truth, users=test.users, seen=data.everyone.seen
         )
         if not steps.count(self.judged):
-            raise SqlrecError(
+            raise EmptyFold(
                 f"The split ({training.fold.description}) leaves no user with a test item that they "
                 "liked and did not have. Hold out more, try another --split, or use --repeats."
             )
