@@ -83,3 +83,9 @@ def test_baskets_with_no_users_have_a_status(shop):
         2,
         0,
     )
+
+
+def test_orders_that_each_user_numbers_from_one_are_separate_baskets(shop):
+    shop.load("user,order,item\nu1,1,a\nu1,2,b\nu2,1,a\nu3,1,c\n")
+    found = shop.status()
+    assert (found["baskets"]["value"], found["commonest_items"]["value"]) == (4, 0.5)

@@ -1,12 +1,13 @@
 -- The items in the most baskets, or with the most users, among those that a list may hold. One row per item.
+-- For baskets, the events have them in the place of users.
 with counted as (
-    select item_id, count(distinct {{ unit }}) as units
+    select item_id, count(distinct user_id) as units
     from {{ events }} as events
     group by item_id
 ),
 
 everything as (
-    select count(distinct {{ unit }}) as units from {{ events }} as events
+    select count(distinct user_id) as units from {{ events }} as events
 )
 
 select

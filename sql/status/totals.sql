@@ -4,7 +4,7 @@ select
     count(*) as events,
     count(distinct user_id) as users,
     count(distinct item_id) as items,
-    count(distinct basket_id) as baskets,
+    (select count(distinct user_id) from {{ baskets }} as lines) as baskets,
     count(*) - count(user_id) as guest_events,
     count(case when {{ time }} > {{ seconds('current_timestamp') }} + 86400 then 1 end) as future_events,
     cast(min(events.timestamp) as date) as first_day,

@@ -46,7 +46,8 @@ def status(session: Session) -> Rows:
     findings, source, events = [], None, 0
     if store.table("events") or "events" in location:
         source = open_source(Inline(store.engine.dialect), store, location)
-        totals = store.engine.fetch("status/totals", events=source.events).records()[0]
+        baskets = _by_basket(store, source.events)
+        totals = store.engine.fetch("status/totals", events=source.events, baskets=baskets).records()[0]
         events = totals["events"]
         findings += [*_sizes(totals), *_data(store, source, rules, totals)]
     elif not models:
@@ -57,6 +58,13 @@ def status(session: Session) -> Rows:
         findings += _model(store, built, rules, source, events)
     findings += _experiment(session, store)
     return Rows(COLUMNS, [finding.row() for finding in findings])
+
+
+def _by_basket(store: Store, events: Sql) -> Sql:
+    """The events with baskets in the place of users, told apart as a build does it."""
+    steps = Inline(store.engine.dialect)
+    shared = steps.view("shared", "interactions/shared_baskets", events=events)
+    return steps.view("lines", "interactions/basket_events", events=events, shared=shared)
 
 
 def _sizes(totals: dict[str, Any]) -> Iterator[Finding]:
@@ -92,8 +100,7 @@ def _data(store: Store, source: Source, rules: Rules, totals: dict[str, Any]) ->
     unit = "basket" if totals["baskets"] else "user"
     common = engine.fetch(
         "status/common_items",
-        events=events,
-        unit=Sql(f"{unit}_id"),
+        events=_by_basket(store, events) if totals["baskets"] else events,
         tables=_tables(store, served) if served else {},
         limit=NAMED,
     ).records()
