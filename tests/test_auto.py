@@ -74,6 +74,18 @@ def test_it_learns_that_order_matters(built):
     assert share_led_onward(built, walks(200)) > 0.95
 
 
+def test_a_blend_that_loses_on_validation_gives_way_to_popular(rec, monkeypatch, caplog):
+    monkeypatch.setattr(choosing._Judge, "popular", lambda self: 1.1)
+    assert used(rec.build(walks(200), model="auto", n=3))["as_popular"]
+    assert "auto chose popular over" in caplog.text
+    lists, served = rec.query(LISTS), rec.recommend("u1", n=3)
+    assert list(served.item_id) == list(lists.query("user_id == 'u1'").item_id)
+    assert list(rec.explain("u1", served.item_id[0]).kind) == ["popular"]
+    assert rec.similar(item="i1").similar_id[0] == "i2"
+    rec.build(model="popular", n=3, default=True)
+    pd.testing.assert_frame_equal(lists, rec.query(LISTS))
+
+
 def test_row_order_and_threads_change_neither_the_choice_nor_the_lists(built, first_build):
     with sqlrec.connect(":memory:", threads=1) as other:
         assert used(other.build(walks(200).sample(frac=1, random_state=0), n=3)) == first_build[1]

@@ -102,6 +102,12 @@ def test_sequence_follows_the_latest_item_most_and_divides_by_sizes(rec):
     assert (found["u3", "x"], found["u3", "y"]) == pytest.approx((0.5 / (2 * 1), 1 / (2 * 2)))
 
 
+def test_sequence_learns_nothing_from_a_crawler_whose_baskets_are_small(rec):
+    log = timed("u1:a=1,b=2 crawler:x=1,y=2,z=3").assign(basket_id=range(5))
+    rec.build(log, model="sequence", settings=PLAIN | {"count_by": "baskets", "max_history": 2})
+    assert set(similar(rec)) == {("a", "b"), ("b", "a")}
+
+
 def test_trending_halves_a_user_every_trend_days(rec):
     log = timed("u1:old=0 u2:old=0 u3:old=10 u4:new=20 u5:new=10 u6:other=20")
     rec.build(log, model="trending", settings={"trend_days": 10})

@@ -7,7 +7,7 @@ from sqlrec.errors import SqlrecError
 from sqlrec.models.base import Fitted, Model
 from sqlrec.models.neighbors import SimilaritySettings, with_together
 from sqlrec.settings import setting
-from sqlrec.stages.interactions import Audience, Data
+from sqlrec.stages.interactions import Audience, Data, _heavy
 from sqlrec.steps.base import Steps
 from sqlrec.steps.product import Cut, Product, Side
 
@@ -29,9 +29,12 @@ class SequenceSettings:
 def successors(steps: Steps, data: Data, settings: SequenceSettings, stride: int = 1) -> Sql:
     """(item_key, similar_key, rank, score), from one user in `stride`."""
     # A basket has no order inside it, so users are followed even where baskets are counted.
-    pairs = data.everyone.history if data.by_baskets else data.interactions
+    pairs, heavy = data.interactions, None
+    if data.by_baskets:
+        everyone, most = data.everyone, data.coding.settings.max_history
+        pairs, heavy = everyone.history, _heavy(steps, everyone.users, everyone.seen, most, "user")
     places = steps.table(
-        "places", "models/sequence/places", pairs=pairs, window=settings.window, stride=stride
+        "places", "models/sequence/places", pairs=pairs, heavy=heavy, window=settings.window, stride=stride
     )
     gaps = [(gap, gap**-settings.gap_power) for gap in range(1, settings.window + 1)]
     gaps += [(-gap, weight * settings.backward) for gap, weight in gaps if settings.backward]

@@ -6,3 +6,6 @@ select
     1 / sqrt(cast(count(*) over (partition by pairs.user_key, pairs.time) as {{ double }})) as weight
 from {{ pairs }} as pairs
 where pairs.time is not null and pairs.liked and mod(pairs.user_key - 1, {{ stride }}) = 0
+{% if heavy %}
+    and not exists (select 1 from {{ heavy }} as heavy where heavy.user_key = pairs.user_key)
+{% endif %}

@@ -11,6 +11,7 @@ from sqlrec.models.auto.settings import FIXED_BOOSTS, FIXED_WEIGHTS, TRENDS, Aut
 from sqlrec.models.auto.survey import Survey, survey
 from sqlrec.models.base import FALLBACK_NEIGHBORS, Fitted, Model
 from sqlrec.models.neighbors import with_together
+from sqlrec.models.popular import rank_popular
 from sqlrec.stages.interactions import Audience, Data
 from sqlrec.steps.base import Steps
 from sqlrec.steps.product import Cut, Product, Side
@@ -86,8 +87,17 @@ class Auto(Model):
         tastes = tastes_for_scoring(steps, fitted.tables, used, audience)
         return blend_product(steps, fitted.tables, used, tastes)
 
+    def rank(self, steps: Steps, fitted: Fitted, audience: Audience, cut: Cut) -> Sql:
+        if AutoSettings(**fitted.notes["used"]).as_popular:
+            return rank_popular(steps, audience.coding.items, audience.users, cut)
+        return super().rank(steps, fitted, audience, cut)
+
     def contributions(self, steps: Steps, fitted: Fitted, audience: Audience, pairs: Sql, cut: Cut) -> Sql:
         used = AutoSettings(**fitted.notes["used"])
+        if used.as_popular:
+            return steps.view(
+                "causes", "models/popular/contributions", pairs=pairs, items=audience.coding.items
+            )
         tastes = tastes_for_scoring(steps, fitted.tables, used, audience)
         product = blend_product(steps, fitted.tables, used, tastes)
         terms = steps.view("terms", "lists/contributions", product=product, pairs=pairs, kind="via")

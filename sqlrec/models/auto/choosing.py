@@ -87,7 +87,10 @@ class Outcome:
 
     @property
     def best(self) -> Attempt:
-        return max(self.attempts, key=lambda attempt: attempt.ndcg)
+        best = max(self.attempts, key=lambda attempt: attempt.ndcg)
+        if best.ndcg < self.popular_ndcg:
+            return replace(best, settings=replace(best.settings, as_popular=True))
+        return best
 
     def __str__(self) -> str:
         best, shares = self.best, dict[str, float]()
@@ -98,7 +101,8 @@ class Outcome:
         )
         gain = f" ({best.ndcg / self.popular_ndcg - 1:+.0%})" if self.popular_ndcg else ""
         return (
-            f"{mix or 'its starting blend'}. On validation ({self.split}; {self.users:,} users), nDCG@{self.n} is "
+            f"{'popular over ' * best.settings.as_popular}{mix or 'its starting blend'}. "
+            f"On validation ({self.split}; {self.users:,} users), the blend's nDCG@{self.n} is "
             f"{best.ndcg:.4f}, against {self.popular_ndcg:.4f} for popular{gain}."
         )
 

@@ -67,6 +67,7 @@ FIXED_BOOSTS = {"popularity": -0.2}
 class AutoSettings:
     weights: dict[str, float] = setting({}, "A weight for each term. Given these, nothing is validated.")
     boosts: dict[str, float] = setting({}, "With weights: a power for each trait of an item.")
+    as_popular: bool = setting(False, "List best-sellers, and use the blend only for similar items.")
     trend_days: float | None = setting(None, "The half-life of trends. Default: from the data.", low=1e-6)
     ease_ridge: float = setting(EaseSettings.ridge, "The ridge of ease.", low=0.001)
     ease_dropout: float = setting(EaseSettings.dropout, "The dropout of ease.", low=0, high=100)

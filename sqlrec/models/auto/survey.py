@@ -47,7 +47,9 @@ class Survey:
 
     def change_since(self, choice: dict[str, Any], model: Model) -> str | None:
         """Why a stored choice should be made again, if it should."""
-        if choice["asked"] != self._asked(model):
+        # A setting that is newer than the choice was at its default then.
+        asked = choice["asked"] | {"settings": asdict(AutoSettings(**choice["asked"]["settings"]))}
+        if asked != self._asked(model):
             return "the settings or the usable signals have changed"
         if not 1 / GREAT_CHANGE < self.interactions / choice["interactions"] < GREAT_CHANGE:
             return (
