@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import duckdb
@@ -109,3 +110,7 @@ def test_recommend_imports_no_heavy_library(cli, shop):
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert "item-knn" in done.stdout
     assert done.stdout.endswith("[]\n")
+
+
+def test_version(cli):
+    assert cli("--version").out == f"sqlrec {version('sqlrec')}\n"

@@ -5,6 +5,7 @@ import gc
 import os
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
@@ -32,12 +33,29 @@ COMMANDS = {
 }
 
 
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"sqlrec {version('sqlrec')}")
+        raise typer.Exit
+
+
+def _root(
+    _version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit."),
+    ] = False,
+) -> None:
+    """A recommender that lives in the database."""
+
+
 def make_app(only: str | None = None) -> typer.Typer:
     """The application, with one command or with all. Each one imported adds to the start-up time."""
     app = typer.Typer(
         add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
     )
-    app.callback(help="A recommender that lives in the database.")(lambda: None)
+    app.callback()(_root)
     for name in [only] if only in COMMANDS else COMMANDS:
         app.command(name)(as_command(getattr(import_module(f"sqlrec.cli.{COMMANDS[name]}"), name)))
     return app
