@@ -114,3 +114,11 @@ def test_recommend_imports_no_heavy_library(cli, shop):
 
 def test_version(cli):
     assert cli("--version").out == f"sqlrec {version('sqlrec')}\n"
+
+
+def test_piped_output_is_utf8_whatever_the_locale(cli, monkeypatch):
+    Path("log.csv").write_text("user,item\nu1,Zoë\n", encoding="utf-8")
+    cli("load", "log.csv")
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    command = [sys.executable, "-m", "sqlrec", "query", "select item_id from events", "--format", "csv"]
+    assert subprocess.check_output(command).decode().split() == ["item_id", "Zoë"]

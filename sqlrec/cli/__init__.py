@@ -71,6 +71,7 @@ def main(arguments: list[str] | None = None) -> None:
         sys.setswitchinterval(0.0002)
         # BLAS starts a thread a core on import, and they spin while they wait.
         os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+        output.allow_any_text()
     try:
         with output.notices_on_stderr():
             make_app(arguments[0] if arguments else None)(arguments, prog_name="sqlrec")

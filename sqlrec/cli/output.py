@@ -1,6 +1,7 @@
 """Print results on standard output and notices on standard error, with users' text kept as text."""
 
 import csv
+import io
 import json
 import logging
 import math
@@ -44,6 +45,12 @@ def notices_on_stderr() -> Iterator[None]:
     finally:
         log.removeHandler(handler)
         log.setLevel(level)
+
+
+def allow_any_text() -> None:
+    """A file or pipe gets UTF-8, which `load` reads back. A terminal gets escapes for what it cannot show."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
 
 
 def show(rows: Rows, format: str) -> None:

@@ -1,6 +1,5 @@
 """sqlrec query, sqlrec export"""
 
-import logging
 from typing import Annotated
 
 import typer
@@ -8,8 +7,6 @@ import typer
 from sqlrec.cli import output
 from sqlrec.cli.options import Database, Format
 from sqlrec.operations import reading
-
-log = logging.getLogger("sqlrec")
 
 
 def query(

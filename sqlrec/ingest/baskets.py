@@ -17,7 +17,7 @@ _TWO_WORDS = re.compile(r"[^\W\d]{2}\W* \w")
 # With fewer lines of numbers, the first could equal the number of the others by chance.
 _LINES_TO_TRUST_A_COUNT = 20
 # A first line that shares no item with the others is suspect if at most one line in this many is like it.
-_RARE_STRANGERS = 500
+_RARE_STRANGERS = 200
 _FEWEST_TO_COMPARE, _MOST_TO_COMPARE = 30, 5_000
 
 
