@@ -259,7 +259,7 @@ def test_the_seed_decides_the_trials_and_a_given_setting_stays():
     assert {(each.ease_ridge, each.sequence_window) for each in first} == {(7.0, start.sequence_window)}
 
 
-def test_written_settings_keep_the_file_and_give_the_same_lists_elsewhere(first_build, cli, caplog):
+def test_written_settings_keep_the_file_and_give_the_same_lists_elsewhere(first_build, cli):
     shutil.copy(first_build[0], "sqlrec.duckdb")
     Path("sqlrec.toml").write_text("# Ours.\n[events]\nmax_history = 500\n")
     assert len(cli("tune", "--trials", 1, "--write", "--format", "json").rows) == 1

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sqlrec.api.loading import as_sources, read_options
+from sqlrec.api.arguments import as_list, read_options
 from sqlrec.builds import building, planning
 from sqlrec.session import Session
 
@@ -30,7 +30,6 @@ class Building(Session):
         """Load `source` if there is one, with `options` as for `load`; then build. Returns the new `runs`."""
         reading = read_options(options)
         request = planning.Request(
-            as_sources(model), settings, n, repeats, default, as_sources(drop), sql_only, reading
+            as_list(model), settings, n, repeats, default, as_list(drop), sql_only, reading
         )
-        sources = [] if source is None else as_sources(source)
-        return building.load_and_build(self, sources, reading, request, publish).frame()
+        return building.load_and_build(self, as_list(source), reading, request, publish).frame()

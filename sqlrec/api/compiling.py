@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from sqlrec import settings as parsing
-from sqlrec.api.loading import read_options
+from sqlrec.api.arguments import read_options
 from sqlrec.session import Session
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sqlrec.api.loading import as_sources, read_options
+from sqlrec.api.arguments import as_list, read_options
 from sqlrec.evaluation.options import Split, Task
 from sqlrec.session import Session
 from sqlrec.settings import names
@@ -36,12 +36,11 @@ class Evaluating(Session):
         from sqlrec.evaluation import evaluating
 
         split = Split(**{name: options.pop(name) for name in names(Split) if name in options})
-        tests = [] if test is None else as_sources(test)
         request = evaluating.Request(
-            as_sources(model),
+            as_list(model),
             settings or {},
             split,
-            tests,
+            as_list(test),
             read_options(options),
             task,
             n,

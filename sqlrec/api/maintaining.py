@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from sqlrec.api.arguments import as_ids
 from sqlrec.operations import forgetting
 from sqlrec.session import Session
 
@@ -12,5 +13,4 @@ if TYPE_CHECKING:
 class Maintaining(Session):
     def forget(self, user: Any, *, undo: bool = False) -> "pd.DataFrame":
         """Erase one user, or several. With `undo`, accept their events again from now on."""
-        users = [user] if isinstance(user, str) or not hasattr(user, "__iter__") else list(user)
-        return (forgetting.undo if undo else forgetting.forget)(self, users).frame()
+        return (forgetting.undo if undo else forgetting.forget)(self, as_ids(user)).frame()

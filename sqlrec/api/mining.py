@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 from sqlrec import settings
-from sqlrec.api.loading import as_sources, read_options
+from sqlrec.api.arguments import as_list, read_options
 from sqlrec.errors import unknown
 from sqlrec.ingest.options import ReadOptions
 from sqlrec.mining import mine
@@ -24,7 +24,7 @@ class Mining(Session):
         """
         _check_names("itemsets", options, Search, ReadOptions)
         search = _take(Search, options, "itemsets")
-        return mine(self, _sources(source), read_options(options), search, n=n).frame()
+        return mine(self, as_list(source), read_options(options), search, n=n).frame()
 
     def rules(
         self, source: Any = None, *, n: int | None = None, sort: Measure = "lift", **options: Any
@@ -34,11 +34,7 @@ class Mining(Session):
             raise unknown("measure to sort by", sort, get_args(Measure))
         _check_names("rules", options, Search, RuleFilters, ReadOptions)
         search, filters = _take(Search, options, "rules"), _take(RuleFilters, options, "rules")
-        return mine(self, _sources(source), read_options(options), search, filters, n, sort).frame()
-
-
-def _sources(source: Any) -> list[Any]:
-    return [] if source is None else as_sources(source)
+        return mine(self, as_list(source), read_options(options), search, filters, n, sort).frame()
 
 
 def _check_names(command: str, options: dict[str, Any], *groups: type) -> None:

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from sqlrec.answers import predicting
-from sqlrec.api.loading import read_options
+from sqlrec.api.arguments import read_options
 from sqlrec.session import Session
 
 if TYPE_CHECKING:

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from sqlrec.answers import serving
+from sqlrec.api.arguments import as_ids
 from sqlrec.session import Session
 
 if TYPE_CHECKING:
@@ -21,14 +22,7 @@ class Serving(Session):
         repeats: bool | None = None,
     ) -> "pd.DataFrame":
         """The list for `user`, or for a cart: `item` is one id or several."""
-        cart = (
-            []
-            if item is None
-            else [item]
-            if isinstance(item, str) or not hasattr(item, "__iter__")
-            else list(item)
-        )
-        return serving.recommend(self, user, cart, n, model, where, repeats).frame()
+        return serving.recommend(self, user, as_ids(item), n, model, where, repeats).frame()
 
     def similar(
         self,

@@ -37,7 +37,7 @@ class Scores:
         self.note(**{name: already + time.perf_counter() - started})
 
     def relation(self, steps: Steps) -> Sql:
-        return steps.view("all_folds", "evaluation/all_folds", relations=self.tables)
+        return steps.view("all_folds", "store/stacked", relations=self.tables)
 
     def means(self) -> dict[str, float | None]:
         known = {

@@ -10,6 +10,7 @@ from sqlrec.config import EventSettings
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.evaluation.options import DEFAULT_FOLDS, DEFAULT_SHARE, Split
+from sqlrec.stages.dates import seconds_of
 from sqlrec.stages.source import Source
 from sqlrec.steps.base import Steps
 
@@ -204,8 +205,7 @@ def _fold(
 
 def _seconds(written: str) -> float:
     try:
-        moment = datetime.fromisoformat(written)
-        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).timestamp()
+        return seconds_of(written)
     except (ValueError, OverflowError):
         raise SqlrecError(
             f'--cut must be like 2026-03-01 or "2026-03-01 18:30:00", not "{written}".'

@@ -96,7 +96,7 @@ class Trial:
         return steps.table("sample", "evaluation/ranking/sample", judged=self.judged, size=size)
 
     def of_users(self, steps: Steps, relation: Sql, users: Sql) -> Sql:
-        return steps.table("of_users", "evaluation/ranking/of_users", relation=relation, users=users)
+        return steps.table("of_users", "lists/of_users", relation=relation, users=users)
 
     def lists(self, steps: Steps, model: Model, data: Data) -> Sql:
         """Fit `model` on `data`, and give (user_key, item_key, rank, is_fill) for the judged users."""
@@ -123,6 +123,9 @@ class Trial:
 
     def _audience(self, steps: Steps, everyone: Audience, judged: Sql) -> Audience:
         users = steps.table("audience", "evaluation/ranking/audience", judged=judged, users=everyone.users)
+        return self.narrowed(steps, everyone, users)
+
+    def narrowed(self, steps: Steps, everyone: Audience, users: Sql) -> Audience:
         seen = history = self.of_users(steps, everyone.seen, users)
         if everyone.history != everyone.seen:
             history = self.of_users(steps, everyone.history, users)

@@ -33,7 +33,7 @@ class Lattice:
                 {"shorter": self.levels[size - 2], "shorter_subsets": made[-1]} if made else {"shorter": None}
             )
             made.append(self.steps.table(f"subsets_{size}", "mining/subsets", level=level, **below))
-        return self.steps.view("subsets", "mining/stacked", relations=made)
+        return self.steps.view("subsets", "store/stacked", relations=made)
 
     def chosen(self, *items: str | None) -> Sql | None:
         """(set_key, count) of the itemsets that the search keeps and that have `items`. None means all."""
@@ -91,7 +91,7 @@ class Lattice:
         return steps.view(
             "measured",
             "mining/measured",
-            splits=steps.view("splits", "mining/stacked", relations=splits),
+            splits=steps.view("splits", "store/stacked", relations=splits),
             population=self.data.population,
             items=self.data.items,
             filters=filters,

@@ -115,6 +115,9 @@ class Model:
 
     def describe(self) -> dict[str, Any]:
         """The model's own settings, and the event settings that are not at their defaults."""
-        usual = asdict(EventSettings())
-        changed = {name: value for name, value in asdict(self.events).items() if value != usual[name]}
-        return asdict(self.settings) | changed
+        return asdict(self.settings) | changed(asdict(self.events), asdict(EventSettings()))
+
+
+def changed(values: dict[str, Any], usual: dict[str, Any]) -> dict[str, Any]:
+    """`values`, less those that are as `usual` has them."""
+    return {name: value for name, value in values.items() if name not in usual or value != usual[name]}

@@ -28,10 +28,8 @@ def best_items(steps: Steps, users: Sql, items: Sql, cut: Cut, everyone: Sql, ca
     Popular items have the long factors, and most lists hold only those. So users meet them first, and
     meet the rest only if one of those could still win.
     """
-    if not steps.has_data or cut.boosted or not cut.k:
-        return steps.top_k("best", dot_products(users, items, "user_key"), cut)
-    size = steps.count(catalog)
-    if size * steps.count(everyone) < PAIRS_WORTH_TWO_PASSES:
+    size = steps.count(catalog) if steps.has_data and cut.k and not cut.boosted else 0
+    if not size or size * steps.count(everyone) < PAIRS_WORTH_TWO_PASSES:
         return steps.top_k("best", dot_products(users, items, "user_key"), cut)
     head = int(size * HEAD_SHARE)
     within_head = replace(cut, excluded=cut.excluded and head_of(steps, cut.excluded, head))

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal
 from sqlrec.config import EventSettings
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.models.base import Fitted, Model
+from sqlrec.models.base import Fitted, Model, changed
 from sqlrec.models.baseline import Baseline, current, known_ratings
 from sqlrec.models.knn_settings import KnnSettings, Recipe, check, settle, value_column
 from sqlrec.models.means import BY_ITEM, BY_USER, Means
@@ -31,13 +31,7 @@ class Knn(Model):
 
     def describe(self) -> dict[str, Any]:
         """The three choices as settled for lists, and whatever else is not at its default."""
-        usual = asdict(type(self.settings)())
-        changed = {
-            name: value
-            for name, value in super().describe().items()
-            if name not in usual or value != usual[name]
-        }
-        return self.for_lists.describe() | changed
+        return self.for_lists.describe() | changed(super().describe(), asdict(type(self.settings)()))
 
     def by_users(self, steps: Steps, data: Data) -> Data:
         """Ratings and neighbours belong to users, even where items are counted by baskets."""

@@ -7,19 +7,16 @@ Collaborative Filtering" (2019). Memory then depends on the size of a block, not
 
 import ctypes
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 import numpy as np
 from numba.extending import get_cython_function_address
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.linalg import cython_lapack
 from threadpoolctl import threadpool_limits
 
 from sqlrec.errors import SqlrecError
+from sqlrec.models.solvers import Array
 from sqlrec.steps.threads import in_order
-
-Array = NDArray[Any]
 
 CORE_SHARE = 0.25
 FIRST_GROWTH = 20

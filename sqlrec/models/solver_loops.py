@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from sqlrec.models.solvers import Array
 from sqlrec.steps.jit import jit
-from sqlrec.steps.kernel import Array
 
 
 @jit(allocates=True)

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -14,6 +13,7 @@ from sqlrec.models.hybrids import Hybrid, Member, predictions
 from sqlrec.models.neighbors import with_together
 from sqlrec.models.properties import DIALECTS, PropertySettings, choose_properties
 from sqlrec.settings import setting
+from sqlrec.stages.dates import seconds_of
 from sqlrec.stages.interactions import Audience, Data
 from sqlrec.steps.base import Steps
 from sqlrec.steps.product import Cut, Side
@@ -46,8 +46,8 @@ class Switch(Hybrid):
         by, members = self.settings.by, len(self.settings.members) or 2
         written = self.settings.thresholds or ([str(NEWCOMER_ITEMS)] if by == "history" else [])
         try:
-            self.thresholds = [_seconds(each) if by == "date" else float(each) for each in written]
-        except ValueError:
+            self.thresholds = [seconds_of(each) if by == "date" else float(each) for each in written]
+        except (ValueError, OverflowError):
             self.thresholds = []
         rising = all(low < high for low, high in pairwise([-1e300, *self.thresholds, 1e300]))
         if members < 2:
@@ -131,12 +131,7 @@ class Switch(Hybrid):
 
 
 def _of_users(steps: Steps, relation: Sql, chosen: Sql) -> Sql:
-    return steps.view("of_users", "models/switch/of_users", relation=relation, chosen=chosen)
-
-
-def _seconds(date: str) -> float:
-    moment = datetime.fromisoformat(date)
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return steps.view("of_users", "lists/of_users", relation=relation, users=chosen)
 
 
 MODEL = Switch

@@ -14,6 +14,7 @@ from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb import DuckDB, translated_errors
 from sqlrec.engines.duckdb_file import check_sole_connection, rewrite
 from sqlrec.errors import SqlrecError
+from sqlrec.ingest.follows import LATEST
 from sqlrec.ingest.ids import WHOLE_NUMBER, stored_id
 from sqlrec.rows import Rows
 from sqlrec.session import Session
@@ -30,7 +31,7 @@ log = logging.getLogger("sqlrec")
 
 #: In the state from the moment that rows are erased until no file of sqlrec's holds their bytes.
 UNFINISHED = "forget_unfinished"
-LOADED = {"events": "events", "follows": "sqlrec_follow_events"}
+LOADED = {"events": "events", "follows": LATEST}
 NAMES_A_PERSON = re.compile("user|person|author|owner|creator|seller|customer|member", re.IGNORECASE)
 
 

@@ -9,7 +9,7 @@ from sqlrec.errors import SqlrecError
 from sqlrec.models.auto.blend import blend, blend_product, fit_signals, tastes_for_scoring, views_of
 from sqlrec.models.auto.settings import FIXED_BOOSTS, FIXED_WEIGHTS, TRENDS, AutoSettings, supported
 from sqlrec.models.auto.survey import Survey, survey
-from sqlrec.models.base import FALLBACK_NEIGHBORS, Fitted, Model
+from sqlrec.models.base import FALLBACK_NEIGHBORS, Fitted, Model, changed
 from sqlrec.models.neighbors import with_together
 from sqlrec.models.popular import rank_popular
 from sqlrec.stages.interactions import Audience, Data
@@ -115,9 +115,8 @@ class Auto(Model):
         return with_together(steps, best, Side(data.interactions, "item_key", "user_key"))
 
     def describe(self) -> dict[str, Any]:
-        described = super().describe() | asdict(self._used)
         usual = asdict(AutoSettings()) | {"occasions": True}
-        return {name: value for name, value in described.items() if name not in usual or value != usual[name]}
+        return changed(super().describe() | asdict(self._used), usual)
 
 
 MODEL = Auto

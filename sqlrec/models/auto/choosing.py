@@ -5,6 +5,7 @@ import random
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from math import ceil
 from typing import Any
 
 from sqlrec.config import Rules
@@ -128,7 +129,7 @@ def choose(
     steps, source = steps.within("validation"), data.source
     rules = Rules(repeats=model.repeats, exclude_users=list(data.coding.excluded_users))
     with steps.temporary(), _quiet():
-        if (stride := -(-(data.event_count or 0) // MOST_EVENTS)) > 1:
+        if (stride := ceil((data.event_count or 0) / MOST_EVENTS)) > 1:
             sampled = steps.table(
                 "sampled_events",
                 "models/auto/sampled_events",
@@ -195,13 +196,8 @@ class _Judge:
     def __init__(self, steps: Steps, trial: Trial, model: Model, found: Survey) -> None:
         self.steps, self.trial, self.model, self.found = steps, trial, model, found
         everyone = trial.data.everyone
-        seen, history = (
-            trial.of_users(steps, each, trial.judged) for each in (everyone.seen, everyone.history)
-        )
-        self.audience = replace(
-            everyone, users=trial.of_users(steps, everyone.users, trial.judged), seen=seen, history=history
-        )
-        self.cut = Cut(trial.n, excluded=None if model.repeats else seen)
+        self.audience = trial.narrowed(steps, everyone, trial.of_users(steps, everyone.users, trial.judged))
+        self.cut = Cut(trial.n, excluded=None if model.repeats else self.audience.seen)
         self.names = [
             str(name)
             for name, term in TERMS.items()

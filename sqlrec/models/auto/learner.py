@@ -6,16 +6,13 @@ likelihood of the held-out choices, with weights that are never negative.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import minimize
 from threadpoolctl import threadpool_limits
 
 from sqlrec.models.auto.settings import OTHER_SIGNALS
-
-Array = NDArray[Any]
+from sqlrec.models.solvers import Array
 
 # Keeps the logarithm finite for a candidate that no weighted term supports.
 FLOOR = 0.02
