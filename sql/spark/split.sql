@@ -19,6 +19,6 @@ from (
         pmod(hash(entries.{{ side.key }}), coalesce(heavy.pieces, 1)) as piece
 {% endif %}
     from {{ side.relation }} as entries
-    left join (select via_key, pieces from {{ pieces }} where pieces > 1) as heavy
+    left join {{ pieces }} as heavy
         on heavy.via_key = entries.{{ side.via }}
 ) as placed

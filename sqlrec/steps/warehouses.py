@@ -1,5 +1,6 @@
 """The plans of the top-k product on PostgreSQL and on Spark."""
 
+import math
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -78,11 +79,14 @@ def _run_row_by_row(engine: Engine, name: str, product: Product, cut: Cut) -> Sq
 def _run_spread(engine: Engine, name: str, product: Product, cut: Cut) -> Sql:
     """Spark sizes its tasks by what they read, but a heavy user or item makes far more rows than it reads."""
     left, right = product.left, product.right
-    work = engine.render("spark/work", left=left, right=right, size=TERMS_PER_TASK)
-    tasks = int(engine.fetch("spark/tasks", work=work, size=TERMS_PER_TASK).values[0][0])
+    terms = engine.fetch("operators/work", left=left, right=right).values[0][0]
+    tasks = math.ceil(terms / TERMS_PER_TASK)
     if tasks <= 1:
         return _run_whole(engine, name, product, cut)
-    pieces = engine.create_scratch(f"{name}__pieces", work)
+    work = engine.render("operators/work", left=left, right=right, by_via=True)
+    # A piece is a quarter of a task, so that the tasks come out even.
+    heavy = engine.render("spark/pieces", work=work, size=TERMS_PER_TASK // 4)
+    pieces = engine.create_scratch(f"{name}__pieces", heavy)
 
     def split(side: Side, copied: bool) -> Side:
         select = engine.render(
