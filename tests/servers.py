@@ -7,6 +7,7 @@ from functools import cache
 
 import pytest
 
+import sqlrec
 from benchmarks.postgres_server import free_port, running_postgres
 
 _numbers = itertools.count()
@@ -31,6 +32,9 @@ class Database:
     def sql(self, statement):
         result = self.connection.execute(statement)
         return result.fetchall() if result.description else None
+
+    def connect(self, **options):
+        return sqlrec.connect(self.url, **options)
 
     def put(self, table, frame):
         kinds = {"i": "bigint", "f": "double precision", "M": "timestamp", "b": "boolean"}
@@ -60,6 +64,18 @@ class Cluster:
 
     def sql(self, statement):
         return [tuple(row) for row in self.session.sql(statement).collect()]
+
+    def connect(self, **options):
+        """For a few thousand rows, which never repay generating code or planning again."""
+        rec = sqlrec.connect(self.url, **options)
+        for name, value in {
+            "codegen.wholeStage": "false",
+            "codegen.factoryMode": "NO_CODEGEN",
+            "adaptive.enabled": "false",
+            "shuffle.partitions": "1",
+        }.items():
+            rec.engine.session.conf.set(f"spark.sql.{name}", value)
+        return rec
 
     def shuffled_bytes(self):
         executors = self.session.sparkContext._jsc.sc().statusStore().executorList(False)

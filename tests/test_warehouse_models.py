@@ -44,7 +44,7 @@ def check(request, engine, model, settings=None):
     server = request.getfixturevalue(engine)
     put_site(server)
     schema = f"models_{abs(hash(request.node.name))}"
-    with sqlrec.connect(server.url, schema=schema, **SOURCES) as remote, local_site() as local:
+    with server.connect(schema=schema, **SOURCES) as remote, local_site() as local:
         if model in REFUSE[engine]:
             with pytest.raises(SqlrecError, match="DuckDB"):
                 remote.build(model=model)
@@ -98,7 +98,7 @@ def test_business_rules_rank_as_they_do_locally(request, more):
 def test_evaluation_and_mining_agree_with_a_local_run(request, engine):
     server = request.getfixturevalue(engine)
     put_site(server)
-    with sqlrec.connect(server.url, schema="evaluated", **SOURCES) as remote, local_site() as local:
+    with server.connect(schema="evaluated_site", **SOURCES) as remote, local_site() as local:
         for split in ("time", "random", "last") if engine == "postgres" else ("time",):
             found, expected = (rec.evaluate(["item-knn"], split=split) for rec in (remote, local))
             assert expected.ndcg.max() > 0

@@ -9,7 +9,8 @@ import secrets
 import time
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,7 @@ from pyspark.errors import PySparkException
 from sqlrec.dialects import DIALECTS, Sql
 from sqlrec.engines.base import OWNER_MARK, Engine
 from sqlrec.engines.names import DEFAULT_SCHEMA, split_name
+from sqlrec.engines.spark_inline import checkpoint, with_shared_steps_kept
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.rows import Rows
 
@@ -30,6 +32,7 @@ STORED = re.compile(r"sqlrec_(?P<made>\d{10})_[0-9a-f]{6}_\d+_\w*")
 SECONDS_UNTIL_ABANDONED = 24 * 3600
 # A view's comment names the table that it shows, and the one before, which a reader may still be scanning.
 SHOWN = re.compile(rf"{OWNER_MARK} from (\w+)(?: after (\w+))?")
+WHOLE_TABLE = re.compile(r"select \*\s+from (`.+`)(?: as \w+)?")
 
 
 class Spark(Engine):
@@ -54,7 +57,8 @@ class Spark(Engine):
         self.label = "the Spark session" if self._borrowed else _label(db)
         self.session = db if self._borrowed else _connect(db, self.label)
         self._numbers = count()
-        self._scratch: list[Sql] = []
+        #: The stored table behind each step.
+        self._scratch: dict[Sql, str] = {}
         self._scratch_depth = 0
         #: What the open transaction will publish: a view's SELECT or a stored table's name, or None to drop.
         self._pending: dict[str, str | None] = {}
@@ -83,9 +87,21 @@ class Spark(Engine):
             self._query(statement)
 
     def rows(self, select: str) -> Rows:
-        with self._translated_errors():
-            result = self._query(select)
+        with self._translated_errors(), ExitStack() as views:
+            result = self._query(with_shared_steps_kept(select, partial(self._on_executors, views)))
             return Rows(list(result.columns), [tuple(row) for row in result.collect()])
+
+    def _on_executors(self, views: ExitStack, select: str) -> Sql:
+        # Not a table, since asking a question needs no right to write.
+        return self._viewed(views, checkpoint(self.session, self._query(select)))
+
+    def _viewed(self, views: ExitStack, rows: Any) -> Sql:
+        """A SELECT of a DataFrame, which works until `views` closes."""
+        view = f"sqlrec_frame_{secrets.token_hex(6)}"
+        rows.createTempView(view)
+        # Spark Connect frees a checkpoint when its DataFrame goes, so the callback holds on to it.
+        views.callback(lambda: rows.sparkSession.catalog.dropTempView(view))
+        return self.all_rows(Sql(view))
 
     def frame(self, select: str) -> "pd.DataFrame":
         with self._translated_errors():
@@ -122,23 +138,21 @@ class Spark(Engine):
 
     def create_scratch(self, name: str, select: str) -> Sql:
         # A table and not a cache: it survives a lost executor, and keeps later plans short.
-        self._scratch.append(self._in_schema(self._store(name, select)))
-        return self._scratch[-1]
+        stored = self._store(name, select)
+        self._scratch[self._in_schema(stored)] = stored
+        return self._in_schema(stored)
 
     def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Sql:
         import pyarrow as pa
 
-        view = f"sqlrec_upload_{secrets.token_hex(3)}"
-        with self._translated_errors():
-            self.session.createDataFrame(pa.table(dict(arrays))).createTempView(view)
-        try:
-            return self.create_scratch(name, self.all_rows(Sql(view)))
-        finally:
-            self.execute(f"drop view {view}")
+        with self._translated_errors(), ExitStack() as views:
+            rows = self.session.createDataFrame(pa.table(dict(arrays)))
+            return self.create_scratch(name, self._viewed(views, rows))
 
     def drop_scratch(self, relation: Sql) -> None:
-        self.execute(f"drop table if exists {relation}")
-        self._scratch.remove(relation)
+        # A step that has been published is no longer scratch.
+        if stored := self._scratch.pop(relation, None):
+            self._drop_stored([stored])
 
     @contextmanager
     def scratch_space(self) -> Iterator[None]:
@@ -150,7 +164,7 @@ class Spark(Engine):
             # A cluster that is lost has already told the caller why.
             with suppress(EngineError):
                 while self._scratch and not self._scratch_depth:
-                    self.drop_scratch(self._scratch[-1])
+                    self.drop_scratch(next(reversed(self._scratch)))
 
     def _has_schema(self) -> bool:
         with self._translated_errors():
@@ -203,7 +217,9 @@ class Spark(Engine):
                 self.execute(f"alter view {target} set tblproperties ('comment' = '{comment}')")
             else:
                 self.execute(f"create view {target} comment '{comment}' as\n{select}")
-        self._drop_stored([*filter(None, unused), *_abandoned(comments)])
+        # The steps of a very long build may be as old as what a killed one left.
+        abandoned = [stored for stored in _abandoned(comments) if stored not in written]
+        self._drop_stored([*filter(None, unused), *abandoned])
 
     def _drop_stored(self, names: list[str]) -> None:
         for name in names:
@@ -215,7 +231,10 @@ class Spark(Engine):
         self._pending[name] = content
 
     def put_table(self, name: str, select: str) -> None:
-        self._written.append(self._store(name, select))
+        # A step is a stored table already, so the first to publish it whole takes it over.
+        whole = WHOLE_TABLE.fullmatch(select)
+        step = self._scratch.pop(Sql(whole[1]), None) if whole else None
+        self._written.append(step or self._store(name, select))
         self._put(name, self._written[-1])
 
     def put_result(self, name: str, select: str) -> None:
@@ -261,12 +280,12 @@ def _label(url: str) -> str:
 
 
 def _connect(url: str, label: str) -> Any:
-    from pyspark.sql.connect.client.retries import DefaultPolicy
-    from pyspark.sql.connect.session import SparkSession
-
     # sqlrec uses pandas only to hand results over, and has its own message for a lost server.
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
     warnings.filterwarnings("ignore", r"\[RETRIES_EXCEEDED")
+    from pyspark.sql.connect.client.retries import DefaultPolicy
+    from pyspark.sql.connect.session import SparkSession
+
     session = None
     try:
         session = SparkSession(url)
