@@ -1,5 +1,7 @@
 """What is particular to Spark. The ranks are checked in test_warehouse_models.py."""
 
+import re
+
 import pytest
 
 import sqlrec
@@ -35,11 +37,21 @@ def test_a_session_builds_with_heavy_users_split_and_a_script_agrees(cluster, re
             remote.similar("it's \\ ${x}").similar_id.tolist()
             == rec.similar("it's \\ ${x}").similar_id.tolist()
         )
-        for statement in remote.compile().replace("`skewed`", "`scripted`").split(";\n")[:-1]:
+        script = remote.compile().replace("`skewed`", "`scripted`").split(";\n")[:-1]
+        for statement in script:
             cluster.session.sql(statement)
         for name in ("recommendations", "similar_items"):
             for schema in ("skewed", "scripted"):
                 assert_same(ranks(remote.query, f"{schema}.{name}"), ranks(rec.query, name))
+    # The same columns, so only the script's check can tell that the table is someone else's.
+    cluster.sql("drop view scripted.recommendations")
+    cluster.sql("create table scripted.recommendations as select * from skewed.recommendations limit 1")
+    cluster.sql("create temporary view sqlrec_new_recommendations as select * from skewed.recommendations")
+    publishing = [each for each in script if re.search("sqlrec_script_recommendations|variable", each)]
+    with pytest.raises(Exception, match="not made by sqlrec"):
+        for statement in publishing:
+            cluster.session.sql(statement)
+    assert cluster.sql("select count(*) from scripted.recommendations") == [(1,)]
 
 
 @pytest.mark.parametrize("model", [*(kind for kind in KINDS if kind not in REFUSE["spark"]), None])

@@ -62,7 +62,7 @@ create {{ 'or replace ' if dialect == 'spark' else '' }}temporary view sqlrec_ne
 {% endif %}
 {{ result.select }};
 
-{{ publish(result, (place ~ '.' if dialect == 'snowflake' else '') ~ 'sqlrec_new_' ~ result.name, schema, mark) -}}
+{{ publish(result, (place ~ '.' if dialect == 'snowflake' else '') ~ 'sqlrec_new_' ~ result.name, place, parts, mark) -}}
 {% endfor %}
 
 

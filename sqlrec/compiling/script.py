@@ -38,7 +38,7 @@ def write_script(program: Program, schema: str | None) -> str:
             "compile/script",
             title=Sql(program.title),
             settings=[Sql(line) for line in program.settings],
-            schema=schema,
+            parts=place,
             place=dialect.identifier(*place),
             steps=[statement(step) for step in program.steps],
             results=[statement(result) for result in program.results],
