@@ -1,6 +1,8 @@
 """What is particular to Spark. The ranks are checked in test_warehouse_models.py."""
 
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -47,10 +49,13 @@ def test_a_session_builds_with_heavy_users_split_and_a_script_agrees(cluster, re
     cluster.sql("drop view scripted.recommendations")
     cluster.sql("create table scripted.recommendations as select * from skewed.recommendations limit 1")
     cluster.sql("create temporary view sqlrec_new_recommendations as select * from skewed.recommendations")
-    publishing = [each for each in script if re.search("sqlrec_script_recommendations|variable", each)]
+    *publishing, check = [
+        each for each in script if re.search("sqlrec_script_recommendations|variable", each)
+    ]
+    for statement in publishing:
+        cluster.session.sql(statement)
     with pytest.raises(Exception, match="not made by sqlrec"):
-        for statement in publishing:
-            cluster.session.sql(statement)
+        cluster.session.sql(check)
     assert cluster.sql("select count(*) from scripted.recommendations") == [(1,)]
 
 
@@ -109,6 +114,12 @@ def test_someone_elses_table_is_never_replaced(cluster):
         pytest.raises(SqlrecError, match="did not make"),
     ):
         rec.build(model="popular")
+
+
+def test_a_program_that_never_closes_still_ends_and_prints_nothing(cluster):
+    program = "import sqlrec, sys; rec = sqlrec.connect(sys.argv[1]); rec.query('select 1')"
+    done = subprocess.run([sys.executable, "-c", program, cluster.url], capture_output=True, timeout=120)
+    assert (done.returncode, done.stderr) == (0, b"")
 
 
 def test_a_wrong_address_is_one_message_with_no_token(cli):

@@ -8,6 +8,7 @@ import re
 import secrets
 import time
 import warnings
+import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
@@ -56,6 +57,8 @@ class Spark(Engine):
         self._borrowed = not isinstance(db, str)
         self.label = "the Spark session" if self._borrowed else _label(db)
         self.session = db if self._borrowed else _connect(db, self.label)
+        # Also at exit, which a session that is left open would hold up for ever.
+        self._stop = None if self._borrowed else weakref.finalize(self, _stop, self.session)
         self._numbers = count()
         #: The stored table behind each step.
         self._scratch: dict[Sql, str] = {}
@@ -251,9 +254,13 @@ class Spark(Engine):
         self._put(name, None)
 
     def close(self) -> None:
-        if not self._borrowed:
-            with suppress(PySparkException):
-                self.session.stop()
+        if self._stop:
+            self._stop()
+
+
+def _stop(session: Any) -> None:
+    with suppress(PySparkException):
+        session.stop()
 
 
 def _abandoned(comments: dict[str, str]) -> list[str]:
