@@ -1,22 +1,16 @@
-"""PostgreSQL. Steps are temporary tables, so even a killed build leaves none.
+"""PostgreSQL. Steps are temporary tables, so even a killed build leaves none."""
 
-A published table keeps its identity and has its rows replaced. That takes no lock that a reader waits for,
-and readers' views, grants and indexes stay as they are.
-"""
-
-import hashlib
-import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from psycopg import errors, pq
+from psycopg import pq
 
 from sqlrec.dialects import DIALECTS, Sql
 from sqlrec.engines.base import OWNER_MARK, Engine
 from sqlrec.engines.names import DEFAULT_SCHEMA, split_name
+from sqlrec.engines.postgres_changes import Changes, Object
 from sqlrec.engines.postgres_connection import connect, translated_errors
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.rows import Rows
@@ -25,19 +19,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 LONGEST_NAME = 63
-SECONDS_TO_WAIT_FOR_READERS = 60
-LOOKUP_COLUMNS = ("user_id", "item_id", "user_key", "item_key")
 ARRAY_TYPES = {"b": "boolean", "i": "bigint", "u": "bigint", "f": "double precision"}
-
-
-@dataclass(frozen=True)
-class _Object:
-    kind: str
-    comment: str
-
-    @property
-    def ours(self) -> bool:
-        return self.comment.startswith(OWNER_MARK)
 
 
 class Postgres(Engine):
@@ -61,8 +43,7 @@ class Postgres(Engine):
         self.another = partial(Postgres, url, schema=schema, threads=threads, memory_limit=memory_limit)
         self._read_only = read_only
         self._scratch_held = False
-        #: What the open transaction has renamed out of the way, as (kind, relation).
-        self._retired: list[tuple[str, Sql]] = []
+        self._changes = Changes(self, {})
         try:
             self.fetch("postgres/settings", read_only=read_only, threads=threads, memory_limit=memory_limit)
         except EngineError as error:
@@ -79,14 +60,14 @@ class Postgres(Engine):
 
     def rows(self, select: str) -> Rows:
         with translated_errors():
-            result = self.connection.execute(select.encode())
+            result = self.connection.execute(self._changes.resolved(select).encode())
             names = [column.name for column in result.description or []]
             return Rows(names, result.fetchall() if result.description is not None else [])
 
     def columns(self, relation: Sql) -> dict[str, str]:
         with translated_errors():
             empty = self.render("store/all_rows", relation=Sql(f"{relation} as described"), empty=True)
-            result = self.connection.execute(empty.encode()).pgresult
+            result = self.connection.execute(self._changes.resolved(empty).encode()).pgresult
         assert result is not None
         fields = [
             ((result.fname(i) or b"").decode(), result.ftype(i), result.fmod(i))
@@ -119,7 +100,7 @@ class Postgres(Engine):
     def create_scratch(self, name: str, select: str) -> Sql:
         relation = self._scratch(name)
         # Nothing analyses a temporary table by itself, and the next step's plan depends on it.
-        self.execute(f"create table {relation} as\n{select}\n; analyze {relation}")
+        self.execute(f"create table {relation} as\n{self._changes.resolved(select)}\n; analyze {relation}")
         return relation
 
     def _empty_scratch(self, name: str, types: Mapping[str, str]) -> Sql:
@@ -177,12 +158,12 @@ class Postgres(Engine):
                 self.execute(f"discard temp; set default_transaction_read_only = {self._read_only}")
                 self.fetch("postgres/claim", schema=self.schema, take=False)
 
-    def _own_schema(self) -> dict[str, _Object]:
+    def _own_schema(self) -> dict[str, Object]:
         found = self.fetch("postgres/objects", schema=self.schema).values
-        return {name: _Object(kind, comment) for name, kind, comment in found}
+        return {name: Object(kind, comment) for name, kind, comment in found}
 
     def objects(self) -> dict[str, bool]:
-        return {name: found.ours for name, found in self._own_schema().items()}
+        return {name: found.comment.startswith(OWNER_MARK) for name, found in self._own_schema().items()}
 
     def published(self, name: str) -> Sql:
         return self.dialect.identifier(self.schema, name)
@@ -204,108 +185,32 @@ class Postgres(Engine):
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        self._retired = []
         with translated_errors(), self.connection.transaction():
             # Two writers at once would each delete the old rows, and both sets of new rows would stay.
             self.fetch("postgres/one_writer", schema=self.schema)
             self.make_schema()
             self.drop_shared(self.connection_id)
-            yield
-            self._drop_retired()
+            self._changes = Changes(self, self._own_schema())
+            try:
+                yield
+                self._changes.finish()
+            finally:
+                self._changes = Changes(self, {})
 
     def put_table(self, name: str, select: str) -> None:
-        target, found = self.published(name), self._own_schema().get(name)
-        columns = self.columns(Sql(f"(\n{select}\n)"))
-        if found and found.kind == "table" and self._widen(target, columns):
-            # In one statement, `select` still sees the rows that are deleted.
-            self.execute(f"with old_rows as (delete from {target}) insert into {target} (\n{select}\n)")
-        else:
-            draft = self.dialect.identifier(self.schema, "sqlrec_draft")
-            self.execute(f"create table {draft} as\n{select}")
-            self.drop(name)
-            self.execute(f"alter table {draft} rename to {self.dialect.identifier(name)}")
-            self._mark("table", name)
-            lookups = [column for column in columns if column in LOOKUP_COLUMNS]
-            # A ranked list is looked up only by whose list it is.
-            for column in lookups[:1] if "rank" in columns else lookups:
-                self.execute(f"create index on {target} ({column})")
-        self.execute(f"analyze {target}")
+        self._changes.put_table(name, select)
 
     def put_result(self, name: str, select: str) -> None:
         self.put_table(name, select)
 
     def put_view(self, name: str, select: str) -> None:
-        target, found = self.published(name), self._own_schema().get(name)
-        version = f", version {_digest(select)}"
-        if found and found.comment.endswith(version) and not self._retired:
-            return
-        if found:
-            before, after = self.columns(target), self.columns(Sql(f"(\n{select}\n)"))
-            if found.kind != "view" or not _extends(before, after):
-                self.drop(name)
-        self._between_readers(f"create or replace view {target} as\n{select}", target)
-        self._mark("view", name, version)
+        self._changes.put_view(name, select)
 
     def append(self, name: str, select: str) -> None:
-        self.execute(f"insert into {self.published(name)}\n{select}")
+        self.execute(self._changes.resolved(f"insert into {self.published(name)}\n{select}"))
 
     def drop(self, name: str) -> None:
-        # sqlrec's views may read it until they are replaced, later in the transaction.
-        if found := self._own_schema().get(name):
-            target, retired = self.published(name), f"{name[:40]} (replaced {len(self._retired)})"
-            self._between_readers(
-                f"alter {found.kind} {target} rename to {self.dialect.identifier(retired)}", target
-            )
-            self._retired.append((found.kind, self.dialect.identifier(self.schema, retired)))
-            self.execute(f"comment on {found.kind} {self._retired[-1][1]} is null")
-
-    def _drop_retired(self) -> None:
-        for kind in ("view", "table"):
-            if relations := [relation for each, relation in self._retired if each == kind]:
-                try:
-                    self.connection.execute(f"drop {kind} {', '.join(relations)}".encode())
-                except errors.DependentObjectsStillExist as error:
-                    raise SqlrecError(
-                        "A table must go or change its columns, and something else reads it: "
-                        f"{error.diag.message_detail}. Drop that, and create it again afterwards. "
-                        "Nothing was changed."
-                    ) from None
-
-    def _widen(self, target: Sql, columns: dict[str, str]) -> bool:
-        """Give the table these columns, if adding some is enough."""
-        before = self.columns(target)
-        if not _extends(before, columns):
-            return False
-        for column, kind in list(columns.items())[len(before) :]:
-            self._between_readers(
-                f"alter table {target} add {self.dialect.identifier(column)} {kind}", target
-            )
-        return True
-
-    def _between_readers(self, statement: str, target: Sql) -> None:
-        """Run DDL in a gap between readers. While it waited for its lock, new readers would queue behind it."""
-        deadline = time.monotonic() + SECONDS_TO_WAIT_FOR_READERS
-        while time.monotonic() < deadline:
-            with translated_errors(), suppress(errors.LockNotAvailable), self.connection.transaction():
-                self.connection.execute(f"set lock_timeout = 20; {statement}\n; reset lock_timeout".encode())
-                return
-            time.sleep(0.25)
-        raise SqlrecError(
-            f"{target} must change its definition, and another transaction keeps it open. "
-            "End that transaction, and run this again. Nothing was changed."
-        )
-
-    def _mark(self, kind: str, name: str, version: str = "") -> None:
-        comment = OWNER_MARK + version
-        self.execute(f"comment on {kind} {self.published(name)} is {self.dialect.literal(comment)}")
+        self._changes.drop(name)
 
     def close(self) -> None:
         self.connection.close()
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:8]
-
-
-def _extends(before: dict[str, str], after: dict[str, str]) -> bool:
-    return list(after.items())[: len(before)] == list(before.items())
