@@ -89,6 +89,42 @@ def test_a_new_default_waits_for_a_reader_of_cooccurrence_without_holding_up_oth
     assert shop.sql("select distinct model from sqlrec.similar_items") == [("popular",)]
 
 
+def test_new_id_types_keep_grants_and_lock_no_reader_out_until_the_commit(shop, monkeypatch):
+    build(shop)
+    shop.sql("grant select on sqlrec.recommendations, sqlrec.similar_items to public")
+    shop.sql("alter table orders alter item_id type integer using ascii(item_id)")
+    reader, waits = Database(shop.url), []
+    reader.sql("begin; select * from sqlrec.recommendations")
+    shop.sql("set lock_timeout = '5s'")
+
+    def read_while_it_waits(_):
+        # By now all the new rows are written.
+        waits.append(shop.sql("select item_id from sqlrec.all_recommendations"))
+        assert len(shop.sql("select * from sqlrec.cooccurrence, sqlrec.similar_items")) == 36
+        reader.connection.close()
+
+    monkeypatch.setattr("time.sleep", read_while_it_waits)
+    build(shop, ["item-knn", "popular"])
+    assert waits[0] == [("c",)]
+    assert shop.sql("select item_id from sqlrec.recommendations") == [(99,)]
+    assert shop.sql("select min(item_id) from sqlrec.cooccurrence") == [(97,)]
+    for name in ("recommendations", "similar_items"):
+        assert shop.sql(f"select has_table_privilege('public', 'sqlrec.{name}', 'select')") == [(True,)]
+    assert not [name for (name,) in tables(shop) if "draft" in name or "replaced" in name]
+
+
+def test_a_table_gains_a_column_under_a_users_view(shop):
+    with sqlrec.connect(shop.url) as rec:
+        store = rec.store()
+        with store.publishing():
+            store.put_table("numbers", "select 1 as a")
+        shop.sql("create view mine as select * from sqlrec.numbers")
+        with store.publishing():
+            store.put_table("numbers", f"select a + 1 as a, 0 as b from {store.table('numbers')}")
+            store.append("numbers", f"select a + 1, 1 from {store.table('numbers')}")
+    assert shop.sql("select * from sqlrec.numbers join mine using (a) order by a") == [(2, 0), (3, 1)]
+
+
 def test_a_failure_while_publishing_leaves_the_old_results_and_no_scratch(shop):
     build(shop)
     before = tables(shop)
@@ -213,6 +249,23 @@ def test_a_table_survives_the_trip_down_and_up(shop, rec):
     rec.load(events("u1:a"), replace=True)
     rec.export("events", shop.url, table="Out.Events")
     assert shop.sql("select * from mine") == [("u1", "a", None, None)]
+
+
+def test_an_export_keeps_the_id_types_of_its_source_or_its_target_while_the_ids_fit(shop, rec):
+    shop.sql("alter table orders alter user_id type uuid using md5(user_id)::uuid")
+    joined = "select count(*) from copied join orders using (user_id)"
+    with sqlrec.connect(shop.url, source="orders") as remote:
+        remote.build(model="item-knn")
+        remote.export("recommendations", shop.url, table="copied")
+    assert shop.sql(joined) == [(2,)]
+    rec.load(shop.url, table="orders")
+    rec.build(model="item-knn")
+    rec.export("recommendations", shop.url, table="copied")
+    assert shop.sql(joined) == [(2,)]
+    # It is a uuid to PostgreSQL, but would come back with hyphens.
+    rec.build(events(f"{'0' * 32}:a u2:a,b"), model="item-knn", replace=True)
+    rec.export("recommendations", shop.url, table="copied")
+    assert shop.sql("select user_id from copied") == [("0" * 32,)]
 
 
 def test_lists_and_empty_tables_travel(shop, rec):

@@ -2,7 +2,8 @@
 
 import re
 import tempfile
-from contextlib import ExitStack, closing
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,16 +13,18 @@ from sqlrec.engines import is_postgres, needing_extra
 from sqlrec.engines.base import Engine
 from sqlrec.engines.duckdb import DuckDB
 from sqlrec.engines.names import split_name
-from sqlrec.errors import SqlrecError
+from sqlrec.errors import EngineError, SqlrecError
+from sqlrec.storage.store import Store
 
 if TYPE_CHECKING:
     from sqlrec.engines.postgres import Postgres
 
 BLOCK_BYTES = 1 << 20
-# A type that is not listed travels as text. So does a numeric with no decimals, which may be a long id.
+# A type that is not listed travels as text. So does a long numeric with no decimals, which may be an id.
 TO_DUCKDB = {
     r".*\[\]": "varchar[]",
-    r"smallint|integer|bigint": "bigint",
+    r"smallint|integer|bigint|numeric\((\d|1[0-8]),0\)": "bigint",
+    r"uuid": "uuid",
     r"real|double precision|numeric\(\d+,[1-9]\d*\)": "double",
     r"boolean": "boolean",
     r"date": "date",
@@ -40,6 +43,22 @@ TO_POSTGRES = {
     r"timestamp with time zone": "timestamptz",
     r"timestamp.*": "timestamp",
 }
+#: The state's record of the type that the ids of each role had in PostgreSQL. Here they are text.
+ID_TYPES = "id_types"
+KEY_TYPES = ("smallint", "integer", "bigint", "numeric", "uuid", "text")
+ID_ROLES = {
+    "user_id": "user",
+    "followed_id": "user",
+    "item_id": "item",
+    "other_id": "item",
+    "basket_id": "basket",
+}
+
+
+def id_types(positions: Mapping[str, list[int]], types: Sequence[str]) -> dict[str, str]:
+    """What to remember under `ID_TYPES` about a downloaded table, from the columns of each role."""
+    found = {role: types[places[0]] for role, places in positions.items() if role in ID_ROLES.values()}
+    return _translated(found, TO_POSTGRES)
 
 
 def download(url: str, table: str, folder: Path) -> Path:
@@ -70,10 +89,42 @@ def upload(engine: Engine, select: str, url: str, table: str) -> int:
         types = _write_csv(engine, select, csv)
         file = stack.enter_context(csv.open("rb"))
         staged = server.upload_csv("upload", types, iter(partial(file.read, BLOCK_BYTES), b""))
+        # A table that is there keeps its types, since its readers may depend on them.
+        known = [server.columns(server.published(name))] if name in server.objects() else []
+        restored = _restored_types(server, staged, types, [*known, _original_types(engine, select)])
         with server.transaction():
             _check_ours(server, name)
-            server.put_table(name, server.all_rows(staged))
+            typed = server.render("transfer/typed", relation=staged, names=list(types), types=restored)
+            server.put_table(name, typed)
         return server.count(staged)
+
+
+def _original_types(engine: Engine, select: str) -> dict[str, str]:
+    """The types that the columns of `select` had in PostgreSQL, where that is known."""
+    columns = engine.columns(Sql(f"(\n{select}\n)"))
+    if engine.dialect.name == "postgres":
+        return columns
+    remembered = Store(engine).state.get(ID_TYPES, {})
+    roles = ID_ROLES | {"similar_id": "item" if "item_id" in columns else "user"}
+    return {column: remembered[role] for column, role in roles.items() if role in remembered}
+
+
+def _restored_types(
+    server: "Postgres", staged: Sql, types: dict[str, str], choices: list[dict[str, str]]
+) -> dict[str, Sql]:
+    """For each column of text ids, the first choice of type that leaves every id spelled as it is."""
+    restored: dict[str, Sql] = {}
+    for choice in choices:
+        for name in (*ID_ROLES, "similar_id"):
+            if types.get(name) == "text" and name not in restored and choice.get(name) in KEY_TYPES:
+                # Ids of another kind may have been loaded since.
+                with suppress(EngineError):
+                    kind = Sql(choice[name])
+                    if not server.fetch("transfer/changed_ids", relation=staged, name=name, type=kind).values[
+                        0
+                    ][0]:
+                        restored[name] = kind
+    return restored
 
 
 def _open(url: str, read_only: bool) -> "Postgres":
