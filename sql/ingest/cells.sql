@@ -33,7 +33,7 @@
 
 {# Whether `tidy` has nothing to do. Most ids pass this, at a fraction of the cost. #}
 {% macro is_tidy(text) -%}
-    ({{ text }} >= '(' and {{ text }} < '~' and ascii(right({{ text }}, 1)) between 33 and 126)
+    ({{ text }} >= '(' and {{ text }} < '~' and ascii({{ text }}[-1]) between 33 and 126)
 {%- endmacro %}
 
 {% macro id_text(cell, rules) -%}

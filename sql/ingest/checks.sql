@@ -23,8 +23,8 @@ case
 
     {% for cell in ids %}
     {% if cell.stored == 'text' %}
-    -- A spreadsheet writes 1234567890123456 as 1.23457E+15, and many other ids too.
-    when contains({{ cell.name }}_text, '+')
+    -- A spreadsheet writes 1234567890123456 as 1.23457E+15, and many other ids too. The cheap tests come first.
+    when {{ cell.name }}_text < ':' and contains({{ cell.name }}_text, '+')
         and regexp_full_match({{ cell.name }}_text, '\d([.,]\d+)?(E\+\d|e\+[1-9])\d')
         then 'bad ' || {{ cell.role }}
     {% endif %}
