@@ -94,10 +94,6 @@ RUNNABLE = [page for page in PAGES if page.name != "tutorial.md" and "```sh\nsql
 )
 def test_examples_run(page, cli, sample):
     shutil.copytree(sample, "data")
-    if page.name == "production.md":
-        # This page starts from a site that is already running.
-        cli("load", shutil.copy("data/recipes.csv", "stock.csv"), "--as", "items")
-        cli("build", shutil.copy("data/events.csv", "day.csv"), "--model", "item-knn")
     ran = 0
     for language, text in re.findall(r"```(sh|python|toml)\n(.*?)```", page.read_text(), re.DOTALL):
         if language == "toml":
