@@ -128,7 +128,7 @@ class DuckDB(Engine):
 
     def arrays(self, select: str) -> dict[str, "NDArray[Any]"]:
         with translated_errors():
-            return dict(self.connection.execute(select).fetchnumpy())  # type: ignore[arg-type]
+            return dict(self.connection.sql(select).fetchnumpy())  # type: ignore[arg-type]
 
     def columns(self, relation: Sql) -> dict[str, str]:
         with translated_errors():

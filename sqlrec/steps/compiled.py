@@ -14,7 +14,7 @@ from sqlrec.steps.progress import Progress
 from sqlrec.steps.threads import in_order
 
 if TYPE_CHECKING:
-    from sqlrec.steps.kernel import Array, Matrix
+    from sqlrec.steps.kernel import Array, Columns, Matrix, Pages
 
 # The arrays may take this much of --memory-limit. DuckDB gets the rest meanwhile.
 SHARE_OF_MEMORY = 0.6
@@ -106,6 +106,9 @@ class _Job:
         largest = engine.rows(engine.all_rows(product.scale)).values[0][0] if product.scale else 1.0
         self.reduction = (product.reduce == "max", 65536 * float(largest), product.min_count)
         self.columns = self._columns()
+        # A merit has the digits to give such a count back.
+        is_small_count = not (left.weight or right.weight) and len(self.right[0]) < 1 << 24
+        self.keeps_totals = bool(cut.divisors) and not is_small_count
         self.terms = np.zeros(self.height, np.int64)
         kernel.count_terms(self.left, np.diff(self.right[0]).astype(np.int32), self.terms)
         self.dense = _dense(self.right, 0, len(self.right[0]) - 1, self.width) if product.dense else None
@@ -136,7 +139,7 @@ class _Job:
             return self.left
         return _padded(self._grouped(*self._entries(Side(relation, self.cut.row, self.cut.col))), self.height)
 
-    def _columns(self) -> tuple["Array", "Array", "Array", "Array"]:
+    def _columns(self) -> "Columns":
         cut = self.cut
         as_row = as_col = boosts = np.empty(0)
         categories = np.empty(0, np.int64)
@@ -150,7 +153,7 @@ class _Job:
             )
             boosts = _by_key(found["item_key"], found["boost"] if cut.boosted else 1.0, self.width, 0.0)
             categories = _by_key(found["item_key"], found["category"], self.width, 0)
-        return as_row, as_col, boosts, categories
+        return as_row, _paged(as_col, self.kernel.PAGE), boosts, categories
 
     def _most_results(self, first: int, last: int) -> "Array":
         only_starts = self.pairs[1][0]
@@ -181,9 +184,10 @@ class _Job:
         work = (
             np.zeros(width),
             np.zeros(width, np.int32),
+            np.empty(width + 1, np.int64),
+            np.empty(width + 1),
             np.empty(width, np.int64),
-            np.empty(width, np.int64),
-            np.empty(width),
+            np.empty(width if self.keeps_totals else 0),
             np.zeros(_beyond(self.columns[3]), np.int64),
             np.empty(1, np.uint32),
         )
@@ -224,6 +228,14 @@ def _by_key(keys: "Array", values: Any, size: int, missing: float) -> "Array":
     spread = np.full(max(size, _beyond(keys)), missing)
     spread[keys] = values
     return spread
+
+
+def _paged(values: "Array", page: int) -> "Pages":
+    """Columns are numbered by popularity, so most pages repeat the one before, and the rest stay in the cache."""
+    pages = np.pad(values, (0, -len(values) % page)).reshape(-1, page)
+    is_new = np.ones(len(pages), bool)
+    is_new[1:] = (pages[1:] != pages[:-1]).any(axis=1)
+    return ((np.cumsum(is_new) - 1) * page).astype(np.uint32), pages[is_new].ravel()
 
 
 def _dense(matrix: "Matrix", first: int, last: int, width: int) -> "Array":

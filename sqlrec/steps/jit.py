@@ -1,22 +1,43 @@
 """Compile functions with numba, and keep the machine code where that is possible."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import numba
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def jit(*, allocates: bool) -> Callable[[Function], Function]:
+class _Unready:
+    """numba's target, except that it does not get ready to compile."""
+
+    def __init__(self, target: Any) -> None:
+        self._target = target
+
+    def refresh(self) -> None:
+        pass
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._target, name)
+
+
+class _QuickCache(FunctionCache):
+    """Getting ready is most of numba's start, and code that allocates nothing runs without it."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        return super().load_overload(sig, _Unready(target_context))
+
+
+def jit(*, allocates: bool, inline: bool = False) -> Callable[[Function], Function]:
     """A function that makes no array can do without reference counts, which threads would contend for."""
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": allocates}
 
     def decorate(function: Function) -> Function:
-        try:
-            return numba.njit(cache=True, **options)(function)  # type: ignore[no-any-return]
-        except RuntimeError:
-            # Neither the install folder nor the user's cache can be written to.
-            return numba.njit(**options)(function)  # type: ignore[no-any-return]
+        compiled = numba.njit(nogil=True, error_model="numpy", forceinline=inline, _nrt=allocates)(function)
+        # Raised if neither the install folder nor the user's cache can be written to.
+        with suppress(RuntimeError):
+            compiled._cache = (FunctionCache if allocates else _QuickCache)(function)
+        return compiled  # type: ignore[no-any-return]
 
     return decorate

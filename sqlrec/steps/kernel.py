@@ -17,20 +17,33 @@ from sqlrec.steps.jit import jit
 Array = NDArray[Any]
 #: Where each row starts, its columns, and their weights.
 Matrix = tuple[Array, Array, Array]
+#: A number for each column: where each page of columns starts, and the values. Equal pages are kept once.
+Pages = tuple[Array, Array]
 #: as_row, as_col, boosts and categories.
-Columns = tuple[Array, Array, Array, Array]
+Columns = tuple[Array, Pages, Array, Array]
+#: What a column must pass: the least count, the merit to beat, as_row, as_col and the boosts.
+Test = tuple[int, float, float, Pages, Array]
+#: Whether every column is looked at, and whether there are divisors and boosts.
+Flags = tuple[bool, bool, bool]
+#: The columns that passed, which become sort keys; their totals in that order; and their totals by column.
+Found = tuple[Array, Array, Array]
 
 SPLIT = 134217729.0
 # Rounding leaves the low 27 bits of a score empty, and the tie-break goes there.
 LOW_BITS = (1 << 27) - 1
+PAGE_BITS = 8
+PAGE = 1 << PAGE_BITS
 # A sweep rules out this many columns at once, and pays from one term for every SWEEP columns.
 RUN = 32
 SWEEP = 3
+# So few keys are quicker to sort than to select from.
+FEW = 32
 SORTED_RUN = 128
 Index = np.uint64
 ONE = Index(1)
 
 compiled = jit(allocates=False)
+inlined = jit(allocates=False, inline=True)
 
 
 def _prefetch_signature(_: Any, array: Any, index: Any) -> Any:
@@ -171,6 +184,62 @@ def _keep_largest(keys: Array, size: Any, k: int) -> None:
             high = front - ONE
 
 
+@inlined
+def _place(divisors: Pages, col: Any) -> Any:
+    """Where a column's value is."""
+    return Index(divisors[0][col >> Index(PAGE_BITS)]) + (col & Index(PAGE - 1))
+
+
+@inlined
+def _any_passes(totals: Array, low: Any, high: Any, test: Test) -> bool:
+    """A quick look at a run of columns within one page."""
+    _, floor, row_divisor, divisors, boosts = test
+    divided = len(divisors[0]) > 0
+    shift = _place(divisors, low) - low if divided else Index(0)
+    passes = False
+    for col in range(low, high):
+        total = totals[col] * boosts[col] if len(boosts) else totals[col]
+        passes |= total > (floor * (row_divisor + divisors[1][col + shift]) if divided else floor)
+    return passes
+
+
+@inlined
+def _take(
+    totals: Array, cols: Array, low: Any, high: Any, test: Test, found: Found, size: Any, flags: Flags
+) -> Any:
+    """Zero some columns' totals, and add those that pass to `found`. Returns its new size."""
+    least, floor, row_divisor, divisors, boosts = test
+    keys, passed, _ = found
+    every, divided, boosted = flags
+    for at in range(low, high):
+        col = at if every else Index(cols[at])
+        count = totals[col]
+        totals[col] = 0
+        total = count * boosts[col] if boosted else np.float64(count)
+        bar = floor * (row_divisor + divisors[1][_place(divisors, col)]) if divided else floor
+        # Which ones pass cannot be predicted, so each is written, and only counted if it does.
+        keys[size], passed[size] = col, total
+        size += Index((total > bar) & (count >= least))
+    return size
+
+
+@inlined
+def _as_keys(row_divisor: float, divisors: Pages, found: Found, first: Any, size: Any, bar: int) -> Any:
+    """Turn the columns from keys[first] on into sort keys, and keep those above `bar`. Returns the new size."""
+    keys, totals, scores = found
+    kept = first
+    for at in range(first, size):
+        col, merit = keys[at], totals[at]
+        if len(scores):
+            scores[Index(col)] = merit
+        if len(divisors[0]):
+            merit /= row_divisor + divisors[1][_place(divisors, Index(col))]
+        key = np.float64(merit * SPLIT - (merit * SPLIT - merit)).view(np.int64) | (LOW_BITS - col)
+        keys[kept] = key
+        kept += Index(key > bar)
+    return kept
+
+
 @compiled
 def _best(
     totals: Array,
@@ -180,52 +249,49 @@ def _best(
     row_divisor: float,
     columns: Columns,
     k: int,
-    keys: Array,
-    scores: Array,
+    found: Found,
 ) -> int:
-    """Put the sort keys of the k best columns in `keys`, in no order, and zero the totals that it looks at.
+    """Put the sort keys of the k best columns, or a few more, in `found`. Zero the totals that it looks at.
 
     It looks at the columns in these `lists` of `matrix`, or at all if there are none. A column that is in
     two lists is zero the second time, which costs less than keeping track of them.
     """
     starts, cols, _ = matrix
-    _, as_col, boosts, _ = columns
-    divided, boosted, every = len(as_col) > 0, len(boosts) > 0, len(lists) == 0
-    size, floor = Index(0), 0.0
-    for part in range((len(totals) + RUN - 1) // RUN if every else len(lists)):
-        if every:
-            low, high = Index(part * RUN), Index(min(part * RUN + RUN, len(totals)))
-            hopeful = False
-            for at in range(low, high):
-                bar = floor * (row_divisor + as_col[at]) if divided else floor
-                hopeful |= (totals[at] * boosts[at] if boosted else totals[at]) > bar
-            if not hopeful:
-                for at in range(low, high):
-                    totals[at] = 0
-                continue
-        else:
-            low, high = Index(starts[lists[part]]), Index(starts[Index(lists[part]) + ONE])
-        for at in range(low, high):
-            col = at if every else Index(cols[at])
-            found = np.float64(totals[col])
-            totals[col] = 0
-            total = found * boosts[col] if boosted else found
-            divisor = row_divisor + as_col[col] if divided else 1.0
-            if total > floor * divisor and found >= least:
-                merit = total
-                if divided:
-                    merit, scores[col] = total / divisor, total
-                merit = merit * SPLIT - (merit * SPLIT - merit)
-                keys[size] = np.float64(merit).view(np.int64) | (LOW_BITS - np.int64(col))
-                size += ONE
-                if size == Index(2 * k):
-                    _keep_largest(keys, 2 * k, k)
-                    size = Index(k)
+    _, divisors, boosts, _ = columns
+    keys = found[0]
+    divided, boosted, every = len(divisors[0]) > 0, len(boosts) > 0, len(lists) == 0
+    size, keyed, bar, floor = Index(0), Index(0), 0, 0.0
+    for part in range(1 if every else len(lists)):
+        low, end = Index(0), Index(len(totals))
+        if not every:
+            low, end = Index(starts[lists[part]]), Index(starts[Index(lists[part]) + ONE])
+        while low < end:
+            high = min(low + Index(RUN if every or not bar else 4 * RUN), end)
+            test = (least, floor, row_divisor, divisors, boosts)
+            # Constant flags give the usual cases loops of their own.
+            if every and not _any_passes(totals, low, high, test):
+                for col in range(low, high):
+                    totals[col] = 0
+            elif every or boosted:
+                size = _take(totals, cols, low, high, test, found, size, (every, divided, boosted))
+            elif divided:
+                size = _take(totals, cols, low, high, test, found, size, (False, True, False))
+            else:
+                size = _take(totals, cols, low, high, test, found, size, (False, False, False))
+            low = high
+            if size >= Index(3 * k):
+                size = _as_keys(row_divisor, divisors, found, keyed, size, bar)
+                if size >= Index(2 * k):
+                    _keep_largest(keys, np.int64(size), k)
+                    size, bar = Index(k), keys[k - 1]
                     # A little under the k-th score, since a total just below it may round up to a tie.
-                    floor = np.int64(keys[k - 1] & ~LOW_BITS).view(np.float64) * (1 - 1e-7)
-    if size > Index(k):
+                    floor = np.int64(bar & ~LOW_BITS).view(np.float64) * (1 - 1e-7)
+                keyed = size
+    size = _as_keys(row_divisor, divisors, found, keyed, size, bar)
+    if size > Index(max(k, FEW)):
         _keep_largest(keys, np.int64(size), k)
-    return min(int(np.int64(size)), k)
+        return k
+    return np.int64(size)  # type: ignore[return-value]
 
 
 @compiled
@@ -259,7 +325,7 @@ def top_k(
     pairs: tuple[Matrix, Matrix, bool],
     columns: Columns,
     limits: tuple[int, int],
-    work: tuple[Array, Array, Array, Array, Array, Array, Array],
+    work: tuple[Array, Array, Array, Array, Array, Array, Array, Array],
     out: tuple[Array, Array, Array, Array],
 ) -> int:
     """Write the best columns of len(terms) rows from `first` to `out`, and return how many there are.
@@ -268,9 +334,9 @@ def top_k(
     """
     use_max, grid, min_count = reduction
     (excluded_starts, excluded, _), only, not_self = pairs
-    as_row, _, _, categories = columns
+    as_row, divisors, _, categories = columns
     k, per_category = limits
-    sums, counts, keys, ordered, scores, in_category, own_row = work
+    sums, counts, keys, passed, ordered, scores, in_category, own_row = work
     out_rows, out_cols, out_ranks, out_scores = out
     width, listed = len(sums), len(only[0]) > 0
     weighted = len(left[2]) > 0 or len(right[2]) > 0 or use_max
@@ -294,8 +360,10 @@ def top_k(
 
         if len(excluded_starts):
             for entry in range(excluded_starts[row], excluded_starts[row + 1]):
-                sums[excluded[entry]] = 0
-                counts[excluded[entry]] = 0
+                if weighted:
+                    sums[excluded[entry]] = 0
+                else:
+                    counts[excluded[entry]] = 0
         if not_self and row < width:
             sums[row] = 0
             counts[row] = 0
@@ -306,9 +374,9 @@ def top_k(
         lists, matrix = (own_row, only) if listed else (vias[:0] if sweep else vias, right)
         divisor = as_row[row] if len(as_row) else 0.0
         if weighted:
-            size = _best(sums, 0, lists, matrix, divisor, columns, room, keys, scores)
+            size = _best(sums, 0, lists, matrix, divisor, columns, room, (keys, passed, scores))
         else:
-            size = _best(counts, min_count, lists, matrix, divisor, columns, room, keys, scores)
+            size = _best(counts, min_count, lists, matrix, divisor, columns, room, (keys, passed, scores))
         if listed and sweep:
             sums[:] = 0
             counts[:] = 0
@@ -326,7 +394,12 @@ def top_k(
             rank += 1
             out_rows[written], out_cols[written], out_ranks[written] = row, best, rank
             merit = np.int64(ordered[place] & ~LOW_BITS).view(np.float64)
-            out_scores[written] = scores[best] if len(as_row) else merit
+            if len(scores):
+                merit = scores[best]
+            elif len(as_row):
+                # A count can be worked out again, which spares a cache miss for every candidate.
+                merit = np.rint(merit * (divisor + divisors[1][_place(divisors, best)]))
+            out_scores[written] = merit
             written += ONE
             if rank == k:
                 break
