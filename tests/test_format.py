@@ -20,8 +20,10 @@ def test_a_stored_database_recommends_loads_and_rebuilds(version):
     Path("old.duckdb").write_bytes(lzma.decompress(packed))
     lists = json.loads((FIXTURES / f"format_{version}.json").read_text())
     with sqlrec.connect("old.duckdb") as rec:
+        assert rec.store().state["format_version"] == version
         assert {model: list(rec.recommend("u1", model=model)["item_id"]) for model in lists} == lists
         report = rec.load(events("u0:i1 new:i1"), append=True)
         assert (report["loaded"][0], report["reasons"][0]) == (1, "forgotten user: 1")
         assert set(rec.build()["model"]) == set(lists)
         assert len(rec.query("from recommendations where user_id = 'new'")) == 10
+        assert rec.store().state["format_version"] == FORMAT_VERSION

@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 
 from sqlrec.engines.duckdb import DuckDB
-from sqlrec.steps import blocks, compiled
+from sqlrec.steps import blocks, compiled, matrices, plans, sorting
 from sqlrec.steps.base import Steps
 from sqlrec.steps.jit import jit
 from sqlrec.steps.product import Cut, Product, Side
 from sqlrec.steps.progress import Progress
 from sqlrec.steps.runner import running
+from tests.helpers import random_events
 
 SIZE = 14
 
@@ -165,3 +166,46 @@ def test_a_function_compiles_where_its_code_cannot_be_cached():
     made = {}
     exec("def twice(number): return 2 * number", made)
     assert jit(allocates=False)(made["twice"])(21) == 42
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_plans_agree_on_wide_products_full_of_ties(steps, seed):
+    # Enough columns for several pages of divisors, and enough candidates that the bar rises many times.
+    random = np.random.default_rng(seed)
+    width, k = 1500, [3, 40, 200][seed % 3]
+    cols = (width * random.random(6000) ** 2).astype(int)
+    vias, cols = np.unique([random.integers(0, 60, 6000), cols], axis=1)
+    weight = "weight" if seed % 2 else None
+    right = table(steps, "b", node=cols, via=vias, weight=random.choice([0.5, 1, 3], len(cols)))
+    rows, vias = np.nonzero(random.random((25, 60)) < np.geomspace(0.02, 0.6, 25)[:, None])
+    as_col = np.sqrt(np.sort(random.geometric(0.8, width))[::-1])
+    sizes = table(steps, "sizes", node_key=range(width), as_row=np.arange(width) % 2 / 3, as_col=as_col)
+    product = Product(
+        Side(table(steps, "a", node=rows, via=vias), "node", "via"), Side(right, "node", "via", weight)
+    )
+    for cut in (Cut(k), Cut(k, divisors=sizes)):
+        found = by_every_plan(steps, product, cut)
+        assert max(row[1] for row in found["statement"]) == k
+        assert found["statement"] == found["blocks"] == found["compiled"]
+
+
+def test_sorting_finds_the_distinct_pairs(steps):
+    keys = np.random.default_rng(3).choice([0, 1, 2, 70_000, 2**31 - 1], (2, 40)).tolist()
+    found = sorting.run_sorted(steps.engine, 0, "sorted", table(steps, "a", x=keys[0], y=keys[1]), "x", "y")
+    assert steps.engine.rows(f"from {found}").values == sorted(set(zip(*keys, strict=True)))
+
+
+@pytest.mark.parametrize("settings", [{}, {"threshold": 0.3, "k": 5}, {"weighting": "count", "shrink": 2}])
+def test_a_build_by_the_plans_for_large_data_equals_one_in_sql(rec, monkeypatch, settings):
+    for limit in ("TERMS_TO_START_NUMBA", "TERMS_ONCE_STARTED", "PAIRS_WORTH_SORTING"):
+        monkeypatch.setattr(plans, limit, 1)
+    monkeypatch.setattr(matrices, "ENTRIES_PER_RANGE", 60)
+    rec.load(random_events(4, users=60, items=40, rows=500)[["user_id", "item_id"]])
+    found = {}
+    for sql_only in (True, False):
+        plan = rec.build(model="item-knn", settings=settings, sql_only=sql_only).plan.item()
+        found[plan] = [
+            rec.query(f"from {name}").values.tolist() for name in ("recommendations", "similar_items")
+        ]
+    assert found["compiled"] == found["sql"]
+    assert len(found["sql"][0]) == 600

@@ -2,12 +2,6 @@
 {% from 'macros/exact.sql' import rounded %}
 {% set shape, settings = coding.shape, coding.settings %}
 -- What each user has done with each item, after returns. One row per user and item.
-{% if not extras and not shape.quantity and not settings.event_types %}
-select distinct users.user_key, items.item_key
-from {{ events }} as events
-join {{ users }} as users on users.user_id = events.user_id
-join {{ coding.items }} as items on items.item_id = events.item_id
-{% else %}
 with coded as (
     select
         users.user_key,
@@ -114,4 +108,3 @@ select
     {{ rounded('weight') ~ ' as weight' if column == 'weight' else column }}{% endfor %}
 
 from weighed
-{% endif %}

@@ -1,5 +1,5 @@
 {% from 'macros/similarity.sql' import raised, reaches, similarity %}
-{% set score = raised(similarity(settings, 'nearest.score', 'from_node.size', 'to_node.size', 'population.total'), settings.locality) %}
+{% set score = raised(similarity(settings, 'cast(nearest.score as ' ~ double ~ ')', 'from_node.size', 'to_node.size', 'population.total'), settings.locality) %}
 -- The similarity of each neighbour that made the cut. One row per node and rank.
 select
     nearest.{{ key }},
@@ -10,8 +10,8 @@ select
 {% endif %}
     {{ score }} as score
 from {{ nearest }} as nearest
-join {{ sizes[0] }} as from_node on from_node.node_key = nearest.{{ key }}
-join {{ sizes[1] }} as to_node on to_node.node_key = nearest.similar_key
+join {{ from_sizes }} as from_node on from_node.node_key = nearest.{{ key }}
+join {{ to_sizes }} as to_node on to_node.node_key = nearest.similar_key
 cross join {{ population }} as population
 {% if settings.threshold is not none %}
 where {{ reaches(score, settings.threshold) }}

@@ -27,6 +27,8 @@ log = logging.getLogger("sqlrec")
 
 #: The state's list of where copies were put, for `forget`.
 COPIES = "published_copies"
+# Copies have not changed since this format, so readers need not upgrade with the build.
+COPY_FORMAT_VERSION = 1
 _DRAFT = "sqlrec_draft"
 
 
@@ -189,4 +191,5 @@ def _finish(copy: Store, store: Store, origin: str, min_users: int) -> None:
     copy.state |= {
         key: state[key] for key in ("default_model", "experiment", WHOLE_NUMBER_IDS) if key in state
     }
+    copy.state["format_version"] = COPY_FORMAT_VERSION
     copy.state["list_lengths"] = {name: built.n for name, built in built_models(store).items()}

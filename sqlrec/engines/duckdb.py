@@ -128,7 +128,16 @@ class DuckDB(Engine):
 
     def arrays(self, select: str) -> dict[str, "NDArray[Any]"]:
         with translated_errors():
-            return dict(self.connection.sql(select).fetchnumpy())  # type: ignore[arg-type]
+            # Several times as fast as `execute`, which streams the rows through one thread.
+            return dict(self.connection.sql(select).fetchnumpy())
+
+    def arrays_aside(self, select: str) -> dict[str, "NDArray[Any]"]:
+        """`arrays` on a cursor of its own, so that several threads can fetch at once."""
+        with translated_errors(), self._cursor() as cursor:
+            return dict(cursor.sql(select).fetchnumpy())
+
+    def _cursor(self) -> duckdb.DuckDBPyConnection:
+        return self.connection.cursor().execute("set enable_progress_bar = false")
 
     def columns(self, relation: Sql) -> dict[str, str]:
         with translated_errors():
@@ -177,8 +186,8 @@ class DuckDB(Engine):
 
     def append_scratch(self, relation: Sql, select: str) -> None:
         """Add rows on a cursor of its own, so that several threads can do so at once."""
-        with translated_errors(), self.connection.cursor() as cursor:
-            cursor.execute(f"set enable_progress_bar = false; insert into {relation}\n{select}")
+        with translated_errors(), self._cursor() as cursor:
+            cursor.execute(f"insert into {relation}\n{select}")
 
     def append_arrays(self, relation: Sql, arrays: Mapping[str, "NDArray[Any]"]) -> None:
         with self.registered(dict(arrays)) as rows:
@@ -264,6 +273,8 @@ class DuckDB(Engine):
 
     def _put(self, kind: str, name: str, select: str) -> None:
         target = self.published(name)
+        if self._own_schema().get(name, (kind,))[0] != kind:
+            self.drop(name)
         self.execute(
             f"create or replace {kind} {target} as\n{select}\n; comment on {kind} {target} is '{OWNER_MARK}'"
         )

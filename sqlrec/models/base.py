@@ -107,7 +107,8 @@ class Model:
         if "cosine_neighbors" not in data.cache:
             settings = SimilaritySettings(k=FALLBACK_NEIGHBORS)
             data.cache["cosine_neighbors"] = item_neighbors(steps.within("cosine"), data, settings)
-        return Sql(data.cache["cosine_neighbors"])
+        neighbors: Sql = data.cache["cosine_neighbors"]
+        return neighbors
 
     def predict(self, steps: Steps, fitted: Fitted, audience: Audience, pairs: Sql) -> Sql:
         """(user_key, item_key, prediction): ratings for those of `pairs` that the model has evidence about."""

@@ -46,7 +46,9 @@ class ItemKnn(Knn):
             }
             fitted = Fitted(self.with_baselines(steps, tables, recipe), {"values": values})
         neighbors = self._neighbors(steps, fitted, data, recipe.measure)
-        own = {"neighbors": neighbors, "scale": steps.scale("scale", neighbors, "score")}
+        # A correlation that is kept may be negative, and larger in size than the best.
+        scale = steps.scale("scale", neighbors, "score", ranked=not recipe.needs_ratings)
+        own = {"neighbors": neighbors, "scale": scale}
         return replace(fitted, tables=fitted.tables | own)
 
     def _neighbors(self, steps: Steps, fitted: Fitted, data: Data, measure: SimilaritySettings) -> Sql:

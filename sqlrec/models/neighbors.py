@@ -148,18 +148,15 @@ class Comparison:
         else:
             cut = replace(cut, not_self=True, divisors=self.sizes[0])
         found = steps.top_k("nearest", Product(self.left, self.right, min_count=self.settings.min_count), cut)
-        neighbors = steps.table(
-            "neighbors",
-            "neighbors/scored",
-            nearest=found,
-            key=cut.row,
-            sizes=self.sizes,
-            population=self.population,
-            settings=self.settings,
-            counted=self.counted,
+        reads = {
+            "nearest": found,
+            "from_sizes": self.sizes[0],
+            "to_sizes": self.sizes[1],
+            "population": self.population,
+        }
+        return steps.derived(
+            "neighbors", "neighbors/scored", reads, key=cut.row, settings=self.settings, counted=self.counted
         )
-        steps.free(found)
-        return neighbors
 
 
 def in_parts(steps: Steps, name: str, left: Side, right: Side, work: Callable[[Share], Sql]) -> Sql:

@@ -49,7 +49,8 @@ def successors(steps: Steps, data: Data, settings: SequenceSettings, stride: int
         "neighbors/scored",
         nearest=best,
         key=Sql("item_key"),
-        sizes=[sizes, sizes],
+        from_sizes=sizes,
+        to_sizes=sizes,
         counted=False,
         **shared,
     )

@@ -48,7 +48,10 @@ class Coding:
     def in_effect(self, steps: Steps, events: Sql) -> Sql:
         return _in_effect(steps, events, self.settings, self.excluded_users)
 
-    def pairs(self, steps: Steps, name: str, events: Sql, users: Sql) -> Sql:
+    def pairs(self, steps: Steps, name: str, events: Sql, users: Sql, event_count: int | None = None) -> Sql:
+        if not (self.extras or self.shape.quantity or self.settings.event_types):
+            coded = steps.view("coded", "interactions/coded", events=events, users=users, items=self.items)
+            return steps.distinct(name, coded, "user_key", "item_key", event_count)
         return steps.table(
             name, "interactions/pairs", events=events, users=users, coding=self, extras=self.extras
         )
@@ -128,9 +131,11 @@ class Data:
             return self
         if (key := ("under", repr(settings))) not in self.cache:
             coding = replace(self.coding, settings=settings)
-            self.cache[key] = _interactions(steps, self.source, coding, self.everyone.users, draft=False)
+            self.cache[key] = _interactions(
+                steps, self.source, coding, self.everyone.users, self.event_count, draft=False
+            )
         data: Data = self.cache[key]
-        return replace(data, event_count=self.event_count, cache=self.cache)
+        return replace(data, cache=self.cache)
 
 
 def prepare(
@@ -149,7 +154,7 @@ def prepare(
     users = steps.table("users", "interactions/users", events=events, follows=source.follows)
     draft = steps.table("draft_items", "interactions/draft_items", events=events, catalog=source.catalog)
     coding = Coding(settings, source.shape, draft, facts, excluded_users)
-    return replace(_interactions(steps, source, coding, users, draft=True), event_count=event_count)
+    return _interactions(steps, source, coding, users, event_count, draft=True)
 
 
 def measure(steps: Steps, source: Source) -> tuple[int, Shape]:
@@ -185,20 +190,24 @@ def _in_effect(steps: Steps, events: Sql, settings: EventSettings, excluded_user
     )
 
 
-def _interactions(steps: Steps, source: Source, coding: Coding, users: Sql, draft: bool) -> Data:
+def _interactions(
+    steps: Steps, source: Source, coding: Coding, users: Sql, event_count: int | None, draft: bool
+) -> Data:
     """With `draft`, the items have only provisional keys, and get their final ones here."""
     settings, shape = coding.settings, coding.shape
     _check(settings, shape)
     by_baskets = settings.count_by == "baskets" or not shape.user
     events = coding.in_effect(steps, source.events)
     _report_unlisted_types(steps, events, settings)
-    pairs = counted = coding.pairs(steps, "draft_pairs" if draft else "pairs", events, users)
+    pairs = counted = coding.pairs(steps, "draft_pairs" if draft else "pairs", events, users, event_count)
     units = users
     if by_baskets:
         shared = _shared_baskets(steps, events) if shape.user else None
         lines = steps.view("basket_events", "interactions/basket_events", events=events, shared=shared)
         units = steps.table("baskets", "interactions/users", events=lines, follows=None)
-        counted = coding.pairs(steps, "draft_basket_pairs" if draft else "basket_pairs", lines, units)
+        counted = coding.pairs(
+            steps, "draft_basket_pairs" if draft else "basket_pairs", lines, units, event_count
+        )
     heavy = _heavy(steps, units, counted, settings.max_history, "basket" if by_baskets else "user")
     if draft:
         learned = coding.widened(steps, "draft_interactions", counted, learning=True, heavy=heavy)
@@ -223,7 +232,7 @@ def _interactions(steps: Steps, source: Source, coding: Coding, users: Sql, draf
         key=Sql("user_key"),
         users=units if draft and not may_lose_users else None,
     )
-    return Data(source, coding, interactions, population, everyone, by_baskets)
+    return Data(source, coding, interactions, population, everyone, by_baskets, event_count)
 
 
 def _shared_baskets(steps: Steps, events: Sql) -> Sql | None:

@@ -8,6 +8,7 @@ from sqlrec.config import Rules
 from sqlrec.dialects import Sql
 from sqlrec.errors import EngineError, SqlrecError, unknown
 from sqlrec.models.base import Fitted, Model
+from sqlrec.models.neighbors import among
 from sqlrec.models.popular import rank_popular
 from sqlrec.stages.interactions import Audience, Coding
 from sqlrec.stages.source import Source
@@ -103,6 +104,10 @@ def make_lists(steps: Steps, model: Model, fitted: Fitted, audience: Audience, c
 def fill(steps: Steps, ranked: Sql, audience: Audience, cut: Cut) -> Sql:
     """Popular items for the users whose lists in `ranked` are short."""
     short = steps.table("short_lists", "lists/short", users=audience.users, ranked=ranked, n=cut.k)
+    if cut.excluded and steps.in_process:
+        # Few lists are short, and a product would go through everyone's pairs.
+        pairs = steps.columns("excluded", cut.excluded, user_key="user_key", item_key="item_key")
+        cut = replace(cut, excluded=among(steps, pairs, "user_key", short))
     popular = rank_popular(steps.within("fallback"), audience.coding.items, short, cut, with_unused=True)
     return steps.table("fills", "lists/fills", ranked=ranked, short=short, popular=popular, cut=cut)
 

@@ -3,7 +3,7 @@
 import copy
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Self
 
@@ -22,6 +22,21 @@ LONGEST_NAME = 44
 
 def slug(name: str) -> str:
     return re.sub(r"[^a-z0-9_]", "_", name.lower())
+
+
+class Derived(Sql):
+    """A view that stands in for a table. It is published as a view too, beside the tables that it `reads`."""
+
+    reads: dict[str, Sql]
+    #: The column that `rows` is stored in the order of.
+    key: str
+    #: Its SELECT, given other relations under the names in `reads`.
+    over: Callable[..., Sql]
+
+    @property
+    def rows(self) -> Sql:
+        """The table that it has its rows from."""
+        return next(iter(self.reads.values()))
 
 
 class Steps(ABC):
@@ -52,6 +67,14 @@ class Steps(ABC):
         """A step that is worked out wherever it is read. Give it an alias there."""
         return self.add_view(name, self.render(template, **params))
 
+    def derived(self, name: str, template: str, reads: dict[str, Sql], /, key: str, **params: Any) -> Sql:
+        """A step that is quicker to work out from the tables in `reads` than to store. It owns the first one."""
+        return self.table(name, template, **reads, key=key, **params)
+
+    def distinct(self, name: str, pairs: Sql, first: str, second: str, most: int | None = None) -> Sql:
+        """The distinct rows of two columns of keys. `pairs` has at `most` this many rows, if that is known."""
+        return self.table(name, "operators/distinct", pairs=pairs, first=Sql(first), second=Sql(second))
+
     def columns(self, name: str, relation: Sql, /, **columns: str) -> Sql:
         """A view of some columns of `relation`, each given as new_name="old_name"."""
         pairs = [(Sql(new), Sql(old)) for new, old in columns.items()]
@@ -65,9 +88,12 @@ class Steps(ABC):
         """The second half of `top_k`, for scores from elsewhere. `keep` names more columns to carry along."""
         return self.table(name, "operators/cut", candidates=candidates, cut=cut, keep=list(map(Sql, keep)))
 
-    def scale(self, name: str, relation: Sql, weight: str) -> Sql:
-        """What `Product.scale` takes. Make it when fitting, so that one user and all users share it."""
-        return self.table(name, "operators/scale", relation=relation, weight=Sql(weight))
+    def scale(self, name: str, relation: Sql, weight: str, ranked: bool = False) -> Sql:
+        """What `Product.scale` takes. Make it when fitting, so that one user and all users share it.
+
+        If the weights are `ranked` by their size, only the rows of rank 1 are read.
+        """
+        return self.table(name, "operators/scale", relation=relation, weight=Sql(weight), ranked=ranked)
 
     @abstractmethod
     def add_table(self, name: str, select: Sql) -> Sql: ...

@@ -43,7 +43,7 @@ def run_in_blocks(
     blocks = engine.fetch(
         "operators/blocks", left=left, right=right, size=size, row_cost=cut.k if use_heap else 0
     )
-    result = engine.create_scratch(name, engine.render("operators/no_ranks", cut=cut))
+    result = engine.create_scratch(name, engine.render("operators/no_ranks", product=product, cut=cut))
     blocked = replace(product, left=left, right=packed)
     counts = cut.divisors and not (left.weight or right.weight)
     options = {"heap": "counts" if counts else "scores"} if use_heap else {}

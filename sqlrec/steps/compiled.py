@@ -3,21 +3,18 @@
 import itertools
 from contextlib import nullcontext
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb import DuckDB
+from sqlrec.steps import kernel, matrices
+from sqlrec.steps.kernel import Array, Columns, Matrix
 from sqlrec.steps.product import Cut, Product, Side
 from sqlrec.steps.progress import Progress
 from sqlrec.steps.threads import in_order
 
-if TYPE_CHECKING:
-    from sqlrec.steps.kernel import Array, Columns, Matrix, Pages
-
-# The arrays may take this much of --memory-limit. DuckDB gets the rest meanwhile.
-SHARE_OF_MEMORY = 0.6
 TERMS_PER_TASK = 100_000_000
 RESULTS_PER_TASK = 500_000
 DENSE_TOTALS_PER_TASK = 2_000_000
@@ -25,14 +22,14 @@ DENSE_TOTALS_PER_TASK = 2_000_000
 
 def memory_needed(product: Product, left_entries: int, right_entries: int) -> int:
     """Bytes: both sides and the excluded pairs as matrices, and the larger side again while it is fetched."""
+    in_ranges = matrices.comes_in_ranges(product.right.relation, product.right.via)
     left = left_entries * (12 if product.left.weight else 4)
     right = right_entries * (12 if product.right.weight else 4)
-    return left + right + 4 * left_entries + 2 * max(left + 4 * left_entries, right + 4 * right_entries)
+    sides = [left + 4 * left_entries] + [right + 4 * right_entries] * (not in_ranges)
+    return left + right + 4 * left_entries + 2 * max(sides)
 
 
 def warm_up() -> None:
-    from sqlrec.steps import kernel
-
     kernel.count_rows(np.empty(0, np.uint32), np.zeros(1, np.int64))
 
 
@@ -43,11 +40,11 @@ def run_compiled(
     product: Product,
     cut: Cut,
     progress: Progress,
-    kept: dict[Side, "Matrix"] | None = None,
+    kept: dict[Side, Matrix] | None = None,
     parts: int = 1,
 ) -> Sql:
     """`kept` carries a matrix from one product to the next, whose left side is often this one's right."""
-    result = engine.create_scratch(name, engine.render("operators/no_ranks", cut=cut))
+    result = engine.create_scratch(name, engine.render("operators/no_ranks", product=product, cut=cut))
     with engine.memory_set_aside(memory), _one_blas_thread() if product.dense else nullcontext():
         for part in range(parts):
             job = _Job(engine, *_share(engine, product, cut, part, parts), {} if kept is None else kept)
@@ -82,26 +79,29 @@ def _share(engine: DuckDB, product: Product, cut: Cut, part: int, parts: int) ->
 
 
 class _Job:
-    def __init__(self, engine: DuckDB, product: Product, cut: Cut, kept: dict[Side, "Matrix"]) -> None:
-        from sqlrec.steps import kernel
-
-        self.engine, self.kernel, self.cut = engine, kernel, cut
+    def __init__(self, engine: DuckDB, product: Product, cut: Cut, kept: dict[Side, Matrix]) -> None:
+        self.engine, self.cut = engine, cut
         left, right = product.left, product.right
         by_via = replace(right, key=right.via, via=right.key)
         known = kept.get(left)
         kept.clear()
         if left == right:
-            keys, vias, weights = self._entries(left)
-            self.left, self.right = self._grouped(keys, vias, weights), self._grouped(vias, keys, weights)
+            keys, vias, weights = matrices.entries(engine, left)
+            self.left, self.right = (
+                matrices.grouped(keys, vias, weights),
+                matrices.grouped(vias, keys, weights),
+            )
             kept[by_via] = self.right
         else:
-            self.left = known or self._grouped(*self._entries(left))
-            self.right = self._grouped(*self._entries(by_via))
-        self.right = _padded(self.right, _beyond(self.left[1]))
+            self.left = known or matrices.fetch(engine, left)
+            self.right = matrices.fetch(engine, by_via)
+        self.right = matrices.padded(self.right, matrices.beyond(self.left[1]))
         self.height = len(self.left[0]) - 1
         excluded, only = self._pairs(cut.excluded, left), self._pairs(cut.only, left)
         self.pairs = (excluded, only, cut.not_self)
-        self.width = max(_beyond(self.right[1]), _beyond(excluded[1]), _beyond(only[1]), 1)
+        self.width = max(
+            matrices.beyond(self.right[1]), matrices.beyond(excluded[1]), matrices.beyond(only[1]), 1
+        )
         self.k = min(cut.k or self.width, self.width)
         largest = engine.rows(engine.all_rows(product.scale)).values[0][0] if product.scale else 1.0
         self.reduction = (product.reduce == "max", 65536 * float(largest), product.min_count)
@@ -111,51 +111,40 @@ class _Job:
         self.keeps_totals = bool(cut.divisors) and not is_small_count
         self.terms = np.zeros(self.height, np.int64)
         kernel.count_terms(self.left, np.diff(self.right[0]).astype(np.int32), self.terms)
-        self.dense = _dense(self.right, 0, len(self.right[0]) - 1, self.width) if product.dense else None
-
-    def _fetch(self, relation: Sql, **columns: str) -> dict[str, "Array"]:
-        pairs = [(Sql(name), Sql(value)) for name, value in columns.items()]
-        return self.engine.arrays(self.engine.render("operators/columns", relation=relation, columns=pairs))
-
-    def _entries(self, side: Side) -> tuple["Array", "Array", "Array"]:
-        found = self._fetch(
-            side.relation, k=side.key, v=side.via, **({"w": side.weight} if side.weight else {})
+        self.dense = (
+            matrices.dense(self.right, 0, len(self.right[0]) - 1, self.width) if product.dense else None
         )
-        keys, vias = (found[name].astype(np.int32, copy=False).view(np.uint32) for name in "kv")
-        return keys, vias, found["w"].astype(np.float64, copy=False) if side.weight else np.empty(0)
 
-    def _grouped(self, rows: "Array", cols: "Array", weights: "Array") -> "Matrix":
-        starts = np.zeros(_beyond(rows) + 1, np.int64)
-        if self.kernel.count_rows(rows, starts):
-            return starts, cols, weights
-        matrix = (starts, np.empty_like(cols), np.empty_like(weights))
-        self.kernel.group_by_row(rows, cols, weights, starts.copy(), matrix[1], matrix[2])
-        return matrix
-
-    def _pairs(self, relation: Sql | None, left: Side) -> "Matrix":
+    def _pairs(self, relation: Sql | None, left: Side) -> Matrix:
         if relation is None:
             return np.empty(0, np.int64), np.empty(0, np.uint32), np.empty(0)
         if (relation, self.cut.row, self.cut.col) == (left.relation, left.key, left.via):
             return self.left
-        return _padded(self._grouped(*self._entries(Side(relation, self.cut.row, self.cut.col))), self.height)
+        return matrices.padded(
+            matrices.fetch(self.engine, Side(relation, self.cut.row, self.cut.col)), self.height
+        )
 
-    def _columns(self) -> "Columns":
+    def _columns(self) -> Columns:
         cut = self.cut
         as_row = as_col = boosts = np.empty(0)
         categories = np.empty(0, np.int64)
         if cut.divisors:
-            found = self._fetch(cut.divisors, node_key="node_key", as_row="as_row", as_col="as_col")
-            as_row = _by_key(found["node_key"], found["as_row"], self.height, np.inf)
-            as_col = _by_key(found["node_key"], found["as_col"], self.width, np.inf)
-        if cut.allowed:
-            found = self._fetch(
-                cut.allowed, item_key="item_key", boost="boost", category="coalesce(category, 0)"
+            found = matrices.columns(
+                self.engine, cut.divisors, node_key="node_key", as_row="as_row", as_col="as_col"
             )
-            boosts = _by_key(found["item_key"], found["boost"] if cut.boosted else 1.0, self.width, 0.0)
-            categories = _by_key(found["item_key"], found["category"], self.width, 0)
-        return as_row, _paged(as_col, self.kernel.PAGE), boosts, categories
+            as_row = matrices.by_key(found["node_key"], found["as_row"], self.height, np.inf)
+            as_col = matrices.by_key(found["node_key"], found["as_col"], self.width, np.inf)
+        if cut.allowed:
+            found = matrices.columns(
+                self.engine, cut.allowed, item_key="item_key", boost="boost", category="coalesce(category, 0)"
+            )
+            boosts = matrices.by_key(
+                found["item_key"], found["boost"] if cut.boosted else 1.0, self.width, 0.0
+            )
+            categories = matrices.by_key(found["item_key"], found["category"], self.width, 0)
+        return as_row, matrices.paged(as_col), boosts, categories
 
-    def _most_results(self, first: int, last: int) -> "Array":
+    def _most_results(self, first: int, last: int) -> Array:
         only_starts = self.pairs[1][0]
         most = np.minimum(self.terms[first:last], self.k)
         return np.minimum(most, np.diff(only_starts[first : last + 1])) if len(only_starts) else most
@@ -172,7 +161,7 @@ class _Job:
         edges = np.flatnonzero(np.diff(np.cumsum(cost).astype(np.int64))) + 1
         return list(itertools.pairwise([0, *edges.tolist(), self.height]))
 
-    def run(self, task: tuple[int, int]) -> dict[str, "Array"]:
+    def run(self, task: tuple[int, int]) -> dict[str, Array]:
         first, last = task
         most, width = int(self._most_results(first, last).sum()), self.width
         out: tuple[Array, Array, Array, Array] = (
@@ -188,16 +177,16 @@ class _Job:
             np.empty(width + 1),
             np.empty(width, np.int64),
             np.empty(width if self.keeps_totals else 0),
-            np.zeros(_beyond(self.columns[3]), np.int64),
+            np.zeros(matrices.beyond(self.columns[3]), np.int64),
             np.empty(1, np.uint32),
         )
         given = np.empty((0, 0))
         if self.dense is not None:
             busy = self.terms[first:last] > 0
-            given = _dense(self.left, first, last, len(self.dense))[busy] @ self.dense
+            given = matrices.dense(self.left, first, last, len(self.dense))[busy] @ self.dense
         limits = (self.k, self.cut.per_category or 0)
         terms = self.terms[first:last]
-        found = self.kernel.top_k(
+        found = kernel.top_k(
             first,
             terms,
             self.left,
@@ -213,37 +202,3 @@ class _Job:
         return {
             name: column[:found] for name, column in zip(("row", "col", "rank", "score"), out, strict=True)
         }
-
-
-def _beyond(keys: "Array") -> int:
-    return int(keys.max()) + 1 if len(keys) else 0
-
-
-def _padded(matrix: "Matrix", rows: int) -> "Matrix":
-    starts, cols, weights = matrix
-    return np.pad(starts, (0, max(0, rows + 1 - len(starts))), mode="edge"), cols, weights
-
-
-def _by_key(keys: "Array", values: Any, size: int, missing: float) -> "Array":
-    spread = np.full(max(size, _beyond(keys)), missing)
-    spread[keys] = values
-    return spread
-
-
-def _paged(values: "Array", page: int) -> "Pages":
-    """Columns are numbered by popularity, so most pages repeat the one before, and the rest stay in the cache."""
-    pages = np.pad(values, (0, -len(values) % page)).reshape(-1, page)
-    is_new = np.ones(len(pages), bool)
-    is_new[1:] = (pages[1:] != pages[:-1]).any(axis=1)
-    return ((np.cumsum(is_new) - 1) * page).astype(np.uint32), pages[is_new].ravel()
-
-
-def _dense(matrix: "Matrix", first: int, last: int, width: int) -> "Array":
-    from scipy.sparse import csr_array
-
-    starts, cols, weights = matrix
-    entries = slice(starts[first], starts[last])
-    rows = csr_array(
-        (weights[entries], cols[entries], starts[first : last + 1] - starts[first]), (last - first, width)
-    )
-    return rows.toarray()  # type: ignore[no-any-return]

@@ -8,6 +8,8 @@ from typing import Any
 from sqlrec.dialects import Sql
 from sqlrec.engines.base import Engine
 from sqlrec.engines.duckdb import DuckDB
+from sqlrec.steps import sorting
+from sqlrec.steps.base import Derived
 from sqlrec.steps.blocks import BLOCK_TERMS, run_in_blocks
 from sqlrec.steps.product import Cut, Product, Side
 from sqlrec.steps.progress import Progress
@@ -20,6 +22,9 @@ TERMS_TO_START_NUMBA = 6_000_000
 TERMS_ONCE_STARTED = 100_000
 # With this many entries, counting the terms would cost more than a wrong choice.
 ENTRIES_THAT_SETTLE_IT = 1_000_000
+PAIRS_WORTH_SORTING = 300_000
+# Arrays may take this much of --memory-limit. DuckDB gets the rest meanwhile.
+SHARE_OF_MEMORY = 0.6
 
 _numba_wanted = threading.Event()
 
@@ -60,7 +65,7 @@ class Planner:
         if terms >= needed and not self.sql_only:
             from sqlrec.steps import compiled
 
-            room = engine.memory_limit() * compiled.SHARE_OF_MEMORY
+            room = engine.memory_limit() * SHARE_OF_MEMORY
             # The right side must be whole, but the left can go through in parts.
             for parts in (1, 2, 4, 8, 16):
                 memory = compiled.memory_needed(product, left // parts, right)
@@ -71,5 +76,14 @@ class Planner:
         self.used.add("sql")
         return partial(run_in_blocks, engine, right) if terms > BLOCK_TERMS / 10 else None
 
+    def choose_distinct(self, most: int | None) -> Callable[[str, Sql, str, str], Sql] | None:
+        """A plan for up to `most` pairs, or None for the template."""
+        engine = self.engine
+        if self.sql_only or not isinstance(engine, DuckDB) or not most or most < PAIRS_WORTH_SORTING:
+            return None
+        memory = most * sorting.BYTES_PER_PAIR
+        fits = memory < engine.memory_limit() * SHARE_OF_MEMORY
+        return partial(sorting.run_sorted, engine, memory) if fits else None
+
     def _entries(self, side: Side) -> int:
-        return self.engine.count(side.relation)
+        return self.engine.count(side.relation.rows if isinstance(side.relation, Derived) else side.relation)

@@ -4,13 +4,14 @@ import logging
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from sqlrec.dialects import Sql
 from sqlrec.engines.base import Engine
 from sqlrec.errors import EngineError
 from sqlrec.rows import Rows
-from sqlrec.steps.base import Steps
+from sqlrec.steps.base import Derived, Steps
 from sqlrec.steps.plans import Planner
 from sqlrec.steps.product import Cut, Product
 from sqlrec.steps.progress import Progress, progress_bar
@@ -54,6 +55,22 @@ class Runner(Steps):
                 return self._keep(plan(self.unique_name(name), product, cut, self.progress))
         return super().top_k(name, product, cut)
 
+    def derived(self, name: str, template: str, reads: dict[str, Sql], /, key: str, **params: Any) -> Sql:
+        if not self.in_process:
+            table = super().derived(name, template, reads, key, **params)
+            self.free(next(iter(reads.values())))
+            return table
+        over = partial(self.render, template, key=key, **params)
+        view = Derived(self.add_view(name, over(**reads)))
+        view.reads, view.key, view.over = reads, key, over
+        return view
+
+    def distinct(self, name: str, pairs: Sql, first: str, second: str, most: int | None = None) -> Sql:
+        if plan := self.planner.choose_distinct(most):
+            with self.step(name):
+                return self._keep(plan(self.unique_name(name), pairs, first, second))
+        return super().distinct(name, pairs, first, second)
+
     def rows(self, template: str, /, **params: Any) -> Rows:
         with self.step(template.rpartition("/")[2]):
             return self.engine.fetch(template, **params)
@@ -71,7 +88,9 @@ class Runner(Steps):
         return relation
 
     def free(self, relation: Sql) -> None:
-        if relation in self._made:
+        if isinstance(relation, Derived):
+            self.free(relation.rows)
+        elif relation in self._made:
             self._made.remove(relation)
             self.engine.drop_scratch(relation)
 

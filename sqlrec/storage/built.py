@@ -15,8 +15,8 @@ from sqlrec.models.base import Fitted, Model
 from sqlrec.session import Session
 from sqlrec.stages.interactions import Coding
 from sqlrec.stages.source import Shape
-from sqlrec.steps.base import slug
-from sqlrec.storage.store import Store
+from sqlrec.steps.base import Derived, slug
+from sqlrec.storage.store import FORMAT_VERSION, Store
 
 log = logging.getLogger("sqlrec")
 
@@ -90,12 +90,28 @@ class Built:
 
     def save(self, store: Store, tables: Mapping[str, Sql], keep: bool = False) -> None:
         """Publish this record and scratch `tables`, by role. With `keep`, the record's other tables stay."""
+        engine, names = store.engine, dict(self.tables if keep else {})
         stored: dict[Sql, str] = {}
-        for role, relation in tables.items():
+
+        def put(role: str, relation: Sql) -> str:
             if relation not in stored:
-                stored[relation] = table_name(self.name, role)
-                store.put_table(stored[relation], store.engine.all_rows(Sql(f"{relation} as finished")))
-        names = (self.tables if keep else {}) | {role: stored[relation] for role, relation in tables.items()}
+                name = stored[relation] = table_name(self.name, role)
+                if isinstance(relation, Derived):
+                    reads = {part: put(f"of_{role}_{part}", table) for part, table in relation.reads.items()}
+                    store.put_view(
+                        name,
+                        relation.over(
+                            **{part: engine.published_in_view(table) for part, table in reads.items()}
+                        ),
+                    )
+                else:
+                    store.put_table(name, engine.all_rows(Sql(f"{relation} as finished")))
+            names[role] = stored[relation]
+            return names[role]
+
+        for role, relation in tables.items():
+            put(role, relation)
+        store.state["format_version"] = FORMAT_VERSION
         store.state.setdefault("models", {})[self.name] = asdict(replace(self, tables=names))
 
 

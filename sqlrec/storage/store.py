@@ -10,7 +10,8 @@ from sqlrec.engines.base import STATE_TABLE, Engine
 from sqlrec.engines.duckdb_file import COPY_TABLE
 from sqlrec.errors import SqlrecError
 
-FORMAT_VERSION = 1
+# In format 1, none of a model's tables is a view. Such a file needs no migration.
+FORMAT_VERSION = 2
 
 
 class Store:

@@ -1,0 +1,3 @@
+-- One row per pair.
+select distinct {{ first }}, {{ second }}
+from {{ pairs }} as pairs
