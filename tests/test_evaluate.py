@@ -148,10 +148,11 @@ def test_every_column_is_documented():
 
 
 @pytest.mark.parametrize("split", [{}, {"split": "time"}, {"last": 1}])
-def test_a_seed_is_refused_where_nothing_is_left_to_chance(rec, split):
+def test_a_seed_that_changes_nothing_is_pointed_out(rec, split, caplog):
     rec.load(random_events(0).assign(timestamp=range(1_700_000_000, 1_700_000_300)))
-    with pytest.raises(SqlrecError, match="--seed goes with --split random or kfold"):
+    with caplog.at_level("INFO", "sqlrec"):
         rec.evaluate("popular", seed=1, **split)
+    assert "--seed changes nothing" in caplog.text
 
 
 @pytest.mark.parametrize(("task", "counted", "total"), [("ranking", "users", 2), ("rating", "ratings", 4)])

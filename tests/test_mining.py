@@ -272,9 +272,7 @@ def test_orders_that_are_numbered_for_each_user_are_not_merged(rec):
     }
 
 
-def test_itemsets_keeps_the_stored_rules_only_while_they_match(rec):
+def test_itemsets_keeps_the_stored_rules(rec):
     rec.rules(ORDERS, min_count=1)
-    rec.itemsets(ORDERS, min_count=1)
-    assert len(rec.query("from rules")) == 2
     rec.itemsets(ORDERS, min_count=2)
-    assert "rules" not in rec.store().names()
+    assert len(rec.query("from rules")) == 2

@@ -109,7 +109,7 @@ def _checked(request: Request) -> Request:
         raise unknown("task", request.task, get_args(Task))
     if request.metric and request.metric not in METRICS[request.task]:
         raise unknown(f"{request.task} metric", request.metric, METRICS[request.task])
-    if request.test and request.split != Split():
+    if request.test and replace(request.split, seed=None) != Split():
         raise SqlrecError("--test takes the place of a split. Leave out --split and its options, or --test.")
     settings = {key.replace("-", "_"): plain(value) for key, value in request.settings.items()}
     return replace(request, settings=settings, split=checked(request.split))

@@ -16,13 +16,12 @@ from sqlrec.steps.base import Steps
 
 log = logging.getLogger("sqlrec")
 
-#: The splits that each option belongs to. Without --split, those above test_share choose the first.
+#: The splits that each option belongs to. Without --split, an option chooses the first.
 BELONGS_TO = {
     "cut": ["time"],
     "last": ["last"],
     "folds": ["kfold", "random"],
     "test_share": ["time", "random"],
-    "seed": ["random", "kfold"],
 }
 
 
@@ -60,7 +59,7 @@ def checked(split: Split) -> Split:
     """`split` with the kind that its other options imply, if they go together."""
     split = settings.parse(Split, asdict(split), "evaluate")
     given = [option for option in BELONGS_TO if getattr(split, option) is not None]
-    if split.split is None and set(given) - {"test_share", "seed"}:
+    if split.split is None and set(given) - {"test_share"}:
         shared = [kind for kind in BELONGS_TO[given[0]] if all(kind in BELONGS_TO[each] for each in given)]
         split = replace(split, split=(shared or BELONGS_TO[given[0]])[0])  # type: ignore[arg-type]
     for option in given:
@@ -106,10 +105,7 @@ def make_folds(
         fold = _by_last(steps, source, moments, split, repeats) if kind == "last" else None
         if fold := fold or _by_time(steps, source, moments, split, dated_follows):
             if split.seed is not None:
-                raise SqlrecError(
-                    "--seed goes with --split random or kfold, and these events are split by time. "
-                    "Add one of those, or leave out --seed."
-                )
+                log.info("--seed changes nothing here, since a split by time leaves nothing to chance.")
             if untimed := counts["events"] - counts["has_time"]:
                 log.warning(f"{untimed:,} events have no time. They count as earlier than the rest.")
             yield fold

@@ -52,16 +52,13 @@ def mine(
         threshold = threshold_of(steps, data, search.min_support, search.min_count)
         levels = Apriori(steps, data, search, threshold).run()
         results = selects(steps, source, data, search, filters, levels)
-        drops_rules = not filters and _outdates_rules(steps, store, results["itemsets"])
         with steps.step("publish"), store.publishing():
-            if drops_rules:
-                store.drop("rules")
             for result, select in results.items():
                 store.put_table(result, select)
         stored = {result: engine.count(engine.published(result)) for result in results}
         _report(steps, data, search, levels, only_value(steps, threshold), stored)
-    if drops_rules:
-        log.info("The table rules came from other itemsets, so it is dropped. `sqlrec rules` makes both.")
+    if not filters and store.table("rules"):
+        log.info("The table rules is as an earlier run left it. `sqlrec rules` replaces both tables.")
     if n and n < stored[name]:
         log.info(f"These are the top {n:,}. The table {name} has them all.")
     return engine.fetch(
@@ -79,12 +76,6 @@ def _open(session: Session, steps: Steps, store: Store, sources: list[Any], opti
         raise SqlrecError("The input has no events to mine.")
     columns = tuple(store.engine.columns(catalog).items()) if catalog else ()
     return Source(events, catalog=catalog, catalog_columns=columns)
-
-
-def _outdates_rules(steps: Steps, store: Store, mined: Sql) -> bool:
-    if not (store.table("rules") and (stored := store.table("itemsets"))):
-        return False
-    return bool(steps.rows("mining/changed_itemsets", stored=stored, mined=mined).values[0][0])
 
 
 def _known(steps: Steps, store: Store, data: Data, option: str, typed: str | None) -> str | None:

@@ -178,10 +178,10 @@ def in_parts(steps: Steps, name: str, left: Side, right: Side, work: Callable[[S
     # DuckDB gives a small table's scan, and all that follows it, one thread. Parts side by side use more.
     for first in range(0, parts, PARTS_AT_ONCE):
         views = [work(partial(share, part)) for part in range(parts)[first : first + PARTS_AT_ONCE]]
-        results.append(steps.table(name, "neighbors/all_parts", parts=views))
+        results.append(steps.table(name, "store/stacked", relations=views))
     if len(results) == 1:
         return results[0]
-    whole = steps.table(name, "neighbors/all_parts", parts=results)
+    whole = steps.table(name, "store/stacked", relations=results)
     for result in results:
         steps.free(result)
     return whole

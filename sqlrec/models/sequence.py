@@ -7,7 +7,7 @@ from sqlrec.errors import SqlrecError
 from sqlrec.models.base import Fitted, Model
 from sqlrec.models.neighbors import SimilaritySettings, with_together
 from sqlrec.settings import setting
-from sqlrec.stages.interactions import Audience, Data, _heavy
+from sqlrec.stages.interactions import Audience, Data, heavy_units
 from sqlrec.steps.base import Steps
 from sqlrec.steps.product import Cut, Product, Side
 
@@ -32,7 +32,7 @@ def successors(steps: Steps, data: Data, settings: SequenceSettings, stride: int
     pairs, heavy = data.interactions, None
     if data.by_baskets:
         everyone, most = data.everyone, data.coding.settings.max_history
-        pairs, heavy = everyone.history, _heavy(steps, everyone.users, everyone.seen, most, "user")
+        pairs, heavy = everyone.history, heavy_units(steps, everyone.users, everyone.seen, most, "user")
     places = steps.table(
         "places", "models/sequence/places", pairs=pairs, heavy=heavy, window=settings.window, stride=stride
     )

@@ -208,7 +208,7 @@ def _interactions(
         counted = coding.pairs(
             steps, "draft_basket_pairs" if draft else "basket_pairs", lines, units, event_count
         )
-    heavy = _heavy(steps, units, counted, settings.max_history, "basket" if by_baskets else "user")
+    heavy = heavy_units(steps, units, counted, settings.max_history, "basket" if by_baskets else "user")
     if draft:
         learned = coding.widened(steps, "draft_interactions", counted, learning=True, heavy=heavy)
         chart = steps.view(
@@ -278,7 +278,7 @@ def _report_unlisted_types(steps: Steps, events: Sql, settings: EventSettings) -
             log.warning("These event types are not in event_weights, so they weigh 1: %s.", types)
 
 
-def _heavy(steps: Steps, users: Sql, pairs: Sql, max_history: int, unit: str) -> Sql | None:
+def heavy_units(steps: Steps, users: Sql, pairs: Sql, max_history: int, unit: str) -> Sql | None:
     heavy = steps.table(
         f"heavy_{unit}s", "interactions/heavy_users", users=users, pairs=pairs, max_history=max_history
     )

@@ -38,6 +38,8 @@ LEAST_INTERACTIONS = 5_000
 LEAST_USERS = 200
 MOST_USERS = 6_000
 MOST_EVENTS = 1_500_000
+# A smaller gap is within what the choice of validation users makes.
+CLEAR_LOSS = 0.95
 TIME_SHARE = 0.12
 RANDOM_SHARE = 0.15
 MOST_LAST_STEPS = 5
@@ -89,7 +91,7 @@ class Outcome:
     @property
     def best(self) -> Attempt:
         best = max(self.attempts, key=lambda attempt: attempt.ndcg)
-        if best.ndcg < self.popular_ndcg:
+        if best.ndcg < CLEAR_LOSS * self.popular_ndcg:
             return replace(best, settings=replace(best.settings, as_popular=True))
         return best
 
