@@ -17,19 +17,28 @@ def with_shared_steps_kept(select: str, keep: Callable[[str], str]) -> str:
     before, *parts = _STEP.split(select)
     if before or not parts:
         return select
+    steps = dict(zip(parts[::2], parts[1::2], strict=True))
     # The last part runs on into the answer.
-    *steps, (last, ending) = zip(parts[::2], parts[1::2], strict=True)
-    readers, needed = ending, []
-    for name, body in reversed(steps):
-        if reads := len(re.findall(rf"\b{name}\b", readers)):
-            readers += f"\n{body}"
-            needed.append((name, body, reads))
-    earlier = ""
-    for name, body, reads in reversed(needed):
+    last, ending = steps.popitem()
+    for name, reads in _reads(steps, ending).items():
         if reads > 1:
-            body = keep(f"with {earlier}{name} as (\n{body}\n)\nselect * from {name}")
-        earlier += f"{name} as (\n{body}\n),\n"
-    return f"with {earlier}{last} as (\n{ending}"
+            steps[name] = keep(_after(steps, "sqlrec_kept", f"{steps[name]}\n)\nselect * from sqlrec_kept"))
+    return _after(steps, last, ending)
+
+
+def _reads(steps: dict[str, str], reader: str) -> dict[str, int]:
+    """How often each step that `reader` needs is read, by it or by other such steps. In the steps' order."""
+    reads = {}
+    for name, body in reversed(steps.items()):
+        if times := len(re.findall(rf"\b{name}\b", reader)):
+            reads[name], reader = times, f"{reader}\n{body}"
+    return dict(reversed(reads.items()))
+
+
+def _after(steps: dict[str, str], last: str, ending: str) -> str:
+    # Spark analyses even a CTE that nothing reads.
+    needed = "".join(f"{name} as (\n{steps[name]}\n),\n" for name in _reads(steps, ending))
+    return f"with {needed}{last} as (\n{ending}"
 
 
 def checkpoint(session: Any, rows: Any) -> Any:
