@@ -16,7 +16,7 @@ def test_only_steps_that_are_read_twice_are_kept_and_each_once():
         step = steps.add_table("doubled", Sql(f"select a.n + b.n as n from {step} as a, {step} as b"))
 
     def keep(select):
-        kept.append(duckdb.sql(select).fetchone()[0])
+        kept.append(duckdb.sql(select).fetchall()[0][0])
         return f"select {kept[-1]} as n"
 
     question = with_shared_steps_kept(steps.select("store/all_rows", relation=step), keep)
