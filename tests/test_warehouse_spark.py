@@ -1,6 +1,5 @@
 """What is particular to Spark. The ranks are checked in test_warehouse_models.py."""
 
-import re
 import subprocess
 import sys
 
@@ -49,9 +48,7 @@ def test_a_session_builds_with_heavy_users_split_and_a_script_agrees(cluster, re
     cluster.sql("drop view scripted.recommendations")
     cluster.sql("create table scripted.recommendations as select * from skewed.recommendations limit 1")
     cluster.sql("create temporary view sqlrec_new_recommendations as select * from skewed.recommendations")
-    *publishing, check = [
-        each for each in script if re.search("sqlrec_script_recommendations|variable", each)
-    ]
+    *publishing, check = [each for each in script if "sqlrec_script_recommendations" in each]
     for statement in publishing:
         cluster.session.sql(statement)
     with pytest.raises(Exception, match="not made by sqlrec"):
