@@ -20,10 +20,12 @@ from sqlrec.models.neighbors import (
     with_together,
 )
 from sqlrec.stages.interactions import Audience, Data
-from sqlrec.steps.base import Steps
+from sqlrec.steps.base import Derived, Steps
 from sqlrec.steps.product import Cut, Product, Side
 
 ASYMMETRIC = ("confidence", "asymmetric-confidence", "asymmetric-cosine", "graph")
+# In front of the tables that the neighbours are worked out from, where they are a view.
+UNSCORED = "unscored_"
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ class ItemKnn(Knn):
         # A correlation that is kept may be negative, and larger in size than the best.
         scale = steps.scale("scale", neighbors, "score", ranked=not recipe.needs_ratings)
         own = {"neighbors": neighbors, "scale": scale}
+        if isinstance(neighbors, Derived):
+            own |= {UNSCORED + name: table for name, table in neighbors.reads.items()}
         return replace(fitted, tables=fitted.tables | own)
 
     def _neighbors(self, steps: Steps, fitted: Fitted, data: Data, measure: SimilaritySettings) -> Sql:
@@ -66,9 +70,28 @@ class ItemKnn(Knn):
 
     def product(self, steps: Steps, fitted: Fitted, audience: Audience) -> Product:
         self.require_product()
-        neighbors = Side(fitted["neighbors"], "similar_key", "item_key", "score")
+        neighbors = Side(self._within_reach(steps, fitted, audience), "similar_key", "item_key", "score")
         reduce = self.for_lists.aggregation
         return Product(audience.side(), neighbors, "max" if reduce == "max" else "sum", scale=fitted["scale"])
+
+    def _within_reach(self, steps: Steps, fitted: Fitted, audience: Audience) -> Sql:
+        """The neighbours. For one question, DuckDB would score far more of the view than the history needs."""
+        reads = {
+            name.removeprefix(UNSCORED): table
+            for name, table in fitted.tables.items()
+            if name.startswith(UNSCORED)
+        }
+        if steps.has_data or not reads:
+            return fitted["neighbors"]
+        reads["nearest"] = among(steps, reads["nearest"], "item_key", audience.history)
+        return steps.derived(
+            "neighbors",
+            "neighbors/scored",
+            reads,
+            Sql("item_key"),
+            settings=self.for_lists.measure,
+            counted=False,
+        )
 
     def rank(self, steps: Steps, fitted: Fitted, audience: Audience, cut: Cut) -> Sql:
         if not self.for_lists.averages:
