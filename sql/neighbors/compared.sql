@@ -23,6 +23,12 @@ with sums as (
 {% if paired %}
         and others.{{ right.key }} = nodes.similar_key
 {% endif %}
+{% if only %}
+    where exists (
+        select 1 from {{ only }} as wanted
+        where wanted.node_key = nodes.{{ key }} and wanted.similar_key = others.{{ right.key }}
+    )
+{% endif %}
     group by nodes.{{ key }}, others.{{ right.key }}
     having count(*) >= {{ [settings.min_count, 2 if settings.similarity == 'pearson-baseline' else 1] | max }}
 ),

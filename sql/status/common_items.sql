@@ -7,7 +7,11 @@ with counted as (
 ),
 
 everything as (
+{% if units is none %}
     select count(distinct user_id) as units from {{ events }} as events
+{% else %}
+    select {{ units }} as units
+{% endif %}
 )
 
 select

@@ -59,7 +59,8 @@ class Means:
         """From the k nearest among those who have a rating to offer, so the neighbours differ for each pair."""
 
         def work(share: Share) -> Sql:
-            compared, asked = comparison.compared(share(comparison.left.relation)), self._asked(share(pairs))
+            asked = self._asked(share(pairs))
+            compared = comparison.compared(share(comparison.left.relation), only=asked)
             return self._averaged(self._evidence(compared, asked=asked, k=self.recipe.measure.k), None)
 
         return self._scores(

@@ -124,14 +124,18 @@ class Comparison:
 
         return in_parts(steps, "neighbors", self.left, self.right, work)
 
-    def compared(self, links: Sql, paired: bool = False) -> Sql:
-        """(left.key, similar_key, together, score), unranked, for `links`: some of the left side."""
+    def compared(self, links: Sql, paired: bool = False, only: Sql | None = None) -> Sql:
+        """(left.key, similar_key, together, score), unranked, for `links`: some of the left side.
+
+        `only` has the (node_key, similar_key) that are wanted, where that is few of them.
+        """
         return self.steps.view(
             "compared",
             "neighbors/compared",
             left=replace(self.left, relation=links),
             right=self.right,
             paired=paired,
+            only=only,
             sizes=self.sizes,
             peers=self.peers,
             population=self.population,

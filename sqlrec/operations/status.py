@@ -46,10 +46,11 @@ def status(session: Session) -> Rows:
     findings, source, events = [], None, 0
     if store.table("events") or "events" in location:
         source = open_source(Inline(store.engine.dialect), store, location)
-        baskets = _by_basket(store, source.events)
+        shared = _shared_baskets(store, source.events)
+        baskets = _by_basket(store, source.events, shared)
         totals = store.engine.fetch("status/totals", events=source.events, baskets=baskets).records()[0]
         events = totals["events"]
-        findings += [*_sizes(totals), *_data(store, source, rules, totals)]
+        findings += [*_sizes(totals), *_data(store, source, rules, totals, shared)]
     elif not models:
         findings.append(Finding("events", 0, "There are no events.", "Run `sqlrec load FILE`."))
     if source and not models:
@@ -60,11 +61,17 @@ def status(session: Session) -> Rows:
     return Rows(COLUMNS, [finding.row() for finding in findings])
 
 
-def _by_basket(store: Store, events: Sql) -> Sql:
+def _shared_baskets(store: Store, events: Sql) -> Sql | None:
+    """None if there are none, as is usual. Later queries then need not look for them again."""
+    shared = Inline(store.engine.dialect).view("shared", "interactions/shared_baskets", events=events)
+    return shared if store.engine.count(Sql(f"{shared} as shared")) else None
+
+
+def _by_basket(store: Store, events: Sql, shared: Sql | None) -> Sql:
     """The events with baskets in the place of users, told apart as a build does it."""
-    steps = Inline(store.engine.dialect)
-    shared = steps.view("shared", "interactions/shared_baskets", events=events)
-    return steps.view("lines", "interactions/basket_events", events=events, shared=shared)
+    return Inline(store.engine.dialect).view(
+        "lines", "interactions/basket_events", events=events, shared=shared
+    )
 
 
 def _sizes(totals: dict[str, Any]) -> Iterator[Finding]:
@@ -83,7 +90,9 @@ def _sizes(totals: dict[str, Any]) -> Iterator[Finding]:
         yield Finding("future_events", totals["future_events"], "Some events are dated after tomorrow.", fix)
 
 
-def _data(store: Store, source: Source, rules: Rules, totals: dict[str, Any]) -> Iterator[Finding]:
+def _data(
+    store: Store, source: Source, rules: Rules, totals: dict[str, Any], shared: Sql | None
+) -> Iterator[Finding]:
     engine = store.engine
     # A user who is excluded, or an item that is filtered out, has been dealt with.
     events = Inline(engine.dialect).view(
@@ -100,7 +109,8 @@ def _data(store: Store, source: Source, rules: Rules, totals: dict[str, Any]) ->
     unit = "basket" if totals["baskets"] else "user"
     common = engine.fetch(
         "status/common_items",
-        events=_by_basket(store, events) if totals["baskets"] else events,
+        events=_by_basket(store, events, shared) if totals["baskets"] else events,
+        units=None if rules.exclude_users else totals[f"{unit}s"],
         tables=_tables(store, served) if served else {},
         limit=NAMED,
     ).records()
