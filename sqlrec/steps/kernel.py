@@ -111,8 +111,8 @@ def _count(row: int, left: Matrix, right: Matrix, counts: Array) -> None:
     for entry in range(starts[row], starts[row + 1]):
         prefetch(right_starts, vias[min(entry + 12, last)])
         ahead = right_starts[vias[min(entry + 6, last)]]
-        prefetch(cols, ahead)
-        prefetch(cols, ahead + 16)
+        for line in range(0, 128, 16):
+            prefetch(cols, ahead + line)
         via = Index(vias[entry])
         for at in range(Index(right_starts[via]), Index(right_starts[via + ONE])):
             counts[cols[at]] += 1
