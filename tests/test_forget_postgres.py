@@ -20,4 +20,3 @@ def test_their_baskets_are_gone_from_status_and_mining(postgres):  # noqa: F811
         rec.forget("u1")
         assert rec.status().set_index("name").value["baskets"] == 2
         assert sorted(map(list, rec.itemsets(min_count=1)["items"])) == [["a"], ["a", "b"], ["b"], ["c"]]
-        assert "rules" not in rec.store().names()

@@ -172,6 +172,13 @@ def test_a_new_id_type_is_published_unless_a_users_view_would_be_lost(shop):
     assert shop.sql("select item_id from sqlrec.recommendations") == [(99,)]
 
 
+def test_a_new_id_type_for_only_some_models_names_the_fix(shop):
+    build(shop, ["item-knn", "popular"])
+    shop.sql("alter table orders alter item_id type integer using ascii(item_id)")
+    with pytest.raises(SqlrecError, match="integer in item-knn, text in popular"):
+        build(shop)
+
+
 def test_someone_elses_table_is_never_replaced(shop, rec):
     shop.sql("create schema sqlrec; create table sqlrec.recommendations as select 1 as theirs")
     with pytest.raises(SqlrecError, match="did not make"):
@@ -266,6 +273,17 @@ def test_an_export_keeps_the_id_types_of_its_source_or_its_target_while_the_ids_
     rec.build(events(f"{'0' * 32}:a u2:a,b"), model="item-knn", replace=True)
     rec.export("recommendations", shop.url, table="copied")
     assert shop.sql("select user_id from copied") == [("0" * 32,)]
+
+
+def test_ids_that_were_loaded_from_postgres_go_back_with_their_types(shop, rec):
+    shop.sql("alter table orders alter user_id type uuid using md5(user_id)::uuid")
+    shop.sql("alter table orders alter item_id type numeric(9, 0) using ascii(item_id)")
+    rec.build(shop.url, table="orders", model="user-knn")
+    for name, owner in (("similar_items", "item_id"), ("similar_users", "user_id")):
+        rec.export(name, shop.url)
+        assert shop.sql(f"select 1 from {name} as found join orders on orders.{owner} = found.similar_id")
+    rec.export("recommendations", shop.url)
+    assert shop.sql("select distinct r.item_id from recommendations r join orders using (user_id)") == [(99,)]
 
 
 def test_lists_and_empty_tables_travel(shop, rec):

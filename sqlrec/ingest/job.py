@@ -16,6 +16,7 @@ from sqlrec.ingest.reading import Reading, Staged
 from sqlrec.ingest.report import LoadReport
 from sqlrec.ingest.sources import resolve
 from sqlrec.ingest.table import Workspace
+from sqlrec.operations.transfer import ID_TYPES, id_types
 from sqlrec.session import Session
 from sqlrec.stages.forgotten import FORGOTTEN
 
@@ -64,7 +65,12 @@ class Job:
     def readings(self) -> Iterator[Reading]:
         """One at a time, so that each can use what the one before it showed."""
         for source in self._sources:
-            yield Reading(self.workspace, source, self.options, self.kind, self._rules)
+            reading = Reading(self.workspace, source, self.options, self.kind, self._rules)
+            if self.options.table and reading.table.types:
+                # So that `export` can give PostgreSQL its own types back.
+                found = id_types(reading.positions, reading.table.types)
+                self.state[ID_TYPES] = self.store.state.get(ID_TYPES, {}) | found
+            yield reading
 
     def stored(self, name: str) -> Sql | None:
         """The table that this load adds to."""

@@ -6,6 +6,7 @@ from itertools import accumulate
 from typing import Any
 
 from sqlrec.dialects import Dialect, Sql
+from sqlrec.errors import SqlrecError
 from sqlrec.stages.lists import Lists, labelled
 from sqlrec.steps.inline import Inline
 from sqlrec.storage.built import FITTED, Built, built_models
@@ -35,6 +36,7 @@ def replacing(store: Store) -> Iterator[None]:
         )
         views = ["cooccurrence"]
         if not engine.in_process:
+            _check_id_types(store, models)
             # There results are tables, and these two are too large to write twice.
             store.put_table(DEFAULT, engine.render("results/default_model", model=state["default_model"]))
             for name in ("similar_items", "similar_users"):
@@ -55,6 +57,19 @@ def replacing(store: Store) -> Iterator[None]:
 def publishing(store: Store) -> Iterator[None]:
     with store.publishing(), replacing(store):
         yield
+
+
+def _check_id_types(store: Store, models: Mapping[str, Built]) -> None:
+    """One table holds every model's rows, and a source's types can change between builds."""
+    engine = store.engine
+    for node in ("user", "item") if len(models) > 1 else ():
+        types = {
+            name: engine.columns(engine.published(built.tables[f"{node}s"]))[f"{node}_id"]
+            for name, built in models.items()
+        }
+        if len(set(types.values())) > 1:
+            each = ", ".join(f"{kind} in {name}" for name, kind in types.items())
+            raise SqlrecError(f"The type of {node} ids would be {each}. Build all the models together.")
 
 
 def _tables_in_use(store: Store) -> set[str]:
