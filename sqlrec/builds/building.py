@@ -52,9 +52,10 @@ def load_and_build(
     if sources:
         plan(session, session.store(), request)
         files = [path for path in sources if isinstance(path, str | Path) and os.path.isfile(path)]
-        if not request.sql_only and sum(map(os.path.getsize, files)) > BYTES_THAT_NEED_NUMBA:
-            start_numba()
-        log.info("%s", ingest.load(session, sources, options))
+        needs_numba = not request.sql_only and sum(map(os.path.getsize, files)) > BYTES_THAT_NEED_NUMBA
+        log.info(
+            "%s", ingest.load(session, sources, options, before_reading=start_numba if needs_numba else None)
+        )
     runs = build(session, request)
     if publish is not None:
         snapshot.publish(session, publish)

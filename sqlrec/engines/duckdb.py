@@ -62,6 +62,8 @@ class DuckDB(Engine):
         self._scratch_depth = 0
         #: The owner's values of the settings that sqlrec has changed on a borrowed connection.
         self._their_settings: dict[str, Any] = {}
+        #: Whether each name is a table or a view, in the open transaction.
+        self._kinds: dict[str, str] = {}
         self._memory_limit = memory_limit
         if isinstance(db, duckdb.DuckDBPyConnection):
             self.connection = db
@@ -259,6 +261,7 @@ class DuckDB(Engine):
         self._refuse_their_transaction()
         self.execute("begin")
         try:
+            self._kinds = {name: kind for name, (kind, _) in self._own_schema().items()}
             if self.schema != "main":
                 self.execute(
                     f"create schema if not exists {self.dialect.identifier(self.catalog, self.schema)}"
@@ -273,8 +276,9 @@ class DuckDB(Engine):
 
     def _put(self, kind: str, name: str, select: str) -> None:
         target = self.published(name)
-        if self._own_schema().get(name, (kind,))[0] != kind:
+        if self._kinds.get(name, kind) != kind:
             self.drop(name)
+        self._kinds[name] = kind
         self.execute(
             f"create or replace {kind} {target} as\n{select}\n; comment on {kind} {target} is '{OWNER_MARK}'"
         )

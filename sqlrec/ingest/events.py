@@ -84,8 +84,9 @@ def _create(job: Job, reading: Reading) -> Sql:
     """An empty table in the place of the stored one."""
     table = job.engine.published(job.kind)
     job.store.put_table(job.kind, job.engine.render("ingest/no_rows", cells=reading.cells))
-    if job.kind == "events" and reading.has_short_ids:
-        job.engine.execute(job.engine.render("ingest/quick_events", table=table, mark=OWNER_MARK))
+    if job.kind == "events":
+        layout = {"short_ids": reading.has_short_ids, "roles": list(reading.positions)}
+        job.engine.execute(job.engine.render("ingest/empty_events", table=table, mark=OWNER_MARK, **layout))
     return table
 
 

@@ -1,7 +1,7 @@
 """What the loaders of events, items, follows and tags have in common."""
 
 import copy
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -49,6 +49,7 @@ class Job:
             )
         self.state = loading_state(self.store.state)
         self.report = LoadReport()
+        self.before_reading: Callable[[], None] | None = None
         self._usable = 0
         self._sources = resolve(workspace, sources, options)
         self._rules = IdRules(workspace, self.state)
@@ -70,6 +71,8 @@ class Job:
                 # So that `export` can give PostgreSQL its own types back.
                 found = id_types(reading.positions, reading.table.types)
                 self.state[ID_TYPES] = self.store.state.get(ID_TYPES, {}) | found
+            if self.before_reading:
+                self.before_reading()
             yield reading
 
     def stored(self, name: str) -> Sql | None:

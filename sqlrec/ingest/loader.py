@@ -1,6 +1,6 @@
 """The two ways in: store sources, or only parse them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from sqlrec.dialects import Sql
@@ -22,14 +22,24 @@ from sqlrec.session import Session
 _LOADERS = {"events": load_rows, "items": load_items, "follows": load_follows, "tags": load_rows}
 
 
-def load(session: Session, sources: list[Any], options: ReadOptions, kind: str = "events") -> LoadReport:
-    """Add paths, frames or a PostgreSQL table to the table `kind`: all of them, or after an error none."""
+def load(
+    session: Session,
+    sources: list[Any],
+    options: ReadOptions,
+    kind: str = "events",
+    before_reading: Callable[[], None] | None = None,
+) -> LoadReport:
+    """Add paths, frames or a PostgreSQL table to the table `kind`: all of them, or after an error none.
+
+    `before_reading` is called when DuckDB is about to do the work, and Python is free for something else.
+    """
     if kind not in _LOADERS:
         raise unknown("kind of table to load", kind, _LOADERS)
     if options.append and options.replace:
         raise SqlrecError("Give --append or --replace, not both.")
     with Workspace(_local(session.engine)) as workspace, session.engine.scratch_space():
         job = Job(session, workspace, sources, options, kind)
+        job.before_reading = before_reading
         _LOADERS[kind](job)
         return job.report
 

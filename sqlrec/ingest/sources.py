@@ -40,6 +40,10 @@ class File:
         return TextFile(self.path, self.label).first_line() if self.format == "text" else b""
 
 
+# Bytes. A larger gzipped file is read in place, to spare the temporary folder.
+_MOST_TO_UNPACK = 100_000_000
+
+
 def resolve(workspace: Workspace, sources: list[Any], options: ReadOptions) -> list[Any]:
     """Each source as a `File` or a frame. A folder or a pattern stands for its files."""
     if not sources:
@@ -133,6 +137,9 @@ def _open_text(workspace: Workspace, file: TextFile, options: ReadOptions, kind:
     is_json = re.match(r'\s*(\[\s*)?\{\s*"', with_text)
     if is_json or options.layout == "baskets" or not file.is_utf8:
         file = file.copy_to(workspace.folder())
+    elif file.gzipped and file.path.stat().st_size < _MOST_TO_UNPACK:
+        # Its start, its end and its rows are each read, and only plain text is read on every core.
+        file = file.unpack_to(workspace.folder())
     if options.layout == "baskets":
         return open_baskets(workspace, file, options)
     return _open_json(workspace, file) if is_json else open_delimited(workspace, file, options, kind)

@@ -4,6 +4,7 @@ import codecs
 import gzip
 import hashlib
 import re
+import shutil
 import zlib
 from collections import deque
 from collections.abc import Iterator
@@ -85,6 +86,12 @@ class TextFile:
         with path.open("w", encoding="utf-8", newline="") as copy:
             copy.writelines(self.blocks())
         return replace(self, path=path, encoding=None)
+
+    def unpack_to(self, folder: Path) -> "TextFile":
+        path = folder / "text"
+        with self._open("rb") as packed, path.open("wb") as copy:
+            shutil.copyfileobj(packed, copy, _BLOCK)
+        return replace(self, path=path)
 
     def digest(self) -> str:
         with self.path.open("rb") as file:

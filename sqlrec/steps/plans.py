@@ -56,12 +56,13 @@ class Planner:
         if not isinstance(engine, DuckDB):
             self.used.add("sql")
             return partial(run_in_warehouse, engine)
+        started = _numba_wanted.is_set()
         left, right = self._entries(product.left), self._entries(product.right)
-        if left >= ENTRIES_THAT_SETTLE_IT:
+        if left >= (TERMS_ONCE_STARTED if started and not self.sql_only else ENTRIES_THAT_SETTLE_IT):
             terms = float("inf")
         else:
             terms = engine.fetch("operators/work", left=product.left, right=product.right).values[0][0]
-        needed = TERMS_ONCE_STARTED if _numba_wanted.is_set() else TERMS_TO_START_NUMBA
+        needed = TERMS_ONCE_STARTED if started else TERMS_TO_START_NUMBA
         if terms >= needed and not self.sql_only:
             from sqlrec.steps import compiled
 
