@@ -71,7 +71,7 @@ def ease_weights(steps: Steps, data: Data, settings: EaseSettings, graph: Sql) -
             dropout=settings.dropout,
             block_size=settings.block_size,
             k=settings.k,
-            threads=min(engine.threads(), MOST_BLOCKS_AT_ONCE),
+            threads=min(steps.threads(), MOST_BLOCKS_AT_ONCE),
         )
     solved = steps.upload("solved", weights)
     scaled = steps.table("ease", "models/ease/weights", solved=solved, items=data.items, settings=settings)

@@ -130,6 +130,10 @@ class Steps(ABC):
         """The result of a library call, as a table."""
         raise self._needs_data()
 
+    def threads(self) -> int:
+        """How many a library call may use."""
+        return 1
+
     def count(self, relation: Sql) -> int:
         return int(self.rows("store/count_rows", relation=Sql(f"{relation} as counted")).values[0][0])
 

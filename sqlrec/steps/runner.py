@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlrec.dialects import Sql
 from sqlrec.engines.base import Engine
+from sqlrec.engines.duckdb import DuckDB
 from sqlrec.errors import EngineError
 from sqlrec.rows import Rows
 from sqlrec.steps.base import Derived, Steps
@@ -82,6 +83,9 @@ class Runner(Steps):
     def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Sql:
         with self.step(name):
             return self._keep(self.engine.upload(self.unique_name(name), arrays))
+
+    def threads(self) -> int:
+        return self.engine.threads() if isinstance(self.engine, DuckDB) else 1
 
     def _keep(self, relation: Sql) -> Sql:
         self._made.append(relation)

@@ -240,7 +240,10 @@ class _Judge:
                         terms=[TERMS[name] for name in self.names if name not in OTHER_SIGNALS],
                         traits=list(map(Sql, self.traits)),
                     )
-                if len(examples["hit"]) and (learned := learn(examples, self.names, self.traits))[0]:
+                if (
+                    len(examples["hit"])
+                    and (learned := learn(examples, self.names, self.traits, steps.threads()))[0]
+                ):
                     weights, boosts, shares = learned
                     settings = replace(settings, weights=weights, boosts=boosts)
             return Attempt(settings, self._ndcg(ranked(settings, self.cut)), shares)

@@ -6,6 +6,7 @@ likelihood of the held-out choices, with weights that are never negative.
 """
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from scipy.optimize import minimize
@@ -21,10 +22,11 @@ PRIOR = 3.0
 # A term with less of the blend than this is dropped, and no later build pays for it.
 LEAST_SHARE = 0.015
 ITERATIONS = 60
+ROWS_PER_PART = 30_000
 
 
 def learn(
-    examples: Mapping[str, Array], terms: Sequence[str], traits: Sequence[str]
+    examples: Mapping[str, Array], terms: Sequence[str], traits: Sequence[str], threads: int = 1
 ) -> tuple[dict[str, float], dict[str, float], dict[str, float]]:
     """Each useful term's weight, each trait's power, and each of those terms' share of the blend."""
     values = np.array([examples[f"{term}_term"] for term in terms], np.float64)
@@ -34,7 +36,9 @@ def learn(
     spreads[~varies] = np.inf
     values /= spreads[:, None]
     logs = np.array([examples[trait] for trait in traits], np.float64)
-    shares, powers = _fit(values, logs, examples["user_key"], examples["hit"].astype(np.float64), varies)
+    shares, powers = _fit(
+        values, logs, examples["user_key"], examples["hit"].astype(np.float64), varies, threads
+    )
     # The strongest signal between items always stays, since similar items come from it.
     between_items = varies & ~np.array([term.startswith((*OTHER_SIGNALS, "repeats")) for term in terms])
     if not between_items.any():
@@ -50,35 +54,60 @@ def learn(
     )
 
 
-def _fit(values: Array, logs: Array, user_keys: Array, hits: Array, free: Array) -> tuple[Array, Array]:
-    users = np.unique(user_keys, return_inverse=True)[1]
-    # As in nDCG, a user with many hits counts for more than one with few, but not in proportion.
-    chosen = hits / np.sqrt(np.bincount(users, hits))[users]
-    user_totals, total, count = np.bincount(users, chosen), chosen.sum(), len(values)
+class _Candidates:
+    """Those of some users, few enough to stay in the cache while the loss goes over them."""
+
+    def __init__(self, values: Array, logs: Array, user_keys: Array, hits: Array) -> None:
+        self.values, self.logs = np.ascontiguousarray(values), np.ascontiguousarray(logs)
+        _, self.starts, self.sizes = np.unique(user_keys, return_index=True, return_counts=True)
+        # As in nDCG, a user with many hits counts for more than one with few, but not in proportion.
+        self.user_totals = np.sqrt(np.add.reduceat(hits, self.starts))
+        self.chosen = hits / np.repeat(self.user_totals, self.sizes)
+
+    def loss(self, shares: Array, sharpness: float, powers: Array) -> Array:
+        """Minus the log-likelihood, and then its slope in each argument."""
+        sums = shares @ self.values
+        floored = np.maximum(sums, 0) + FLOOR
+        log_sums = np.log(floored)
+        merits = sharpness * log_sums + powers @ self.logs
+        merits -= np.repeat(np.maximum.reduceat(merits, self.starts), self.sizes)
+        odds = np.exp(merits)
+        all_odds = np.add.reduceat(odds, self.starts)
+        errors = odds * np.repeat(self.user_totals / all_odds, self.sizes) - self.chosen
+        return np.concatenate(
+            [
+                [self.user_totals @ np.log(all_odds) - self.chosen @ merits],
+                self.values @ (errors * (sums > 0) / floored) * sharpness,
+                [errors @ log_sums],
+                self.logs @ errors,
+            ]
+        )
+
+
+def _fit(
+    values: Array, logs: Array, user_keys: Array, hits: Array, free: Array, threads: int
+) -> tuple[Array, Array]:
+    """`user_keys` are in order, and each user has a hit."""
+    edges = [*np.unique(np.searchsorted(user_keys, user_keys[::ROWS_PER_PART])), len(hits)]
+    parts = [
+        _Candidates(values[:, rows], logs[:, rows], user_keys[rows], hits[rows])
+        for rows in map(slice, edges, edges[1:])
+    ]
+    total, count = sum(part.user_totals.sum() for part in parts), len(values)
 
     def loss(point: Array) -> tuple[float, Array]:
         shares, sharpness, powers = point[:count], point[count], point[count + 1 :]
-        sums = shares @ values
-        floored = np.maximum(sums, 0) + FLOOR
-        log_sums = np.log(floored)
-        merits = sharpness * log_sums + powers @ logs
-        odds = np.exp(np.maximum(merits - merits.max(), -600))
-        chances = odds / np.bincount(users, odds)[users]
-        errors = chances * user_totals[users] - chosen
+        found = np.sum(list(pool.map(lambda part: part.loss(shares, sharpness, powers), parts)), axis=0)
         # Only the ratios of the shares matter, so their sum is held at 1.
         excess = shares.sum() - 1
         penalty = total * excess**2 + PRIOR * (shares @ shares + powers @ powers)
-        slopes = (
-            values @ (errors * sharpness * (sums > 0) / floored) + 2 * total * excess + 2 * PRIOR * shares,
-            [errors @ log_sums],
-            logs @ errors + 2 * PRIOR * powers,
-        )
-        return (penalty - chosen @ np.log(chances)) / total, np.concatenate(slopes) / total
+        slopes = np.concatenate([2 * total * excess + 2 * PRIOR * shares, [0], 2 * PRIOR * powers])
+        return (found[0] + penalty) / total, (found[1:] + slopes) / total
 
     start = np.concatenate([free / max(free.sum(), 1), [1.5], np.zeros(len(logs))])
     bounds = [(0, float(is_free)) for is_free in free] + [(0.5, 8)] + [(-4, 4)] * len(logs)
-    # More threads would only spin, and their number would change the order of the sums.
-    with threadpool_limits(1, "blas"):
+    # The matrix library's threads would only spin, and their number would change the order of the sums.
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads) as pool:
         best = minimize(
             loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": ITERATIONS}
         ).x
