@@ -26,7 +26,7 @@ def test_closing_totals_are_skipped_and_counted(rec, text, skipped):
 
 
 def test_totals_end_a_long_gzipped_file(rec):
-    Path("log.gz").write_bytes(gzip.compress(b"user,item\r\n" + b"someone,7\r\n" * MANY + b"Total,5\r\n"))
+    Path("log.gz").write_bytes(gzip.compress(b"user,item\r\n" + b"someone,7\r\n" * MANY + b"Total,%d" % MANY))
     assert counts(rec.load("log.gz")) == (MANY, 0, 1)
 
 
@@ -35,6 +35,23 @@ def test_totals_end_a_long_gzipped_file(rec):
 )
 def test_a_user_may_be_called_total(rec, rows):
     assert load(rec, f"user,item / {rows}") == (3, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("last", "skipped"),
+    [
+        ("sum,7,4", 0),
+        ("Total,31,1 / Total,7,1", 0),
+        ("Total,7,12", 1),
+        ("Total,4,1", 1),
+        ('Total,7,"1,200"', 1),
+        ("Total,,2", 1),
+        ("Grand Total,7,2", 1),
+    ],
+)
+def test_a_last_row_like_the_others_is_an_event_unless_it_sums_or_counts_them(rec, last, skipped):
+    loaded, _, found = load(rec, f"user,item,qty / al,7,1 / bo,20,5 / cy,30,2 / di,7,4 / {last}")
+    assert (loaded, found) == (5 + last.count(" / ") - skipped, skipped)
 
 
 def test_totals_are_no_basket(rec):

@@ -18,6 +18,7 @@ _SPELLED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": "
 MAX_TITLE_LINES = 30
 TOTALS = "row of totals"
 _TOTALS_LABEL = re.compile(r"((grand |sub-?)?totals?( rows| count)?|sum) ?:?", re.IGNORECASE)
+_ALSO_NAMES = ("total", "totals", "sum")
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
 
@@ -71,7 +72,7 @@ def find_header(rows: list[list[str]], options: ReadOptions, kind: str) -> int:
 
 
 def find_totals(file: TextFile, separator: str) -> list[list[str]]:
-    """The closing rows that are a word such as "Total" and numbers, unless the word is also an id above."""
+    """The closing rows that are a word such as "Total" and numbers, unless they could well be events."""
     lines, totals = file.tail(), []
     while lines:
         cells = split(lines[-1], separator)
@@ -81,13 +82,35 @@ def find_totals(file: TextFile, separator: str) -> list[list[str]]:
         elif figures:
             break
         lines.pop()
-    if not totals:
+    above = [cells for line in lines if any(cells := split(line, separator))] if totals else []
+    if not totals or all(_is_like_the_rest(cells, above, file, len(totals)) for cells in totals):
         return []
     labels = {next(filter(None, cells)) for cells in totals}
     # A line with no number may be a header, with a column called Total.
     rows = (split(line, separator) for line in file.lines() if any(label in line for label in labels))
     ids = {cell for row in rows if row not in totals and "number" in pattern(row) for cell in row}
     return [cells for cells in totals if next(filter(None, cells)) not in ids]
+
+
+def _is_like_the_rest(cells: list[str], above: list[list[str]], file: TextFile, closing: int) -> bool:
+    """Whether a closing row has the form of the rows just above it, and no sum or count of them."""
+    form = pattern(cells), list(map(bool, cells))
+    alike = [row for row in above if (pattern(row), list(map(bool, row))) == form]
+    if not alike or next(filter(None, cells)).lower() not in _ALSO_NAMES:
+        return False
+    rows = sum(1 for line in file.lines() if line.strip()) - closing
+    for at, cell in enumerate(cells):
+        figure, column = _figure(cell), [_figure(row[at]) for row in alike]
+        # A count is one less than the lines if there is a header.
+        if figure not in column and (figure in (rows, rows - 1) or figure >= sum(column) > 0):
+            return False
+    return True
+
+
+def _figure(cell: str) -> float:
+    """The size of a number, whichever marks it has, or else 0."""
+    cell = re.sub(r"[., ](?=\d{3}\b)", "", cell)
+    return float(cell.replace(",", ".")) if re.fullmatch(r"\d+([.,]\d+)?", cell) else 0
 
 
 def is_data(cells: list[str], below: list[list[str]], kind: str) -> bool:
