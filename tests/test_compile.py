@@ -18,7 +18,6 @@ from tests.helpers import events
 from tests.servers import postgres  # noqa: F401
 from tests.warehouse_helpers import assert_same, lastfm, local_site, ranks
 
-ON_POSTGRES = [pytest.mark.postgres, pytest.mark.xdist_group("postgres")]
 NEED_PYTHON = {"svd", "nmf", "ease"}
 EVERYTHING = (
     *("--time-column", "at", "--rating-column", "stars", "--basket-column", "order", "--follows-source", "f"),

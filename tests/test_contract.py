@@ -8,6 +8,7 @@ import pytest
 import sqlrec
 from sqlrec.models import KINDS
 from sqlrec.steps import plans
+from tests import warehouse_helpers
 from tests.helpers import events
 
 LISTS = (
@@ -17,16 +18,8 @@ USERS = ["u1", "u17", "u401"]
 
 
 @pytest.fixture(scope="module")
-def site(sample):
-    """A part of the sample site, which has all that any model needs."""
-    log = pd.read_csv(sample / "events.csv", dtype={"basket_id": str})
-    people = {f"u{number}" for number in (*range(1, 90), 401)}
-    follows = pd.read_csv(sample / "follows.csv")
-    return {
-        "events": log[log.user_id.isin(people)],
-        "items": pd.read_csv(sample / "recipes.csv"),
-        "follows": follows[follows.user_id.isin(people)],
-    }
+def site():
+    return warehouse_helpers.site(users=89)
 
 
 @pytest.fixture(scope="module")

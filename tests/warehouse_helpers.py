@@ -18,9 +18,10 @@ REFUSE = {"postgres": {"svd", "nmf", "ease"}, "spark": {"svd", "nmf", "ease", "c
 
 
 @cache
-def site():
+def site(users=49):
+    """A part of the sample site, which has all that any model needs."""
     log = pd.read_csv(SAMPLE / "events.csv", dtype={"basket_id": str}, parse_dates=["timestamp"])
-    people = {f"u{number}" for number in (*range(1, 50), 401)}
+    people = {f"u{number}" for number in (*range(1, users + 1), 401)}
     follows = pd.read_csv(SAMPLE / "follows.csv")
     return {
         "events": log[log.user_id.isin(people)].reset_index(drop=True),
