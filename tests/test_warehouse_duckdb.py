@@ -87,3 +87,28 @@ def test_dates_that_could_be_read_two_ways_are_refused(theirs):
     theirs.execute("create table visits as select 1 as user_id, 2 as item_id, '03/04/2026' as time")
     with sqlrec.connect(theirs, source="visits") as rec, pytest.raises(SqlrecError, match="03/04/2026"):
         rec.build(model="popular")
+
+
+def test_a_build_says_which_columns_it_uses_and_a_question_does_not(theirs, cli):
+    theirs.execute('create table log as select *, now() as "Ordered At" from "My Shop"."Order ""Lines"""')
+    theirs.close()
+    place = ("--db", "shop.duckdb", "--source", "log")
+    for _ in range(2):
+        said = cli("build", *place, "--model", "popular").err
+        assert "log: user = Customer ID, item = sku. Not used: Ordered At." in said
+    assert "sku" not in cli("recommend", *place, "--user", 1).err
+
+
+@pytest.mark.parametrize(("kind", "known"), [("uuid", True), ("text", False)])
+def test_letter_case_counts_in_text_ids_but_not_in_uuids(theirs, kind, known):
+    start = "abcdef00-0000-0000-0000-0000000000"
+    theirs.execute(
+        f"create table log as select ('{start}' || u)::{kind} as user, ('{start}' || i)::{kind} as item "
+        "from (values (11, 10), (12, 10), (12, 20)) as lines (u, i)"
+    )
+    with sqlrec.connect(theirs, source="log") as rec:
+        rec.build(model="item-knn")
+        for question in ({"user": f"{start}11".upper()}, {"item": f"{start}10".upper()}):
+            assert (rec.recommend(**question).source[0] != "popular") == known
+        if known:
+            assert rec.forget(f"{start}11".upper()).events.tolist() == [1]

@@ -295,3 +295,12 @@ def test_lists_and_empty_tables_travel(shop, rec):
     rec.build(events("u1:a"), model="popular")
     rec.export("recommendations", shop.url)
     assert shop.sql("select * from recommendations") == []
+
+
+def test_with_no_events_the_advice_is_to_name_a_table(shop, cli):
+    shop.sql("delete from orders")
+    for source in ((), ("--source", "orders")):
+        status = cli("status", "--db", shop.url, *source).out
+        for said in (status, cli("build", "--db", shop.url, *source, ok=False).err):
+            assert "--source" in said
+            assert "sqlrec load" not in said

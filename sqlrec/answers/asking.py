@@ -1,6 +1,7 @@
 """A question about one user or one cart, answered by one read-only SELECT over a built model."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
@@ -23,6 +24,7 @@ from sqlrec.storage.results import arm_limits
 from sqlrec.storage.store import Store
 
 TITLE_COLUMNS = ("title", "name", "description", "product_name", "item_name")
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -121,7 +123,11 @@ class Question:
 
 
 def typed_id(store: Store, role: str, value: object) -> str:
-    return stored_id(store.state, role, value)
+    """The stored spelling of a "user" or "item" id. Letter case counts in text, but not in a uuid column."""
+    text = stored_id(store.state, role, value)
+    if text != text.lower() and _UUID.fullmatch(text) and (lists := store.table("recommendations")):
+        return text.lower() if store.engine.columns(lists)[f"{role}_id"].lower() == "uuid" else text
+    return text
 
 
 def arm_of(store: Store, user_id: str) -> str | None:

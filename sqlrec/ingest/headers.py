@@ -131,6 +131,12 @@ def listed(names: Iterable[str], most: int = 30) -> str:
     return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")
 
 
+def mapping_notice(label: str, kind: str, roles: Iterable[str], others: list[str]) -> str:
+    """One line on which column plays each role, and which play none."""
+    rest = f" {'Also kept' if kind == 'items' else 'Not used'}: {listed(others)}." if others else ""
+    return f"{label}: {', '.join(roles)}.{rest}"
+
+
 def _recognise(names: list[str], free: dict[int, str], role: str, known: list[str], where: str) -> list[int]:
     found = [position for position, name in free.items() if name in known]
     if role == "time" and len(found) == 2:

@@ -18,7 +18,7 @@ from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.ingest import cells
 from sqlrec.ingest.cells import Ambiguous, Cell
 from sqlrec.ingest.delimited import Delimited
-from sqlrec.ingest.headers import NAMES, REQUIRED, chosen_columns, listed, match_positions
+from sqlrec.ingest.headers import NAMES, REQUIRED, chosen_columns, listed, mapping_notice, match_positions
 from sqlrec.ingest.id_rules import IdRules
 from sqlrec.ingest.memory import Memory
 from sqlrec.ingest.options import ReadOptions
@@ -177,8 +177,7 @@ class Reading:
         orders = [cell.date_order for cell in present if cell.holds == "time"]
         self.memory.keep(decimal_mark=next(iter(marks), None), date_order=next(iter(orders), None))
         unused = [name for position in self.others if (name := self.table.names[position])]
-        rest = f" {'Also kept' if self.kind == 'items' else 'Not used'}: {listed(unused)}." if unused else ""
-        mapping = f"{self.table.label}: {', '.join(map(cells.describe, present))}.{rest}"
+        mapping = mapping_notice(self.table.label, self.kind, map(cells.describe, present), unused)
         log.info("%s", " ".join([mapping, *self.table.notes]))
 
     def _report_bad_value(self, problem: dict[str, Any]) -> None:

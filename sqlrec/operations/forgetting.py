@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
+from sqlrec.answers.asking import typed_id
 from sqlrec.builds import building, snapshot
 from sqlrec.config import Rules
 from sqlrec.dialects import Sql
@@ -15,7 +16,7 @@ from sqlrec.engines.duckdb import DuckDB, translated_errors
 from sqlrec.engines.duckdb_file import check_sole_connection, rewrite
 from sqlrec.errors import SqlrecError
 from sqlrec.ingest.follows import LATEST
-from sqlrec.ingest.ids import WHOLE_NUMBER, stored_id
+from sqlrec.ingest.ids import WHOLE_NUMBER
 from sqlrec.rows import Rows
 from sqlrec.session import Session
 from sqlrec.stages.forgotten import FORGOTTEN, hashed, is_forgotten
@@ -90,7 +91,7 @@ def undo(session: Session, users: Sequence[object]) -> Rows:
 def _ids(store: Store, users: Sequence[object]) -> list[str]:
     if not users:
         raise SqlrecError("Name at least one user to forget.")
-    return list(dict.fromkeys(stored_id(store.state, "user", user) for user in users))
+    return list(dict.fromkeys(typed_id(store, "user", user) for user in users))
 
 
 def _own_file(store: Store, location: dict[str, Any]) -> DuckDB | None:

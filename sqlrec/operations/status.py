@@ -9,7 +9,7 @@ from sqlrec.config import EventSettings, Rules
 from sqlrec.dialects import DIALECTS, Sql
 from sqlrec.rows import Rows
 from sqlrec.session import Session
-from sqlrec.stages.source import Source, locate, open_source
+from sqlrec.stages.source import Source, how_to_add_events, locate, open_source
 from sqlrec.steps.inline import Inline
 from sqlrec.storage.built import Built, built_models, current_rules, data_version
 from sqlrec.storage.results import arm_limits
@@ -50,10 +50,11 @@ def status(session: Session) -> Rows:
         baskets = _by_basket(store, source.events, shared)
         totals = store.engine.fetch("status/totals", events=source.events, baskets=baskets).records()[0]
         events = totals["events"]
-        findings += [*_sizes(totals), *_data(store, source, rules, totals, shared)]
+    if source and (events or models):
+        findings += [*_sizes(totals, location), *_data(store, source, location, rules, totals, shared)]
     elif not models:
-        findings.append(Finding("events", 0, "There are no events.", "Run `sqlrec load FILE`."))
-    if source and not models:
+        findings.append(Finding("events", 0, "There are no events.", how_to_add_events(store.engine.dialect)))
+    if events and not models:
         findings.append(Finding("models", 0, "Nothing is built yet.", "Run `sqlrec build`."))
     for built in models.values():
         findings += _model(store, built, rules, source, events)
@@ -74,7 +75,7 @@ def _by_basket(store: Store, events: Sql, shared: Sql | None) -> Sql:
     )
 
 
-def _sizes(totals: dict[str, Any]) -> Iterator[Finding]:
+def _sizes(totals: dict[str, Any], location: dict[str, Any]) -> Iterator[Finding]:
     span = totals["first_day"] and f"From {totals['first_day']} to {totals['last_day']}."
     yield Finding("events", totals["events"], span)
     yield Finding("users", totals["users"])
@@ -87,11 +88,18 @@ def _sizes(totals: dict[str, Any]) -> Iterator[Finding]:
         )
     if totals["future_events"]:
         fix = "Correct their dates, or --date-order, and load with --replace."
+        if "events" in location:
+            fix = f"Correct their dates in {location['events']['table']}."
         yield Finding("future_events", totals["future_events"], "Some events are dated after tomorrow.", fix)
 
 
 def _data(
-    store: Store, source: Source, rules: Rules, totals: dict[str, Any], shared: Sql | None
+    store: Store,
+    source: Source,
+    location: dict[str, Any],
+    rules: Rules,
+    totals: dict[str, Any],
+    shared: Sql | None,
 ) -> Iterator[Finding]:
     engine = store.engine
     # A user who is excluded, or an item that is filtered out, has been dealt with.
@@ -120,6 +128,11 @@ def _data(
         missing = engine.fetch(
             "status/missing_items", events=source.events, catalog=source.catalog, limit=NAMED
         ).values
+        how = (
+            f"to {location['items']['table']}"
+            if "items" in location
+            else "with `sqlrec load FILE --as items`"
+        )
         yield (
             Finding("items_missing_from_catalogue", 0)
             if not missing
@@ -128,7 +141,7 @@ def _data(
                 missing[0][1],
                 f"Items with events are not in the catalogue, such as {_listed(row[0] for row in missing)}.",
                 "They have no title, count as available and fail a filter on any other column than item_id. "
-                "Add them with `sqlrec load FILE --as items`.",
+                f"Add them {how}.",
             )
         )
 

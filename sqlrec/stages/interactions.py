@@ -7,7 +7,7 @@ from typing import Any
 from sqlrec.config import EventSettings
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.stages.source import Shape, Source
+from sqlrec.stages.source import Shape, Source, how_to_add_events
 from sqlrec.steps.base import Steps
 from sqlrec.steps.product import Side
 
@@ -147,7 +147,7 @@ def prepare(
         event_count, shape = measure(steps, source)
         source = replace(source, shape=shape)
         if not event_count:
-            raise SqlrecError("There are no events to learn from. Load some with `sqlrec load FILE`.")
+            raise SqlrecError(f"There are no events to learn from. {how_to_add_events(steps.dialect)}")
     events = _in_effect(steps, source.events, settings, excluded_users)
     source = replace(source, follows=follows_in_effect(steps, source, settings, excluded_users))
     facts = steps.table("facts", "interactions/facts", events=events, shape=source.shape, settings=settings)

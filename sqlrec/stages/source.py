@@ -1,10 +1,11 @@
 """Where the events, the catalogue and the follows are: in sqlrec's own tables, or in the user's."""
 
+import logging
 import re
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
-from sqlrec.dialects import Sql
+from sqlrec.dialects import Dialect, Sql
 from sqlrec.engines.base import Engine
 from sqlrec.errors import SqlrecError
 from sqlrec.ingest.options import Columns
@@ -12,6 +13,8 @@ from sqlrec.session import Session
 from sqlrec.stages.forgotten import without_forgotten
 from sqlrec.steps.base import Steps
 from sqlrec.storage.store import Store
+
+log = logging.getLogger("sqlrec")
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,10 @@ class Source:
 
 
 def locate(session: Session, store: Store, columns: Columns | None = None) -> dict[str, Any]:
-    """The user's own tables and their columns: those that the options name, or else those of the last build."""
+    """The user's own tables and their columns: those that the options name, or else those of the last build.
+
+    Commands that take column options give `columns`, and then say how each table that they name is read.
+    """
     from sqlrec.ingest.headers import match_columns
 
     location: dict[str, Any] = dict(store.state.get("source", {}))
@@ -71,7 +77,24 @@ def locate(session: Session, store: Store, columns: Columns | None = None) -> di
         location[kind] = {"table": table, "columns": match_columns(names, options, kind, table)}
         if time := location[kind]["columns"].get("time"):
             location[kind]["time_form"] = _time_form(store.engine, table, time, types[time].lower())
+    for kind, found in location.items():
+        if columns is not None and (named[kind] or (kind == "events" and any(asdict(chosen).values()))):
+            _say_mapping(store.engine, kind, found["table"], found["columns"])
     return location
+
+
+def _say_mapping(engine: Engine, kind: str, table: str, roles: dict[str, str]) -> None:
+    from sqlrec.ingest.headers import mapping_notice
+
+    others = [name for name in engine.columns(engine.source(table)) if name not in roles.values()]
+    log.info("%s", mapping_notice(table, kind, [f"{role} = {name}" for role, name in roles.items()], others))
+
+
+def how_to_add_events(dialect: Dialect) -> str:
+    """The fix for having none. Files load only into DuckDB."""
+    if dialect.name == "duckdb":
+        return "Load some with `sqlrec load FILE`, or name a table that has some with --source."
+    return "Name a table that has some with `sqlrec build --source TABLE`."
 
 
 def _time_form(engine: Engine, table: str, column: str, kind: str) -> str | int:
@@ -106,9 +129,7 @@ def open_source(steps: Steps, store: Store, location: dict[str, Any]) -> Source:
     if found := location.get("events"):
         events, shape = their_events(steps, engine.source(found["table"]), found)
     if events is None:
-        raise SqlrecError(
-            f"{engine.label} has no events. Load some with `sqlrec load FILE`, or name a table with --source."
-        )
+        raise SqlrecError(f"{engine.label} has no events. {how_to_add_events(engine.dialect)}")
     catalog_columns = tuple(engine.columns(catalog).items()) if catalog else ()
     if found := location.get("items"):
         relation = engine.source(found["table"])
