@@ -3,6 +3,7 @@
 import logging
 import re
 from datetime import datetime
+from pathlib import Path
 
 import duckdb
 import pandas as pd
@@ -302,3 +303,9 @@ def test_every_option_and_header_name_is_documented(sample):
     known = {name for roles in NAMES.values() for names in roles.values() for name in names}
     assert known | {*STARTS, *ENDS} <= documented
     assert [name for name in vars(ReadOptions()) if "--" + name.replace("_", "-") not in page] == []
+
+
+def test_an_id_that_no_spreadsheet_would_have_rounded_is_kept(rec):
+    Path("codes.csv").write_text("user,item\na,1E+05\na,2E+34\n")
+    rec.load("codes.csv")
+    assert list(rec.query("from events").item_id) == ["1E+05", "2E+34"]

@@ -1,5 +1,7 @@
 """Working in someone else's DuckDB file, or on their connection."""
 
+from pathlib import Path
+
 import duckdb
 import pytest
 
@@ -112,3 +114,14 @@ def test_letter_case_counts_in_text_ids_but_not_in_uuids(theirs, kind, known):
             assert (rec.recommend(**question).source[0] != "popular") == known
         if known:
             assert rec.forget(f"{start}11".upper()).events.tolist() == [1]
+
+
+def test_a_uuid_in_capitals_is_excluded_too():
+    robot, person = ("abcdef00-0000-0000-0000-00000000000" + digit for digit in "12")
+    connection = duckdb.connect()
+    connection.execute(
+        "create table visits as select cast(unnest([$1, $1, $2]) as uuid) as user_id, unnest(['a', 'b', 'a']) as item_id",
+        [robot, person],
+    )
+    Path("sqlrec.toml").write_text(f'[rules]\nexclude_users = ["{robot.upper()}"]')
+    assert sqlrec.connect(connection, source="visits").build(model="popular").users.item() == 1

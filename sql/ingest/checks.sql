@@ -25,7 +25,7 @@ case
     {% if cell.stored == 'text' %}
     -- A spreadsheet writes 1234567890123456 as 1.23457E+15, and many other ids too. The cheap tests come first.
     when {{ cell.name }}_text < ':' and contains({{ cell.name }}_text, '+')
-        and regexp_full_match({{ cell.name }}_text, '\d([.,]\d+)?(E\+\d|e\+[1-9])\d')
+        and regexp_full_match({{ cell.name }}_text, '\d[.,]\d+(E\+\d|e\+[1-9])\d|\dE\+1[1-9]')
         then 'bad ' || {{ cell.role }}
     {% endif %}
     {% if cell.zero == 'expect' %}

@@ -5,7 +5,7 @@ from {{ follows }} as follows
 where true
 {% for side in ['follows.user_id', 'follows.followed_id'] %}
 {% if excluded_users %}
-    and not {{ is_one_of(side, excluded_users) }}
+    and not {{ is_excluded(side, excluded_users) }}
 {% endif %}
 {% if settings.deletes_user %}
     and not exists (

@@ -8,7 +8,7 @@ select events.*
 from {{ events }} as events
 where true
 {% if excluded_users %}
-    and (events.user_id is null or not {{ is_one_of('events.user_id', excluded_users) }})
+    and (events.user_id is null or not {{ is_excluded('events.user_id', excluded_users) }})
 {% endif %}
 {% if commands %}
     and not {{ is_type('events.event', commands) }}

@@ -56,3 +56,12 @@
 {% macro is_one_of(id, typed) -%}
     cast({{ id }} as {{ text }}) in ({{ typed | join(', ') }})
 {%- endmacro %}
+
+{# The same, for users to leave out. A uuid is the same in capitals, and engines write it in small letters. #}
+{% macro is_excluded(id, typed) -%}
+    cast({{ id }} as {{ text }}) in (
+        {%- for each in typed -%}
+            {{ each }}{{ ', lower(' ~ each ~ ')' if each | length == 36 and each.count('-') == 4 else '' }}{{ '' if loop.last else ', ' }}
+        {%- endfor -%}
+    )
+{%- endmacro %}

@@ -11,7 +11,7 @@ from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.evaluation.options import DEFAULT_FOLDS, DEFAULT_SHARE, Split
 from sqlrec.stages.dates import seconds_of
-from sqlrec.stages.source import Source
+from sqlrec.stages.source import Source, how_to_add_events
 from sqlrec.steps.base import Steps
 
 log = logging.getLogger("sqlrec")
@@ -84,7 +84,7 @@ def make_folds(
     """The folds of a `checked` split. `dated_follows` has the columns of follows, timestamp and active."""
     counts = steps.rows("interactions/shape", events=source.events).records()[0]
     if not counts["events"]:
-        raise SqlrecError("There are no events to evaluate on. Load some with `sqlrec load FILE`.")
+        raise SqlrecError(f"There are no events to evaluate on. {how_to_add_events(steps.dialect)}")
     kind, has_baskets = split.split, bool(counts["has_basket"])
     if not counts["has_user"]:
         if kind in ("time", "last"):

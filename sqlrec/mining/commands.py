@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from sqlrec import ingest
+from sqlrec.answers.asking import typed_id
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.ingest.ids import stored_id
 from sqlrec.ingest.options import ReadOptions
 from sqlrec.mining.levels import Apriori, Levels, only_value, threshold_of
 from sqlrec.mining.settings import Measure, RuleFilters, Search, check
@@ -82,7 +82,7 @@ def _known(steps: Steps, store: Store, data: Data, option: str, typed: str | Non
     """The item as it is stored. A mistyped one must not replace the last result with an empty one."""
     if typed is None:
         return None
-    item = stored_id(store.state, "item", typed)
+    item = typed_id(store, "item", typed)
     if not steps.rows("serve/known_items", items=data.items, asked=[item]).values:
         raise SqlrecError(f'No event has the item "{item}". {option} takes an id, as the events spell it.')
     return item

@@ -56,7 +56,9 @@ def fetch(engine: DuckDB, side: Side) -> Matrix:
     most, height = engine.fetch("operators/extent", relation=relation.rows, key=side.key).values[0]
     starts, cols = np.zeros(height + 1, np.int64), np.empty(most, np.uint32)
     weights = np.empty(most if side.weight else 0)
-    edges = np.unique(np.linspace(0, height, min(most // ENTRIES_PER_RANGE + 2, MOST_RANGES) + 1).astype(int)).tolist()
+    edges = np.unique(
+        np.linspace(0, height, min(most // ENTRIES_PER_RANGE + 2, MOST_RANGES) + 1).astype(int)
+    ).tolist()
 
     def one(keys: tuple[int, int]) -> tuple[int, Matrix]:
         first, last = keys
