@@ -4,11 +4,12 @@ import json
 import lzma
 from pathlib import Path
 
+import duckdb
 import pytest
 
 import sqlrec
 from sqlrec.storage.store import FORMAT_VERSION
-from tests.helpers import events
+from tests.helpers import events, random_events
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -27,3 +28,14 @@ def test_a_stored_database_recommends_loads_and_rebuilds(version):
         assert set(rec.build()["model"]) == set(lists)
         assert len(rec.query("from recommendations where user_id = 'new'")) == 10
         assert rec.store().state["format_version"] == FORMAT_VERSION
+
+
+def test_a_backup_by_export_database_restores(rec):
+    rec.build(random_events(0), model=["item-knn", "user-knn"])
+    rec.query("export database 'backup'")
+    with duckdb.connect() as restored:
+        restored.execute("import database 'backup'")
+        for name in ("recommendations", "similar_items", "all_similar_users"):
+            select = f"from {name} order by all"
+            assert restored.sql(select).df().equals(rec.query(select))
+            assert len(rec.query(select)) > 0

@@ -120,7 +120,7 @@ def test_a_uuid_in_capitals_is_excluded_too():
     robot, person = ("abcdef00-0000-0000-0000-00000000000" + digit for digit in "12")
     connection = duckdb.connect()
     connection.execute(
-        "create table visits as select cast(unnest([$1, $1, $2]) as uuid) as user_id, unnest(['a', 'b', 'a']) as item_id",
+        "create table visits as select unnest([$1, $1, $2])::uuid as user_id, unnest([1, 2, 1]) as item_id",
         [robot, person],
     )
     Path("sqlrec.toml").write_text(f'[rules]\nexclude_users = ["{robot.upper()}"]')

@@ -41,6 +41,8 @@ class Built:
     shape: dict[str, bool] = field(default_factory=dict)
     #: The name of each of its tables in the database, by role. Two roles may share one.
     tables: dict[str, str] = field(default_factory=dict)
+    #: The SELECT of those that are views, by name.
+    views: dict[str, str] = field(default_factory=dict)
     notes: dict[str, Any] = field(default_factory=dict)
     events_version: int = 0
     run_id: int = 0
@@ -92,18 +94,17 @@ class Built:
         """Publish this record and scratch `tables`, by role. With `keep`, the record's other tables stay."""
         engine, names = store.engine, dict(self.tables if keep else {})
         stored: dict[Sql, str] = {}
+        views = dict(self.views if keep else {})
 
         def put(role: str, relation: Sql) -> str:
             if relation not in stored:
                 name = stored[relation] = table_name(self.name, role)
                 if isinstance(relation, Derived):
                     reads = {part: put(f"of_{role}_{part}", table) for part, table in relation.reads.items()}
-                    store.put_view(
-                        name,
-                        relation.over(
-                            **{part: engine.published_in_view(table) for part, table in reads.items()}
-                        ),
+                    views[name] = relation.over(
+                        **{part: engine.published_in_view(table) for part, table in reads.items()}
                     )
+                    store.put_view(name, views[name])
                 else:
                     store.put_table(name, engine.all_rows(Sql(f"{relation} as finished")))
             names[role] = stored[relation]
@@ -112,7 +113,7 @@ class Built:
         for role, relation in tables.items():
             put(role, relation)
         store.state["format_version"] = FORMAT_VERSION
-        store.state.setdefault("models", {})[self.name] = asdict(replace(self, tables=names))
+        store.state.setdefault("models", {})[self.name] = asdict(replace(self, tables=names, views=views))
 
 
 def table_name(model: str, role: str) -> str:

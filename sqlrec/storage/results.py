@@ -97,7 +97,11 @@ def selects(
 
     def one(template: str, name: str, **params: Any) -> Sql:
         record = models[name]
-        tables = {role: find(table) for role, table in record.tables.items()}
+        # No result reads another view, since DuckDB restores a backup's views in the order of their names.
+        tables = {
+            role: Sql(f"(\n{record.views[table]}\n)") if table in record.views else find(table)
+            for role, table in record.tables.items()
+        }
         if template == "recommendations":
             params["lists"] = labelled(
                 Inline(dialect), record.model(), Lists(tables["ranked"], tables["fills"])
