@@ -6,20 +6,21 @@ with right_sizes as (
 ),
 
 row_terms as (
-    select left_side.{{ left.key }} as row_key, sum(right_sizes.entries) + {{ row_cost }} as terms
+    select left_side.{{ left.key }} as row_key, count(*) as entries, coalesce(sum(right_sizes.entries), 0) + {{ row_cost }} as terms
     from {{ left.relation }} as left_side
-    join right_sizes on right_sizes.via_key = left_side.{{ left.via }}
+    left join right_sizes on right_sizes.via_key = left_side.{{ left.via }}
     group by left_side.{{ left.key }}
 ),
 
 placed as (
     select
         row_key,
+        entries,
         floor(sum(terms) over (order by row_key rows unbounded preceding) / {{ size }}) as block
     from row_terms
 )
 
-select min(row_key) as first_key, max(row_key) as last_key
+select min(row_key) as first_key, max(row_key) as last_key, sum(entries) as entries
 from placed
 group by block
 order by block

@@ -19,15 +19,19 @@ with terms as (
         -- On a binary grid, terms add up to the same total in any order.
         {{ on_grid(term, 'scale.largest' if product.scale else '1') }} as term
 {% endif %}
+{% if block is defined %}
+    -- The limit cuts nothing. It tells DuckDB how small this side is, so that it does not hash the other.
+    from (
+        select * from {{ left.relation }} where {{ left.key }} between {{ block[0] }} and {{ block[1] }} limit {{ block[2] }}
+    ) as left_side
+{% else %}
     from {{ left.relation }} as left_side
+{% endif %}
 {% if product.scale %}
     cross join {{ product.scale }} as scale
 {% endif %}
     join {{ right.relation }} as right_side
         on right_side.{{ right.via }} = left_side.{{ left.via }}
-{% if block is defined %}
-    where left_side.{{ left.key }} between {{ block[0] }} and {{ block[1] }}
-{% endif %}
 )
 
 {% set total = ('max' if product.reduce == 'max' else 'sum') ~ '(term)' if term else '1' if product.reduce == 'max' else 'count(*)' %}
