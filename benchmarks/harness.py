@@ -104,6 +104,8 @@ class Bench:
         if folder.exists():
             shutil.rmtree(folder)
         folder.mkdir(parents=True)
+        # Or a contender that commits to disk would wait for what the one before it left unwritten.
+        os.sync()
         return self.run(contender.name, contender.command(source, folder))
 
     def race(self, source: Path, *contenders: Contender) -> list[Measurement]:
