@@ -10,6 +10,8 @@ import duckdb
 import pandas as pd
 import pytest
 
+from sqlrec.cli import main
+
 AWKWARD = ["=1+1", "'=x", "-5", "@a;b", 'say "hi"', "{{ 7 * 7 }}", "it's", "\x1b[31mred", "007", "a,b"]
 
 
@@ -122,3 +124,12 @@ def test_piped_output_is_utf8_whatever_the_locale(cli, monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     command = [sys.executable, "-m", "sqlrec", "query", "select item_id from events", "--format", "csv"]
     assert subprocess.check_output(command).decode().split() == ["item_id", "Zoë"]
+
+
+def test_ctrl_c_while_the_file_is_opened_ends_quietly(monkeypatch, sample):
+    def interrupted(*_):
+        raise RuntimeError("Query interrupted")
+
+    monkeypatch.setattr("sqlrec.engines.duckdb.open_file", interrupted)
+    with pytest.raises(SystemExit, match="130"):
+        main(["load", str(sample / "events.csv")])

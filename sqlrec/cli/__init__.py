@@ -11,6 +11,7 @@ import typer
 
 from sqlrec.cli import output
 from sqlrec.cli.options import as_command
+from sqlrec.engines.duckdb import is_interrupt
 from sqlrec.errors import SqlrecError
 
 # Each command is the function of that name in this module of the package.
@@ -78,6 +79,11 @@ def main(arguments: list[str] | None = None) -> None:
     except SqlrecError as error:
         print(f"Error: {output.printable(str(error), keep_lines=True)}", file=sys.stderr)
         sys.exit(1)
+    except RuntimeError as error:
+        # The queries that open and copy files run outside an engine, which would have translated this.
+        if not is_interrupt(error):
+            raise
+        sys.exit(130)
     except MemoryError:
         sys.exit(
             "Error: Ran out of memory. Lower the model's size settings, such as k, factors or block_size."

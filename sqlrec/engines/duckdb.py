@@ -23,6 +23,11 @@ if TYPE_CHECKING:
 SCRATCH = "sqlrec_scratch"
 
 
+def is_interrupt(error: RuntimeError) -> bool:
+    """Whether this is how DuckDB reports Ctrl-C during a query."""
+    return "interrupted" in str(error).lower()
+
+
 @contextmanager
 def translated_errors() -> Iterator[None]:
     """Turn DuckDB's exceptions into sqlrec's."""
@@ -35,7 +40,7 @@ def translated_errors() -> Iterator[None]:
     except duckdb.Error as error:
         raise EngineError(with_advice(re.split(r"\n+LINE \d+", str(error))[0].strip())) from error
     except RuntimeError as error:
-        if "interrupted" in str(error).lower():
+        if is_interrupt(error):
             raise KeyboardInterrupt from error
         raise
 
