@@ -9,6 +9,8 @@ from sqlrec.models.neighbors import Comparison, Share, best, in_parts
 from sqlrec.steps.base import Steps
 from sqlrec.steps.product import Cut, Side
 
+FEW_OF_THE_TERMS = 0.05
+
 
 @dataclass(frozen=True)
 class By:
@@ -57,15 +59,30 @@ class Means:
 
     def predict_from_known(self, comparison: Comparison, pairs: Sql) -> Sql:
         """From the k nearest among those who have a rating to offer, so the neighbours differ for each pair."""
+        is_narrow = self._wants_few(comparison, pairs)
 
         def work(share: Share) -> Sql:
             asked = self._asked(share(pairs))
-            compared = comparison.compared(share(comparison.left.relation), only=asked)
+            compared = comparison.compared(share(comparison.left.relation), only=asked if is_narrow else None)
             return self._averaged(self._evidence(compared, asked=asked, k=self.recipe.measure.k), None)
 
         return self._scores(
             in_parts(self.steps, "means", comparison.left, comparison.right, work), "prediction"
         )
+
+    def _wants_few(self, comparison: Comparison, pairs: Sql) -> bool:
+        """Whether `pairs` need so few of the similarities that picking those out costs less than it saves."""
+        if not self.steps.has_data:
+            return True
+        by = self.by
+        wanted, every = (
+            self.steps.rows("operators/work", left=left, right=right).values[0][0]
+            for left, right in (
+                (Side(pairs, by.node, by.other), Side(self.ratings, by.peer, by.other)),
+                (comparison.left, comparison.right),
+            )
+        )
+        return bool(wanted < FEW_OF_THE_TERMS * every)
 
     def contributions(self, neighbors: Sql, pairs: Sql, peers: Sql | None = None) -> Sql:
         evidence = self._evidence(neighbors, asked=self._asked(pairs))
