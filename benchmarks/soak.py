@@ -27,7 +27,7 @@ from typing import Any
 import duckdb
 
 from sqlrec.cli import main as sqlrec
-from sqlrec.engines.duckdb import DuckDB
+from sqlrec.engines.duckdb.engine import DuckDB
 
 PERSON = "zq7xk-erased"
 COMMANDS = {

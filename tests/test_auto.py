@@ -206,7 +206,7 @@ def test_compile_keeps_to_sql_and_says_so(built, caplog):
     [
         ({"weights": {"easy": 1}}, "easy"),
         ({"weights": {"ease": -1}}, "above 0"),
-        ({"weights": {"ease": 1}, "boosts": {"1); drop": 1}}, "trait"),
+        ({"weights": {"ease": 1}, "boosts": {"1); drop": 1}}, "feature"),
         ({"boosts": {"trend": 1}}, "both, or neither"),
         ({"weights": {"sequence": 1}}, "from item to item"),
     ],
@@ -219,10 +219,13 @@ def test_settings_that_cannot_work_are_refused(rec, settings, message):
 def test_the_learner_recovers_the_blend_that_made_the_choices():
     random, shape = np.random.default_rng(0), (4_000, 20)
     strong, weak, noise = random.exponential(1, (3, *shape))
-    trait = random.normal(size=shape)
-    merits = 2 * (np.log(strong + 0.4 * weak) + 0.3 * trait) + random.gumbel(size=shape)
-    columns = {"a_term": strong, "b_term": weak, "c_term": noise, "d_term": 0 * noise, "trait": trait}
-    columns |= {"hit": merits == merits.max(axis=1, keepdims=True), "user_key": np.indices(shape)[0]}
+    feature = random.normal(size=shape)
+    rank_scores = 2 * (np.log(strong + 0.4 * weak) + 0.3 * feature) + random.gumbel(size=shape)
+    columns = {"a_term": strong, "b_term": weak, "c_term": noise, "d_term": 0 * noise, "trait": feature}
+    columns |= {
+        "hit": rank_scores == rank_scores.max(axis=1, keepdims=True),
+        "user_key": np.indices(shape)[0],
+    }
     weights, boosts, _ = learn({name: column.ravel() for name, column in columns.items()}, "abcd", ["trait"])
     assert weights == pytest.approx({"a": 1, "b": 0.4}, abs=0.05)
     assert boosts == pytest.approx({"trait": 0.3}, abs=0.03)

@@ -9,7 +9,7 @@ import pytest
 
 import sqlrec
 from sqlrec import SqlrecError
-from sqlrec.steps import plans
+from sqlrec.engines.duckdb import plans
 from sqlrec.storage import results
 from tests.helpers import events, random_events
 
@@ -99,10 +99,10 @@ def test_a_filtered_candidate_gives_up_its_rank(rec):
 def test_popular_lists_equal_a_naive_count(rec):
     rows = random_events(3, users=30, items=60, rows=900).drop_duplicates()
     rec.build(rows, model="popular", n=7)
-    chart = sorted(rows.item_id.value_counts().items(), key=lambda entry: (-entry[1], entry[0]))
+    popular_items = sorted(rows.item_id.value_counts().items(), key=lambda entry: (-entry[1], entry[0]))
     lists = rec.query("select * from recommendations").groupby("user_id").item_id.agg(list)
     for user, seen in rows.groupby("user_id").item_id.agg(set).items():
-        assert lists[user] == [item for item, _ in chart if item not in seen][:7]
+        assert lists[user] == [item for item, _ in popular_items if item not in seen][:7]
 
 
 def test_recommend_follows_events_loaded_after_the_build(rec):

@@ -130,6 +130,6 @@ def test_ctrl_c_while_the_file_is_opened_ends_quietly(monkeypatch, sample):
     def interrupted(*_):
         raise RuntimeError("Query interrupted")
 
-    monkeypatch.setattr("sqlrec.engines.duckdb.open_file", interrupted)
+    monkeypatch.setattr("sqlrec.engines.duckdb.engine.open_file", interrupted)
     with pytest.raises(SystemExit, match="130"):
         main(["load", str(sample / "events.csv")])

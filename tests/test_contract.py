@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import sqlrec
+from sqlrec.engines.duckdb import plans
 from sqlrec.models import KINDS
-from sqlrec.steps import plans
 from tests import warehouse_helpers
 from tests.helpers import events
 

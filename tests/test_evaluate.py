@@ -6,10 +6,10 @@ import duckdb
 import pytest
 
 import sqlrec
+from sqlrec.commands.evaluate.results import COLUMNS
+from sqlrec.commands.evaluate.scores import Scores, gain
 from sqlrec.errors import SqlrecError
-from sqlrec.evaluation.results import COLUMNS
-from sqlrec.evaluation.scores import Scores, gain
-from sqlrec.steps.runner import running
+from sqlrec.execution.runner import running
 from tests.helpers import events, random_events
 
 

@@ -11,7 +11,7 @@ from scipy import stats
 from tests.helpers import events, random_events
 
 
-def chart(order):
+def popular_items(order):
     """Other users' events that make `order` the list of best-sellers."""
     return " ".join(f"fan{count}:{','.join(order[:count])}" for count in range(1, len(order) + 1))
 
@@ -22,16 +22,16 @@ def popular(rec, train, test, **options):
 
 
 def test_precision_divides_by_n_and_recall_by_the_test_items(rec):
-    row = popular(rec, chart("awxyz"), "u:a", n=5)
+    row = popular(rec, popular_items("awxyz"), "u:a", n=5)
     assert (row.precision, row.recall, row.f1) == pytest.approx((0.2, 1, 1 / 3))
 
 
 def test_map_divides_by_no_more_than_n(rec):
-    assert popular(rec, chart("abcd"), "u:a,b,c,d", n=2)["map"] == 1
+    assert popular(rec, popular_items("abcd"), "u:a,b,c,d", n=2)["map"] == 1
 
 
 def test_ndcg_of_one_hit_at_rank_two(rec):
-    row = popular(rec, chart("xab"), "u:a,b", n=2)
+    row = popular(rec, popular_items("xab"), "u:a,b", n=2)
     assert (row.ndcg, row.mrr, row.hit_rate) == pytest.approx((0.3869, 0.5, 1), abs=5e-5)
 
 
@@ -58,13 +58,13 @@ def test_a_dislike_is_no_hit_and_the_threshold_comes_from_training(rec):
 
 
 def test_what_is_returned_within_the_test_is_no_hit(rec):
-    rec.load(events(chart("ab")))
+    rec.load(events(popular_items("ab")))
     row = rec.evaluate("popular", test=events("u:a,a,b,b").assign(quantity=[2, -2, 12, -2]), n=2).iloc[0]
     assert (row.precision, row.mrr) == (0.5, 0.5)
 
 
 def test_new_users_are_reported_apart(rec):
-    row = popular(rec, chart("ab") + " old:b", "old:a new1:a new2:z", n=1)
+    row = popular(rec, popular_items("ab") + " old:b", "old:a new1:a new2:z", n=1)
     assert (row.users, row.new_users, row.recall_known, row.recall_new) == (3, 2, 1, 0.5)
     assert row.recall == pytest.approx(2 / 3)
 
@@ -79,7 +79,7 @@ def test_list_lengths_are_counted_before_the_fallback(rec):
 
 def test_an_unavailable_item_is_out_of_reach(rec):
     rec.load(pd.DataFrame({"item_id": ["a", "b", "unsold"], "available": [False, True, True]}), "items")
-    row = popular(rec, chart("ab"), "u:a,b,unsold,unheard", n=1)
+    row = popular(rec, popular_items("ab"), "u:a,b,unsold,unheard", n=1)
     assert (row.reachable, row.precision) == (0.5, 1)
 
 

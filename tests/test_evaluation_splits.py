@@ -5,14 +5,14 @@ import pandas as pd
 import pytest
 
 import sqlrec
+from sqlrec.commands.evaluate import ranking
+from sqlrec.commands.evaluate.evaluating import Request, evaluate
+from sqlrec.commands.locating import open_source
 from sqlrec.config import EventSettings
 from sqlrec.errors import SqlrecError
-from sqlrec.evaluation import ranking
-from sqlrec.evaluation.evaluating import Request, evaluate
-from sqlrec.evaluation.options import Split
-from sqlrec.evaluation.splits import checked, make_folds
-from sqlrec.stages.source import open_source
-from sqlrec.steps.runner import running
+from sqlrec.execution.runner import running
+from sqlrec.pipeline.split_options import Split
+from sqlrec.pipeline.splits import checked, make_folds
 from tests.helpers import events, random_events
 
 

@@ -4,7 +4,7 @@ import pytest
 from scipy import optimize, sparse
 
 from sqlrec.errors import SqlrecError
-from sqlrec.models import dense, solvers
+from sqlrec.models.shared import dense, solvers
 from tests.helpers import events, random_events
 
 RANK = 4

@@ -13,7 +13,7 @@ import pytest
 
 import sqlrec
 from benchmarks import soak
-from sqlrec.engines import duckdb_file
+from sqlrec.engines.duckdb import file as duckdb_file
 from sqlrec.errors import SqlrecError
 from tests.file_helpers import held_open
 from tests.helpers import events, random_events

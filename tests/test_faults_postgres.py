@@ -1,7 +1,7 @@
 import pytest
 
 import sqlrec
-from sqlrec.engines.postgres import Postgres
+from sqlrec.engines.postgres.engine import Postgres
 from tests.helpers import events
 from tests.servers import postgres  # noqa: F401
 

@@ -7,8 +7,8 @@ import pytest
 
 import sqlrec
 from benchmarks.soak import PERSON, files_naming_the_person
+from sqlrec.commands import forget as forgetting
 from sqlrec.errors import SqlrecError
-from sqlrec.operations import forgetting
 from tests.file_helpers import read
 from tests.helpers import events, random_events
 from tests.load_helpers import load, stored

@@ -8,26 +8,26 @@ import duckdb
 import pytest
 
 import sqlrec
-from sqlrec.storage.store import FORMAT_VERSION
+from sqlrec.storage.state import FORMAT_VERSION
 from tests.helpers import events, random_events
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", [1, 2])
 def test_a_stored_database_recommends_loads_and_rebuilds(version):
     packed = (FIXTURES / f"format_{version}.duckdb.xz").read_bytes()
     assert len(packed) < 300_000
     Path("old.duckdb").write_bytes(lzma.decompress(packed))
     lists = json.loads((FIXTURES / f"format_{version}.json").read_text())
     with sqlrec.connect("old.duckdb") as rec:
-        assert rec.store().state["format_version"] == version
+        assert rec.store().state.format_version == version
         assert {model: list(rec.recommend("u1", model=model)["item_id"]) for model in lists} == lists
         report = rec.load(events("u0:i1 new:i1"), append=True)
         assert (report["loaded"][0], report["reasons"][0]) == (1, "forgotten user: 1")
         assert set(rec.build()["model"]) == set(lists)
         assert len(rec.query("from recommendations where user_id = 'new'")) == 10
-        assert rec.store().state["format_version"] == FORMAT_VERSION
+        assert rec.store().state.format_version == FORMAT_VERSION
 
 
 def test_a_backup_by_export_database_restores(rec):

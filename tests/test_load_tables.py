@@ -10,7 +10,8 @@ import pandas as pd
 import pytest
 
 import sqlrec
-from sqlrec import SqlrecError, ingest
+from sqlrec import SqlrecError
+from sqlrec.commands.load import loader
 from sqlrec.ingest.options import ReadOptions
 from tests.load_helpers import counts, load, stored, write
 
@@ -34,9 +35,9 @@ def test_the_same_file_twice_counts_once_and_equal_rows_stay(rec):
     text = "user,item / u1,a / u1,a / u2,b"
     assert load(rec, text) == (3, 0, 0)
     assert load(rec, text) == (0, 3, 0)
-    assert rec.store().state["events_version"] == 1
+    assert rec.store().state.events_version == 1
     assert load(rec, text + " / u1,a") == (1, 3, 0)
-    assert rec.store().state["events_version"] == 2
+    assert rec.store().state.events_version == 2
 
 
 def test_as_many_rows_with_the_same_ids_paired_otherwise_are_new(rec):
@@ -60,7 +61,7 @@ def test_overlapping_exports_leave_each_row_as_often_as_any_one_file_has_it(rec,
     assert first + second == expected.total()
     assert Counter(stored(rec, "user_id, item_id, timestamp")) == expected
     with rec.engine.scratch_space():
-        staged = ingest.stage_events(rec.engine, files, ReadOptions())
+        staged = loader.stage_events(rec.engine, files, ReadOptions())
         assert Counter(stored(rec, "user_id, item_id, timestamp", staged)) == expected
 
 
@@ -86,7 +87,7 @@ def test_staging_stores_nothing_and_follows_the_stored_id_rule(rec):
     load(rec, "user,item / 1.0,a")
     before = rec.store().state
     with rec.engine.scratch_space():
-        staged = ingest.stage_events(
+        staged = loader.stage_events(
             rec.engine, [write("who,item / 2.0,b / x,c")], ReadOptions(user_column="who"), before
         )
         assert stored(rec, table=staged) == [("2", "b"), ("x", "c")]
@@ -173,7 +174,7 @@ def test_reloading_items_updates_rows_and_keeps_what_the_file_lacks(rec):
         ("d", None, None, 9, "2", 5),
     ]
     assert load(rec, update, as_="items") == (0, 2, 1)
-    assert rec.store().state["items_version"] == 2
+    assert rec.store().state.items_version == 2
     load(rec, "item / e", as_="items", replace=True)
     assert stored(rec, "*", "items") == ["e"]
 
@@ -216,7 +217,7 @@ def test_the_latest_word_on_a_link_stands_in_any_order_of_rows_and_files(rec):
     )
     assert load(rec, old, as_="follows") == (0, 2, 0)
     assert follows(rec) == [("a", "c", 1)]
-    assert rec.store().state["follows_version"] == 1
+    assert rec.store().state.follows_version == 1
 
 
 def test_without_times_the_later_row_or_load_stands(rec):
@@ -272,8 +273,8 @@ def test_reloaded_items_and_stored_lists_change_together(rec, monkeypatch):
     def interrupt():
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("sqlrec.builds.building.relist", lambda *_: interrupt)
+    monkeypatch.setattr("sqlrec.commands.load.items.relist", lambda *_: interrupt)
     with pytest.raises(KeyboardInterrupt):
         load(rec, "item,available / b,yes", as_="items")
     assert stored(rec, "available", "items") == [True, False, True]
-    assert rec.store().state["items_version"] == 1
+    assert rec.store().state.items_version == 1

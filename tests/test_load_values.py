@@ -10,11 +10,11 @@ import pandas as pd
 import pytest
 
 from sqlrec import SqlrecError
-from sqlrec.ingest.follows import ENDS, STARTS
+from sqlrec.commands.load.follows import ENDS, STARTS
 from sqlrec.ingest.headers import NAMES, match_columns, plain
-from sqlrec.ingest.ids import stored_id
 from sqlrec.ingest.options import Columns, ReadOptions
-from sqlrec.operations.spreadsheet import as_text
+from sqlrec.spreadsheet import as_text
+from sqlrec.storage.ids import stored_id
 from tests.load_helpers import MANY, counts, load, stored, write
 
 

@@ -12,10 +12,11 @@ import sqlglot
 import sqlrec
 from sqlrec.dialects import DIALECTS, Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.mining import levels, script_steps
-from sqlrec.mining.settings import RuleFilters, Search
-from sqlrec.stages.source import Source
-from sqlrec.steps.inline import Inline
+from sqlrec.execution.inline import Inline
+from sqlrec.pipeline.mining import levels
+from sqlrec.pipeline.mining.settings import RuleFilters, Search
+from sqlrec.pipeline.mining.tables import script_steps
+from sqlrec.pipeline.source import Source
 from tests.helpers import events
 from tests.mining_helpers import counts_of, frame, measures_of, naive_itemsets, naive_rules, random_baskets
 

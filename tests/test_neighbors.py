@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from sqlrec.errors import SqlrecError
-from sqlrec.models import neighbors
+from sqlrec.pipeline import neighbors
 from tests import knn_reference as reference
 from tests.helpers import events
 

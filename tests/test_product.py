@@ -6,13 +6,13 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from sqlrec.engines.duckdb import DuckDB
-from sqlrec.steps import blocks, compiled, matrices, plans, sorting
-from sqlrec.steps.base import Steps
-from sqlrec.steps.jit import jit
-from sqlrec.steps.product import Cut, Product, Side
-from sqlrec.steps.progress import Progress
-from sqlrec.steps.runner import running
+from sqlrec.engines.duckdb import blocks, compiled, matrices, plans, sorting
+from sqlrec.engines.duckdb.engine import DuckDB
+from sqlrec.execution.jit import jit
+from sqlrec.execution.product import Product, SparseMatrix, TopK
+from sqlrec.execution.progress import Progress
+from sqlrec.execution.runner import running
+from sqlrec.execution.steps import Steps
 from tests.helpers import random_events
 
 SIZE = 14
@@ -28,13 +28,13 @@ def steps(monkeypatch):
     engine.close()
 
 
-def by_every_plan(steps, product, cut):
+def by_every_plan(steps, product, top_k):
     engine = steps.engine
     found = {
-        "statement": Steps.top_k(steps, "statement", product, cut),
-        "blocks": blocks.run_in_blocks(engine, 0, "blocks", product, cut, Progress()),
-        "compiled": compiled.run_compiled(engine, 0, "compiled", product, cut, Progress()),
-        "in parts": compiled.run_compiled(engine, 0, "parts", product, cut, Progress(), parts=3),
+        "statement": Steps.top_k(steps, "statement", product, top_k),
+        "blocks": blocks.run_in_blocks(engine, 0, "blocks", product, top_k, Progress()),
+        "compiled": compiled.run_compiled(engine, 0, "compiled", product, top_k, Progress()),
+        "in parts": compiled.run_compiled(engine, 0, "parts", product, top_k, Progress(), parts=3),
     }
     select = "select user_key, rank, item_key, score from {} order by all"
     return {plan: engine.rows(select.format(table)).values for plan, table in found.items()}
@@ -56,10 +56,12 @@ def random_side(steps, random, name, weights):
     entries = {
         pair: int(random.choice(weights or [1])) for pair in some_pairs(random, random.uniform(0.1, 0.6))
     }
-    keys, vias = zip(*entries, strict=True)
-    relation = table(steps, name, node=keys, via=vias, weight=[value / 4 for value in entries.values()])
+    keys, inner_keys = zip(*entries, strict=True)
+    relation = table(
+        steps, name, node=keys, inner_key=inner_keys, weight=[value / 4 for value in entries.values()]
+    )
     exact = {pair: Fraction(value, 4) if weights else 1 for pair, value in entries.items()}
-    return Side(relation, "node", "via", "weight" if weights else None), exact
+    return SparseMatrix(relation, "node", "inner_key", "weight" if weights else None), exact
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -78,7 +80,7 @@ def test_every_plan_equals_exact_arithmetic(steps, seed):
     as_row, as_col = random.integers(0, 3, SIZE), random.integers(1, 4, SIZE)
     allowed = [col for col in range(SIZE) if sometimes(0.8)] if restricted else list(range(SIZE))
     boosts, categories = random.integers(1, 4, SIZE), random.integers(1, 4, SIZE)
-    cut = Cut(
+    top_k = TopK(
         k=None if sometimes(0.15) else int(random.integers(1, 6)),
         excluded=excluded and pairs_table(steps, "excluded", excluded),
         only=only and pairs_table(steps, "only", only),
@@ -96,9 +98,9 @@ def test_every_plan_equals_exact_arithmetic(steps, seed):
     )
 
     terms = defaultdict(list)
-    for (row, via), a in left_entries.items():
-        for (col, other_via), b in right_entries.items():
-            if via == other_via:
+    for (row, inner_key), a in left_entries.items():
+        for (col, other_inner_key), b in right_entries.items():
+            if inner_key == other_inner_key:
                 terms[row, col].append(a * b)
     expected = []
     for row in range(SIZE):
@@ -106,10 +108,10 @@ def test_every_plan_equals_exact_arithmetic(steps, seed):
         for col in allowed:
             products = terms[row, col]
             barred = (row, col) in (excluded or ()) or (only and (row, col) not in only)
-            if barred or len(products) < min_count or (cut.not_self and row == col):
+            if barred or len(products) < min_count or (top_k.not_self and row == col):
                 continue
             total = Fraction(max(products) if reduce == "max" else sum(products))
-            total *= int(boosts[col]) if cut.boosted else 1
+            total *= int(boosts[col]) if top_k.boosted else 1
             if total > 0:
                 candidates.append(
                     (-total / (int(as_row[row] + as_col[col]) if divided else 1), col, float(total))
@@ -117,33 +119,42 @@ def test_every_plan_equals_exact_arithmetic(steps, seed):
         used, rank = Counter(), 0
         for _, col, total in sorted(candidates):
             used[categories[col]] += 1
-            if used[categories[col]] <= (cut.per_category or SIZE) and rank < (cut.k or SIZE):
+            if used[categories[col]] <= (top_k.per_category or SIZE) and rank < (top_k.k or SIZE):
                 rank += 1
                 expected.append((row, rank, col, total))
 
-    for plan, rows in by_every_plan(steps, Product(left, right, reduce, min_count), cut).items():
+    for plan, rows in by_every_plan(steps, Product(left, right, reduce, min_count), top_k).items():
         assert rows == expected, plan
 
 
 @pytest.mark.parametrize("size", [1e-12, 1, 1e9])
 def test_plans_agree_to_the_last_bit_on_weights_of_any_size(steps, size):
     random = np.random.default_rng(1)
-    keys, vias = np.divmod(random.permutation(1600)[:900], 40)
-    left = Side(table(steps, "a", node=keys, via=vias, weight=random.random(900)), "node", "via", "weight")
+    keys, inner_keys = np.divmod(random.permutation(1600)[:900], 40)
+    left = SparseMatrix(
+        table(steps, "a", node=keys, inner_key=inner_keys, weight=random.random(900)),
+        "node",
+        "inner_key",
+        "weight",
+    )
     weights = random.choice([0.1, 0.2, 0.3, -0.1], 900) * size
-    right = Side(table(steps, "b", node=vias, via=keys, weight=weights), "node", "via", "weight")
+    right = SparseMatrix(
+        table(steps, "b", node=inner_keys, inner_key=keys, weight=weights), "node", "inner_key", "weight"
+    )
     scale = steps.scale("scale", right.relation, "weight")
-    found = by_every_plan(steps, Product(left, right, scale=scale), Cut(7))
+    found = by_every_plan(steps, Product(left, right, scale=scale), TopK(7))
     assert len(found["statement"]) == 40 * 7
     assert found["statement"] == found["blocks"] == found["compiled"]
 
 
 def test_the_same_terms_in_opposite_orders_tie(steps):
-    left = Side(table(steps, "a", node=[0] * 3, via=[0, 1, 2]), "node", "via")
+    left = SparseMatrix(table(steps, "a", node=[0] * 3, inner_key=[0, 1, 2]), "node", "inner_key")
     weights = [0.3, 0.2, 0.1, 0.1, 0.2, 0.3]
     assert sum(weights[:3]) != sum(weights[3:])
-    right = table(steps, "b", node=[1, 1, 1, 2, 2, 2], via=[0, 1, 2] * 2, weight=weights)
-    for rows in by_every_plan(steps, Product(left, Side(right, "node", "via", "weight")), Cut(2)).values():
+    right = table(steps, "b", node=[1, 1, 1, 2, 2, 2], inner_key=[0, 1, 2] * 2, weight=weights)
+    for rows in by_every_plan(
+        steps, Product(left, SparseMatrix(right, "node", "inner_key", "weight")), TopK(2)
+    ).values():
         assert [row[2] for row in rows] == [1, 2]
         assert rows[0][3] == rows[1][3] == pytest.approx(0.6)
 
@@ -152,11 +163,16 @@ def test_a_dense_product_equals_numpy(steps):
     random = np.random.default_rng(2)
     a, b = (np.round(random.normal(size=(count, 5)) * 2**10) / 2**12 for count in (9, 30))
 
-    def side(name, matrix):
-        keys, vias = np.indices(matrix.shape).reshape(2, -1)
-        return Side(table(steps, name, node=keys, via=vias, weight=matrix.ravel()), "node", "via", "weight")
+    def matrix(name, matrix):
+        keys, inner_keys = np.indices(matrix.shape).reshape(2, -1)
+        return SparseMatrix(
+            table(steps, name, node=keys, inner_key=inner_keys, weight=matrix.ravel()),
+            "node",
+            "inner_key",
+            "weight",
+        )
 
-    found = by_every_plan(steps, Product(side("a", a), side("b", b), dense=True), Cut(3))
+    found = by_every_plan(steps, Product(matrix("a", a), matrix("b", b), dense=True), TopK(3))
     assert found["statement"] == found["blocks"] == found["compiled"]
     assert [row[2] for row in found["compiled"]] == np.argsort(-a @ b.T)[:, :3].ravel().tolist()
 
@@ -174,17 +190,18 @@ def test_plans_agree_on_wide_products_full_of_ties(steps, seed):
     random = np.random.default_rng(seed)
     width, k = 1500, [3, 40, 200][seed % 3]
     cols = (width * random.random(6000) ** 2).astype(int)
-    vias, cols = np.unique([random.integers(0, 60, 6000), cols], axis=1)
+    inner_keys, cols = np.unique([random.integers(0, 60, 6000), cols], axis=1)
     weight = "weight" if seed % 2 else None
-    right = table(steps, "b", node=cols, via=vias, weight=random.choice([0.5, 1, 3], len(cols)))
-    rows, vias = np.nonzero(random.random((25, 60)) < np.geomspace(0.02, 0.6, 25)[:, None])
+    right = table(steps, "b", node=cols, inner_key=inner_keys, weight=random.choice([0.5, 1, 3], len(cols)))
+    rows, inner_keys = np.nonzero(random.random((25, 60)) < np.geomspace(0.02, 0.6, 25)[:, None])
     as_col = np.sqrt(np.sort(random.geometric(0.8, width))[::-1])
     sizes = table(steps, "sizes", node_key=range(width), as_row=np.arange(width) % 2 / 3, as_col=as_col)
     product = Product(
-        Side(table(steps, "a", node=rows, via=vias), "node", "via"), Side(right, "node", "via", weight)
+        SparseMatrix(table(steps, "a", node=rows, inner_key=inner_keys), "node", "inner_key"),
+        SparseMatrix(right, "node", "inner_key", weight),
     )
-    for cut in (Cut(k), Cut(k, divisors=sizes)):
-        found = by_every_plan(steps, product, cut)
+    for top_k in (TopK(k), TopK(k, divisors=sizes)):
+        found = by_every_plan(steps, product, top_k)
         assert max(row[1] for row in found["statement"]) == k
         assert found["statement"] == found["blocks"] == found["compiled"]
 

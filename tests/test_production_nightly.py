@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from sqlrec.builds import building
-from sqlrec.stages.lists import Lists
+from sqlrec.commands.builds import building
+from sqlrec.pipeline.lists import Lists
 from tests.helpers import random_events
 from tests.shop import documented_query, shop  # noqa: F401
 
@@ -41,11 +41,9 @@ def test_each_audit_stops_faulty_lists_from_replacing_sound_ones(shop, monkeypat
     shop.open("where = \"item_id <> 'e'\"\nmax_per_category = 1")
     before, sound = shop.query(EVERY_LIST), building.make_lists
 
-    def faulty(steps, model, fitted, audience, cut):
-        lists = sound(steps, model, fitted, audience, cut)
-        everything = (
-            f"select user_key, item_key, 1, 'nan'::double from {audience.users}, {audience.coding.items}"
-        )
+    def faulty(steps, model, fitted, batch, cut):
+        lists = sound(steps, model, fitted, batch, cut)
+        everything = f"select user_key, item_key, 1, 'nan'::double from {batch.users}, {batch.encoding.items}"
         return Lists(steps.add_table("faulty", f"from {lists.ranked} union all {everything}"), lists.fills)
 
     monkeypatch.setattr(building, "make_lists", faulty)

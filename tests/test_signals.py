@@ -65,7 +65,7 @@ def test_blocks_lose_nothing_when_each_holds_a_whole_cluster(rec):
 
 
 def test_ease_keeps_the_weights_of_largest_size_whatever_their_sign():
-    from sqlrec.models.ridge import solve
+    from sqlrec.models.ease.ridge import solve
 
     matrix = np.random.default_rng(0).random((30, 12)) < 0.4
     users, items = np.nonzero(matrix)

@@ -110,8 +110,8 @@ def test_letter_case_counts_in_text_ids_but_not_in_uuids(theirs, kind, known):
     )
     with sqlrec.connect(theirs, source="log") as rec:
         rec.build(model="item-knn")
-        for question in ({"user": f"{start}11".upper()}, {"item": f"{start}10".upper()}):
-            assert (rec.recommend(**question).source[0] != "popular") == known
+        for context in ({"user": f"{start}11".upper()}, {"item": f"{start}10".upper()}):
+            assert (rec.recommend(**context).source[0] != "popular") == known
         if known:
             assert rec.forget(f"{start}11".upper()).events.tolist() == [1]
 

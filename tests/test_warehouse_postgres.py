@@ -8,8 +8,8 @@ import pytest
 
 import sqlrec
 from benchmarks.postgres_server import free_port
+from sqlrec.engines.postgres import plans as warehouses
 from sqlrec.errors import SqlrecError
-from sqlrec.steps import warehouses
 from tests.helpers import events
 from tests.servers import Database, postgres  # noqa: F401
 
@@ -60,15 +60,15 @@ def test_an_open_reader_neither_blocks_a_build_nor_is_left_on_old_rows(shop):
     shop.sql("create view mine as select user_id, item_id from sqlrec.recommendations")
     reader = Database(shop.url)
     reader.sql("begin isolation level repeatable read")
-    questions = [
+    contexts = [
         "select * from mine",
         "select * from sqlrec.similar_items",
         "select * from sqlrec.cooccurrence",
     ]
-    before = [sorted(reader.sql(question)) for question in questions]
+    before = [sorted(reader.sql(context)) for context in contexts]
     shop.sql("insert into orders values ('u1', 'c'), ('u1', 'd')")
     build(shop, ["item-knn", "popular"])
-    assert [sorted(reader.sql(question)) for question in questions] == before
+    assert [sorted(reader.sql(context)) for context in contexts] == before
     reader.sql("commit")
     assert reader.sql("select * from mine") == [("u2", "d")]
     reader.connection.close()

@@ -7,12 +7,12 @@ import pytest
 
 import sqlrec
 from benchmarks.postgres_server import free_port
-from sqlrec.compiling.columns import RESULT_COLUMNS
-from sqlrec.compiling.program import Request, record
+from sqlrec.commands.compile.columns import RESULT_COLUMNS
+from sqlrec.commands.compile.program import Request, record
+from sqlrec.engines.postgres import plans as warehouses
 from sqlrec.errors import SqlrecError
-from sqlrec.mining.settings import Search
 from sqlrec.models import KINDS
-from sqlrec.steps import warehouses
+from sqlrec.pipeline.mining.settings import Search
 from tests.helpers import events, random_events
 from tests.servers import spark  # noqa: F401
 from tests.warehouse_helpers import REFUSE, assert_same, local_site, ranks, site

@@ -3,8 +3,8 @@
 import duckdb
 
 from sqlrec.dialects import DIALECTS, Sql
-from sqlrec.engines.spark_inline import with_shared_steps_kept
-from sqlrec.steps.inline import Inline
+from sqlrec.engines.spark.inline import with_shared_steps_kept
+from sqlrec.execution.inline import Inline
 
 
 def test_only_steps_that_are_read_twice_are_kept_and_each_once():
@@ -19,6 +19,6 @@ def test_only_steps_that_are_read_twice_are_kept_and_each_once():
         kept.append(duckdb.sql(select).fetchall()[0][0])
         return f"select {kept[-1]} as n"
 
-    question = with_shared_steps_kept(steps.select("store/all_rows", relation=step), keep)
+    context = with_shared_steps_kept(steps.select("store/all_rows", relation=step), keep)
     assert kept == [2, 4, 8]
-    assert duckdb.sql(question).fetchall() == [(16,)]
+    assert duckdb.sql(context).fetchall() == [(16,)]

@@ -64,8 +64,8 @@ def assert_same_answers(remote, local, model):
     for name in RANKS:
         table, where = f"all_{name}", f"model = '{model}'"
         assert_same(ranks(remote.query, table, where), ranks(local.query, table, where))
-    for question in ({"user": "u17"}, {"item": ["r1", "r2"]}):
-        found, expected = (rec.recommend(**question, model=model) for rec in (remote, local))
+    for context in ({"user": "u17"}, {"item": ["r1", "r2"]}):
+        found, expected = (rec.recommend(**context, model=model) for rec in (remote, local))
         assert len(found) == 5
         shown = ["item_id", "title", "source", "reason"]
         assert found[shown].fillna("").values.tolist() == expected[shown].fillna("").values.tolist()

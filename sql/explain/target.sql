@@ -5,15 +5,15 @@ select
     items.item_key,
     items.item_id,
     items.users,
-    {{ 'excluded.item_key is not null' if cut.excluded else 'false' }} as is_seen,
-    {{ 'allowed.item_key is not null' if cut.allowed else 'true' }} as is_allowed,
-    {{ 'allowed.boost' if cut.boosted else 1.0 }} as boost
+    {{ 'excluded.item_key is not null' if top_k.excluded else 'false' }} as is_seen,
+    {{ 'allowed.item_key is not null' if top_k.allowed else 'true' }} as is_allowed,
+    {{ 'allowed.boost' if top_k.boosted else 1.0 }} as boost
 from {{ items }} as items
 cross join {{ asker }} as asker
-{% if cut.excluded %}
-left join {{ cut.excluded }} as excluded on excluded.item_key = items.item_key
+{% if top_k.excluded %}
+left join {{ top_k.excluded }} as excluded on excluded.item_key = items.item_key
 {% endif %}
-{% if cut.allowed %}
-left join {{ cut.allowed }} as allowed on allowed.item_key = items.item_key
+{% if top_k.allowed %}
+left join {{ top_k.allowed }} as allowed on allowed.item_key = items.item_key
 {% endif %}
 where {{ is_one_of('items.item_id', [item]) }}

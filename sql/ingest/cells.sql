@@ -1,4 +1,4 @@
-{# How the text of one cell becomes an id, a number or a flag. sqlrec/ingest/ids.py does the same to typed ids. #}
+{# How the text of one cell becomes an id, a number or a flag. sqlrec/storage/ids.py does the same to typed ids. #}
 
 {# A role's columns as one text. #}
 {% macro raw(cell) -%}

@@ -7,4 +7,4 @@ select
     draft.in_catalog,
     draft.item_key as draft_key
 from {{ draft }} as draft
-left join {{ chart }} as counted on counted.item_key = draft.item_key
+left join {{ popular_items }} as counted on counted.item_key = draft.item_key

@@ -1,6 +1,6 @@
 {% from 'macros/events.sql' import is_type, type_weight %}
 {% from 'macros/exact.sql' import rounded %}
-{% set shape, settings = coding.shape, coding.settings %}
+{% set shape, settings = encoding.shape, encoding.settings %}
 -- What each user has done with each item, after returns. One row per user and item.
 with coded as (
     select
@@ -18,9 +18,9 @@ with coded as (
 {% endif %}
     from {{ events }} as events
     join {{ users }} as users on users.user_id = events.user_id
-    join {{ coding.items }} as items on items.item_id = events.item_id
+    join {{ encoding.items }} as items on items.item_id = events.item_id
 {% if settings.window_days %}
-    cross join {{ coding.facts }} as facts
+    cross join {{ encoding.facts }} as facts
 {% endif %}
     where {{ type_weight('events.event', settings.event_weights) }} <> 0
 {% if settings.event_types %}
@@ -99,7 +99,7 @@ weighed as (
 {% endif %}
             as weight
     from rated
-    cross join {{ coding.facts }} as facts
+    cross join {{ encoding.facts }} as facts
 )
 
 select

@@ -4,11 +4,11 @@ with terms as (
     select
         pairs.user_key,
         pairs.item_key,
-        left_side.{{ left.via }} as because_key,
+        left_side.{{ left.inner_key }} as because_key,
         cast({{ 'left_side.' ~ left.weight if left.weight else 1 }} as {{ double }})
             * {{ 'right_side.' ~ right.weight if right.weight else 1 }} as contribution
     from {{ left.relation }} as left_side
-    join {{ right.relation }} as right_side on right_side.{{ right.via }} = left_side.{{ left.via }}
+    join {{ right.relation }} as right_side on right_side.{{ right.inner_key }} = left_side.{{ left.inner_key }}
     join {{ pairs }} as pairs
         on pairs.user_key = left_side.{{ left.key }} and pairs.item_key = right_side.{{ right.key }}
 ){% if product.reduce == 'max' %},

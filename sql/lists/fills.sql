@@ -9,7 +9,7 @@ with listed as (
 merged as (
     select user_key, item_key, rank as position from listed
     union all
-    select user_key, item_key, {{ cut.k }} + rank
+    select user_key, item_key, {{ top_k.k }} + rank
     from {{ popular }} as popular
     where not exists (
         select 1
@@ -18,14 +18,14 @@ merged as (
     )
 ),
 
-{% if cut.per_category %}
+{% if top_k.per_category %}
 placed as (
     select
         merged.*,
         allowed.category,
         row_number() over (partition by user_key, allowed.category order by position) as place
     from merged
-    join {{ cut.allowed }} as allowed on allowed.item_key = merged.item_key
+    join {{ top_k.allowed }} as allowed on allowed.item_key = merged.item_key
 ),
 
 {% endif %}
@@ -35,9 +35,9 @@ numbered as (
         item_key,
         position,
         row_number() over (partition by user_key order by position) as rank
-{% if cut.per_category %}
+{% if top_k.per_category %}
     from placed
-    where category is null or place <= {{ cut.per_category }}
+    where category is null or place <= {{ top_k.per_category }}
 {% else %}
     from merged
 {% endif %}
@@ -45,4 +45,4 @@ numbered as (
 
 select user_key, item_key, cast(rank as integer) as rank
 from numbered
-where rank <= {{ cut.k }} and position > {{ cut.k }}
+where rank <= {{ top_k.k }} and position > {{ top_k.k }}

@@ -11,16 +11,16 @@
     {%- endif %}
 {%- endmacro %}
 
-{# Scores flow through history items, through other users and through the trend. Each route has vias of its own. #}
+{# Scores flow through history items, through other users and through the trend. Each route has inner keys of its own. #}
 {% set routes = {'all': 0, 'latest': 1, 'recent': 2, 'frequent': 3, 'similar_users': 4, 'friends': 5, 'trending': 6} %}
-{% macro via(route, key) -%}
+{% macro inner_key(route, key) -%}
     cast({{ key }} * 7 + {{ routes[route] }} as integer)
 {%- endmacro %}
-{% macro is_route(via_key, route) -%}
-    mod({{ via_key }}, 7) = {{ routes[route] }}
+{% macro is_route(inner_key, route) -%}
+    mod({{ inner_key }}, 7) = {{ routes[route] }}
 {%- endmacro %}
-{% macro key_of(via_key) -%}
-    cast(floor({{ via_key }} / {{ 7.0 }}) as integer)
+{% macro key_of(inner_key) -%}
+    cast(floor({{ inner_key }} / {{ 7.0 }}) as integer)
 {%- endmacro %}
 
 {# A positive average, to the nearest 1%, so that the order of its sum cannot show. #}

@@ -15,7 +15,7 @@
 {%- endmacro %}
 
 {# Side 0 is from_part and side 1 is to_part, or the other way round with `reverse`. `total` is N, the number of users. #}
-{% macro part(side, settings, size, total) -%}
+{% macro part(matrix, settings, size, total) -%}
     {% set alpha = settings.alpha | default(0.5) -%}
     {% set exponents = {
         'support': [0, 0],
@@ -27,8 +27,8 @@
         'asymmetric-cosine': [1 - alpha, alpha],
         'graph': [settings.from_power | default(0), settings.to_power | default(0)],
     } -%}
-    {% set exponent = exponents[settings.similarity][1 - side if settings.reverse | default(false) else side] -%}
-    {{ total if settings.similarity == 'support' and side == 0 else raised(size, exponent) }}
+    {% set exponent = exponents[settings.similarity][1 - matrix if settings.reverse | default(false) else matrix] -%}
+    {{ total if settings.similarity == 'support' and matrix == 0 else raised(size, exponent) }}
 {%- endmacro %}
 
 {% macro similarity(settings, together, from_size, to_size, total) -%}

@@ -1,5 +1,5 @@
 -- The links, with each item as its user's community knows it. One row per link.
-select links.*, vias.via_key
-from {{ side.relation }} as links
-join {{ peers }} as peers on peers.{{ side.key }} = links.{{ side.key }}
-join {{ vias }} as vias on vias.{{ side.via }} = links.{{ side.via }} and vias.community = peers.community
+select links.*, inner_keys.inner_key
+from {{ matrix.relation }} as links
+join {{ peers }} as peers on peers.{{ matrix.key }} = links.{{ matrix.key }}
+join {{ inner_keys }} as inner_keys on inner_keys.{{ matrix.inner_key }} = links.{{ matrix.inner_key }} and inner_keys.community = peers.community

@@ -19,7 +19,7 @@ with sums as (
         count(*) as together
     from {{ left.relation }} as nodes
     join {{ right.relation }} as others
-        on others.{{ right.via }} = nodes.{{ left.via }}
+        on others.{{ right.inner_key }} = nodes.{{ left.inner_key }}
 {% if paired %}
         and others.{{ right.key }} = nodes.similar_key
 {% endif %}

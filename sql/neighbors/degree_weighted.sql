@@ -1,13 +1,13 @@
--- The links, each weighing less the more links its via has: a user who has everything says little.
+-- The links, each weighing less the more links its inner key has: a user who has everything says little.
 with degrees as (
-    select {{ side.via }} as via_key, cast(count(*) as {{ double }}) as degree
-    from {{ among | default(side.relation) }} as links
-    group by {{ side.via }}
+    select {{ matrix.inner_key }} as inner_key, cast(count(*) as {{ double }}) as degree
+    from {{ among | default(matrix.relation) }} as links
+    group by {{ matrix.inner_key }}
 )
 
 select
-    links.{{ side.key }},
-    links.{{ side.via }},
+    links.{{ matrix.key }},
+    links.{{ matrix.inner_key }},
     pow(degrees.degree, {{ -power }}) as weight
-from {{ side.relation }} as links
-join degrees on degrees.via_key = links.{{ side.via }}
+from {{ matrix.relation }} as links
+join degrees on degrees.inner_key = links.{{ matrix.inner_key }}

@@ -2,14 +2,14 @@
 -- DuckDB must make this join first. The other order meets every node that shares an entry.
 with paired as {{ 'materialized ' if dialect == 'duckdb' else '' }}(
     select
-        nodes.{{ side.key }},
-        nodes.{{ side.via }},
-{% if side.weight %}
-        nodes.{{ side.weight }},
+        nodes.{{ matrix.key }},
+        nodes.{{ matrix.inner_key }},
+{% if matrix.weight %}
+        nodes.{{ matrix.weight }},
 {% endif %}
         pairs.similar_key
-    from {{ side.relation }} as nodes
-    join {{ pairs }} as pairs on pairs.{{ side.key }} = nodes.{{ side.key }}
+    from {{ matrix.relation }} as nodes
+    join {{ pairs }} as pairs on pairs.{{ matrix.key }} = nodes.{{ matrix.key }}
 )
 
 select * from paired

@@ -3,14 +3,14 @@
 -- Each node's size, and the two numbers that its neighbours are ranked by. One row per node.
 with sized as (
     select
-        {{ side.key }} as node_key,
-{% if side.weight %}
-        sum({{ on_grid(side.weight ~ ' * ' ~ side.weight) }}) as size
+        {{ matrix.key }} as node_key,
+{% if matrix.weight %}
+        sum({{ on_grid(matrix.weight ~ ' * ' ~ matrix.weight) }}) as size
 {% else %}
         cast(count(*) as {{ double }}) as size
 {% endif %}
-    from {{ side.relation }} as links
-    group by {{ side.key }}
+    from {{ matrix.relation }} as links
+    group by {{ matrix.key }}
 )
 
 select

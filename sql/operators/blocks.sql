@@ -1,14 +1,14 @@
 -- Split the rows of a product into ranges of about {{ size }} terms. One row per range.
 with right_sizes as (
-    select {{ right.via }} as via_key, count(*) as entries
-    from {{ right.relation }} as side
-    group by {{ right.via }}
+    select {{ right.inner_key }} as inner_key, count(*) as entries
+    from {{ right.relation }} as matrix
+    group by {{ right.inner_key }}
 ),
 
 row_terms as (
     select left_side.{{ left.key }} as row_key, count(*) as entries, coalesce(sum(right_sizes.entries), 0) + {{ row_cost }} as terms
     from {{ left.relation }} as left_side
-    left join right_sizes on right_sizes.via_key = left_side.{{ left.via }}
+    left join right_sizes on right_sizes.inner_key = left_side.{{ left.inner_key }}
     group by left_side.{{ left.key }}
 ),
 

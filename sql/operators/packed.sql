@@ -1,9 +1,9 @@
--- The right side of a product, with one row per via and its entries in lists. For DuckDB's blocks.
+-- The right side of a product, with one row per inner key and its entries in lists. For DuckDB's blocks.
 select
-    {{ side.via }} as via_key,
-{% if side.weight %}
-    list(cast({{ side.weight }} as double)) as weights,
+    {{ matrix.inner_key }} as inner_key,
+{% if matrix.weight %}
+    list(cast({{ matrix.weight }} as double)) as weights,
 {% endif %}
-    list(cast({{ side.key }} as integer)) as keys
-from {{ side.relation }} as side
-group by {{ side.via }}
+    list(cast({{ matrix.key }} as integer)) as keys
+from {{ matrix.relation }} as matrix
+group by {{ matrix.inner_key }}

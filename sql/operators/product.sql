@@ -5,13 +5,13 @@
 -- Multiply two sparse matrices. One row per pair with a positive total.
 with terms as (
     select
-        left_side.{{ left.key }} as {{ cut.row }},
+        left_side.{{ left.key }} as {{ top_k.row }},
 {% if block is defined %}
         -- Unpacking a list is quicker than following a join's chain of matches.
-        unnest(right_side.keys) as {{ cut.col }}{{ ',' if term else '' }}
+        unnest(right_side.keys) as {{ top_k.col }}{{ ',' if term else '' }}
 {% set term = term and term.replace('right_side.weight', 'unnest(right_side.weights)') %}
 {% else %}
-        right_side.{{ right.key }} as {{ cut.col }}{{ ',' if term else '' }}
+        right_side.{{ right.key }} as {{ top_k.col }}{{ ',' if term else '' }}
 {% endif %}
 {% if term and product.reduce == 'max' %}
         {{ term }} as term
@@ -31,16 +31,16 @@ with terms as (
     cross join {{ product.scale }} as scale
 {% endif %}
     join {{ right.relation }} as right_side
-        on right_side.{{ right.via }} = left_side.{{ left.via }}
+        on right_side.{{ right.inner_key }} = left_side.{{ left.inner_key }}
 )
 
 {% set total = ('max' if product.reduce == 'max' else 'sum') ~ '(term)' if term else '1' if product.reduce == 'max' else 'count(*)' %}
 select
-    {{ cut.row }},
-    {{ cut.col }},
+    {{ top_k.row }},
+    {{ top_k.col }},
     cast({{ total }} as {{ double }}) as score
 from terms
-group by {{ cut.row }}, {{ cut.col }}
+group by {{ top_k.row }}, {{ top_k.col }}
 {% if term or product.min_count > 1 %}
 having {{ total }} > 0
 {% endif %}

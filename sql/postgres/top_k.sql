@@ -1,5 +1,5 @@
 {% from 'macros/exact.sql' import on_grid, rounded %}
-{% set left, right, row, col = product.left, product.right, cut.row, cut.col %}
+{% set left, right, row, col = product.left, product.right, top_k.row, top_k.col %}
 {% set weights = (['own.weight'] if left.weight else []) + (['unnest(right_rows.weights)'] if right.weight else []) %}
 {% set total = ('max(term)' if product.reduce == 'max' else 'sum(term)') if weights else '1' if product.reduce == 'max' else 'count(*)' %}
 {# A column as an array that a key indexes, from 0. It is made once, and a look-up costs less than a join.
@@ -19,10 +19,10 @@ select
     cast(best.rank as integer) as rank,
     best.score
 from {{ left_rows }} as left_rows
-{% if cut.divisors %}
-join {{ cut.divisors }} as row_divisors on row_divisors.node_key = left_rows.row_key
+{% if top_k.divisors %}
+join {{ top_k.divisors }} as row_divisors on row_divisors.node_key = left_rows.row_key
 {% endif %}
-{% if cut.excluded %}
+{% if top_k.excluded %}
 left join {{ excluded_rows }} as excluded on excluded.row_key = left_rows.row_key
 {% endif %}
 cross join lateral (
@@ -35,10 +35,10 @@ cross join lateral (
 {% endif %}
             unnest(right_rows.keys) as col_key
         from (
-            select unnest(left_rows.keys) as via_key{{ ', unnest(left_rows.weights) as weight' if left.weight else '' }}
+            select unnest(left_rows.keys) as inner_key{{ ', unnest(left_rows.weights) as weight' if left.weight else '' }}
         ) as own
-        -- `offset 0` keeps a subquery apart: here for an index look-up, below so that merit is worked out once.
-        cross join lateral (select * from {{ right_rows }} where row_key = own.via_key offset 0) as right_rows
+        -- `offset 0` keeps a subquery apart: here for an index look-up, below so that rank score is worked out once.
+        cross join lateral (select * from {{ right_rows }} where row_key = own.inner_key offset 0) as right_rows
     ),
 
     totals as (
@@ -55,40 +55,40 @@ cross join lateral (
         select
             col_key,
             score,
-{% if cut.divisors %}
-            score / (row_divisors.as_row + {{ by_key(cut.divisors, 'node_key', 'as_col') }}[col_key + 1]) as merit
-{% elif cut.boosted %}
-            score * {{ by_key(cut.allowed, 'item_key', 'boost') }}[col_key + 1] as merit
+{% if top_k.divisors %}
+            score / (row_divisors.as_row + {{ by_key(top_k.divisors, 'node_key', 'as_col') }}[col_key + 1]) as rank_score
+{% elif top_k.boosted %}
+            score * {{ by_key(top_k.allowed, 'item_key', 'boost') }}[col_key + 1] as rank_score
 {% else %}
-            score as merit
+            score as rank_score
 {% endif %}
         from totals
-        where {{ 'col_key <> left_rows.row_key' if cut.not_self else 'true' }}
-{% if cut.allowed %}
-            and {{ by_key(cut.allowed, 'item_key', 'boost') }}[col_key + 1] < 'infinity'
+        where {{ 'col_key <> left_rows.row_key' if top_k.not_self else 'true' }}
+{% if top_k.allowed %}
+            and {{ by_key(top_k.allowed, 'item_key', 'boost') }}[col_key + 1] < 'infinity'
 {% endif %}
         offset 0
     ),
 
     -- Enough that k are left after the excluded ones.
     leading_cols as (
-        select col_key, score, {{ rounded('merit') }} as merit
+        select col_key, score, {{ rounded('rank_score') }} as rank_score
         from eligible
-        where merit > 0
+        where rank_score > 0
         order by 3 desc, col_key
-        limit {{ cut.k }}{{ ' + coalesce(cardinality(excluded.keys), 0)' if cut.excluded else '' }}
+        limit {{ top_k.k }}{{ ' + coalesce(cardinality(excluded.keys), 0)' if top_k.excluded else '' }}
     )
 
     select
         col_key,
-        {{ 'score' if cut.divisors else 'merit as score' }},
-        row_number() over (order by merit desc, col_key rows unbounded preceding) as rank
+        {{ 'score' if top_k.divisors else 'rank_score as score' }},
+        row_number() over (order by rank_score desc, col_key rows unbounded preceding) as rank
     from leading_cols
-{% if cut.excluded %}
+{% if top_k.excluded %}
     where col_key not in (select unnest(excluded.keys))
 {% endif %}
-    order by merit desc, col_key
-    limit {{ cut.k }}
+    order by rank_score desc, col_key
+    limit {{ top_k.k }}
 ) as best
 {% if parts > 1 %}
 where left_rows.row_key % {{ parts }} = {{ part }}

@@ -11,7 +11,7 @@ import typer
 
 from sqlrec.cli import output
 from sqlrec.cli.options import as_command
-from sqlrec.engines.duckdb import is_interrupt
+from sqlrec.engines.duckdb.engine import is_interrupt
 from sqlrec.errors import SqlrecError
 
 # Each command is the function of that name in this module of the package.

@@ -8,9 +8,9 @@ from typing import Annotated
 import typer
 
 from sqlrec import settings
-from sqlrec.builds import building, planning
 from sqlrec.cli import output
 from sqlrec.cli.options import Assignments, Database, Format, ListLength, Repeats, SqlOnly
+from sqlrec.commands.builds import command, planning
 from sqlrec.ingest.options import ReadOptions
 
 log = logging.getLogger("sqlrec")
@@ -38,7 +38,7 @@ def build(
     overrides = settings.assignments(assignments or ())
     request = planning.Request(model or (), overrides, n, repeats, default, drop or (), sql_only, options)
     with database.open(read_only=False) as session:
-        runs = building.load_and_build(session, files or [], options, request, publish)
+        runs = command.load_and_build(session, files or [], options, request, publish)
     if format == "table":
         for run in runs.records():
             used = json.loads(run["settings"])

@@ -8,11 +8,11 @@ import typer
 
 from sqlrec import settings
 from sqlrec.cli.options import Assignments, Database, ListLength, Repeats
-from sqlrec.compiling.command import compile_dbt, compile_script
-from sqlrec.compiling.program import Request
+from sqlrec.commands.compile.command import compile_dbt, compile_script
+from sqlrec.commands.compile.program import Request
 from sqlrec.dialects import DIALECTS
 from sqlrec.ingest.options import Columns
-from sqlrec.mining.settings import RuleFilters, Search
+from sqlrec.pipeline.mining.settings import RuleFilters, Search
 
 log = logging.getLogger("sqlrec")
 

@@ -7,8 +7,8 @@ import typer
 from sqlrec import settings
 from sqlrec.cli import output
 from sqlrec.cli.options import Database, Format, ListLength, Repeats, SqlOnly
-from sqlrec.evaluation.options import Split, Task
 from sqlrec.ingest.options import ReadOptions
+from sqlrec.pipeline.split_options import Split, Task
 
 
 def evaluate(
@@ -43,7 +43,7 @@ def evaluate(
     format: Format = "table",
 ) -> None:
     """Compare models with each other and with best-sellers, on events that they have not seen."""
-    from sqlrec.evaluation import evaluating, results
+    from sqlrec.commands.evaluate import evaluating, results
 
     request = evaluating.Request(
         models or (),

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from sqlrec import ingest
 from sqlrec.cli import output
 from sqlrec.cli.options import Database, Format
+from sqlrec.commands.load import loader
 from sqlrec.ingest.options import Kind, ReadOptions
 
 
@@ -22,5 +22,5 @@ def load(
 ) -> None:
     """Add events, items, follows or tags to the database. Nothing counts twice."""
     with database.open(read_only=False) as session:
-        report = ingest.load(session, files, options, kind)
+        report = loader.load(session, files, options, kind)
     output.show(report.rows(), format)

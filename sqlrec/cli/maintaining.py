@@ -6,7 +6,7 @@ import typer
 
 from sqlrec.cli import output
 from sqlrec.cli.options import Database, Format
-from sqlrec.operations import forgetting
+from sqlrec.commands import forget as forgetting
 
 
 def forget(

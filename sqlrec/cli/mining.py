@@ -6,9 +6,9 @@ import typer
 
 from sqlrec.cli import output
 from sqlrec.cli.options import Database, Format
+from sqlrec.commands.mine import mine
 from sqlrec.ingest.options import ReadOptions
-from sqlrec.mining import mine
-from sqlrec.mining.settings import Measure, RuleFilters, Search
+from sqlrec.pipeline.mining.settings import Measure, RuleFilters, Search
 from sqlrec.rows import Rows
 
 TABLE_ROWS = 20

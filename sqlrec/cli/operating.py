@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
-from sqlrec.answers import explaining
 from sqlrec.cli import output
 from sqlrec.cli.options import Database, Format, ListLength, Repeats
 from sqlrec.cli.serving import ModelName, Where
-from sqlrec.operations import status as diagnosis
+from sqlrec.commands import status as diagnosis
+from sqlrec.commands.answers import explain as explaining
 
 # A table's first line says all of these.
 IN_SUMMARY = ("model", "user_id", "item_id", "title", "status", "rank", "score", "source", "summary")

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, get_type_hints
 
 import typer
 
-from sqlrec.session import DEFAULT_DB, Session
+from sqlrec.commands.session import DEFAULT_DB, Session
 from sqlrec.settings import setting
 
 Format = Annotated[Literal["table", "csv", "json"], typer.Option("--format", help="How to print the result.")]

@@ -14,8 +14,8 @@ from decimal import Decimal
 from typing import Any
 
 from sqlrec.errors import SqlrecError
-from sqlrec.operations.spreadsheet import as_text
 from sqlrec.rows import Rows
+from sqlrec.spreadsheet import as_text
 
 # Control characters, and the marks that reverse the direction of what follows.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

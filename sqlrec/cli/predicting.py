@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from sqlrec.answers import predicting
 from sqlrec.cli import output
 from sqlrec.cli.options import Database, Format
 from sqlrec.cli.serving import ModelName
+from sqlrec.commands.answers import predict as predicting
 from sqlrec.ingest.options import ReadOptions
 
 

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from sqlrec.answers import serving
 from sqlrec.cli import output
 from sqlrec.cli.options import Database, Format, ListLength, Repeats
+from sqlrec.commands.answers import recommend as serving
 
 ModelName = Annotated[str | None, typer.Option("--model", help="A built model.  [default: the one served]")]
 Where = Annotated[str | None, typer.Option(help="A SQL condition on the items' columns.")]

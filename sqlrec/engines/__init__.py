@@ -9,9 +9,9 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection
 
-from sqlrec.engines.base import Engine
-from sqlrec.engines.duckdb import DuckDB
+from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.errors import SqlrecError
+from sqlrec.execution.engine import Engine
 
 
 def open_engine(db: Any, **options: Any) -> Engine:
@@ -20,7 +20,7 @@ def open_engine(db: Any, **options: Any) -> Engine:
         return DuckDB(db, **options)
     if type(db).__module__.startswith("pyspark.") or (isinstance(db, str) and db.startswith("sc://")):
         with needing_extra("spark"):
-            from sqlrec.engines.spark import Spark
+            from sqlrec.engines.spark.engine import Spark
 
             return Spark(db, **options)
     if not isinstance(db, str | os.PathLike):
@@ -29,7 +29,7 @@ def open_engine(db: Any, **options: Any) -> Engine:
         )
     if isinstance(db, str) and is_postgres(db):
         with needing_extra("postgres"):
-            from sqlrec.engines.postgres import Postgres
+            from sqlrec.engines.postgres.engine import Postgres
 
             return Postgres(db, **options)
     # As a file's name, a mistyped URL would show its password in every message.

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from sqlrec import spreadsheet
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.ingest import ids
 from sqlrec.ingest.options import ReadOptions
 from sqlrec.ingest.table import Table
-from sqlrec.operations import spreadsheet
+from sqlrec.storage import ids
 
 #: Each role's stored column, and what it holds.
 ROLES = {

@@ -5,9 +5,9 @@ from typing import Any
 from sqlrec.dialects import Sql
 from sqlrec.ingest.cells import ROLES, Cell
 from sqlrec.ingest.headers import NAMES
-from sqlrec.ingest.ids import WHOLE_NUMBER, WHOLE_NUMBER_IDS
 from sqlrec.ingest.table import Workspace
-from sqlrec.stages.forgotten import FORGOTTEN
+from sqlrec.storage.ids import WHOLE_NUMBER
+from sqlrec.storage.state import State
 
 
 def _owner(role: str) -> str:
@@ -15,7 +15,7 @@ def _owner(role: str) -> str:
 
 
 class IdRules:
-    def __init__(self, workspace: Workspace, state: dict[str, Any]) -> None:
+    def __init__(self, workspace: Workspace, state: State) -> None:
         self._workspace = workspace
         #: The load's own copy of the store's state.
         self.state = state
@@ -28,13 +28,13 @@ class IdRules:
 
     def forget_unused(self) -> None:
         """A rule goes when all the ids that it shaped are replaced. A forgotten user's hash is never replaced."""
-        held = {role for role, _, _ in self._columns} | ({"user"} if FORGOTTEN in self.state else set())
-        self.state[WHOLE_NUMBER_IDS] = [role for role in self.state.get(WHOLE_NUMBER_IDS, []) if role in held]
+        held = {role for role, _, _ in self._columns} | ({"user"} if self.state.forgotten else set())
+        self.state.whole_number_ids = [role for role in self.state.whole_number_ids if role in held]
 
     def zero(self, cell: Cell, seen: dict[str, Any], is_all: bool) -> str:
         """A value for `Cell.zero`, from a row of sql/ingest/survey_ids.sql."""
         role = _owner(cell.role)
-        if role in self.state.get(WHOLE_NUMBER_IDS, []):
+        if role in self.state.whole_number_ids:
             return "drop"
         if not seen["filled"]:
             return "keep" if is_all else "expect none"
@@ -44,10 +44,10 @@ class IdRules:
 
     def adopt(self, cells: list[Cell]) -> None:
         dropping = {_owner(cell.role) for cell in cells if cell.zero in ("drop", "expect")}
-        self.state[WHOLE_NUMBER_IDS] = sorted(dropping.union(self.state.get(WHOLE_NUMBER_IDS, [])))
+        self.state.whole_number_ids = sorted(dropping.union(self.state.whole_number_ids))
 
     def _kept_before(self, role: str) -> bool:
-        if role == "user" and self.state.get(FORGOTTEN, {}).get("kept_zero"):
+        if role == "user" and self.state.forgotten and self.state.forgotten.kept_zero:
             return True
         return any(
             self._workspace.record(

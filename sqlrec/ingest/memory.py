@@ -12,8 +12,8 @@ from sqlrec.ingest.options import ReadOptions
 from sqlrec.ingest.sources import File, open_table
 from sqlrec.ingest.table import Table, Workspace
 from sqlrec.ingest.text import TextFile
+from sqlrec.storage.state import State
 
-READ_OPTIONS = "read_options"
 # These are needed before the header can be read, so they are filed under the source's first bytes.
 _OPENING = ["encoding", "separator", "sheet", "no_header"]
 _READING = [field.name for field in fields(ReadOptions) if field.name.endswith("_column")]
@@ -23,8 +23,8 @@ _READING += ["date_order", "time_format", "decimal_mark", "null_values", "no_hea
 class Memory:
     """What is remembered about one source. It writes into `state`, which the caller may publish."""
 
-    def __init__(self, state: dict[str, Any], source: Any, options: ReadOptions, kind: str) -> None:
-        self._entries: dict[str, dict[str, Any]] = state.setdefault(READ_OPTIONS, {})
+    def __init__(self, state: State, source: Any, options: ReadOptions, kind: str) -> None:
+        self._entries = state.read_options
         self._source, self._kind, self._given = source, kind, options
         #: The given options, and the remembered ones.
         self.options = options

@@ -23,7 +23,6 @@ from sqlrec.ingest.id_rules import IdRules
 from sqlrec.ingest.memory import Memory
 from sqlrec.ingest.options import ReadOptions
 from sqlrec.ingest.table import Workspace
-from sqlrec.stages.forgotten import FORGOTTEN
 
 log = logging.getLogger("sqlrec")
 
@@ -125,7 +124,7 @@ class Reading:
             has_header=bool(text and text.has_header),
             watch_quotes=bool(text and not text.mended and text.layout.quoting != "none"),
             strict=strict,
-            forgotten=self._rules.state.get(FORGOTTEN),
+            forgotten=self._rules.state.forgotten,
             **params,
         )
 
@@ -146,7 +145,7 @@ class Reading:
 
         def parse() -> tuple[Sql, list[dict[str, Any]]]:
             parsed = workspace.materialize(self.select(strict=False, **params))
-            if self.kind == "events" and "basket" in self.positions and FORGOTTEN in self._rules.state:
+            if self.kind == "events" and "basket" in self.positions and self._rules.state.forgotten:
                 engine.fetch("ingest/forgotten_baskets", parsed=parsed)
             return parsed, engine.fetch("ingest/problems", parsed=parsed).records()
 

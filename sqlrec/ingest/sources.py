@@ -94,7 +94,7 @@ def _download(workspace: Workspace, url: str, options: ReadOptions) -> Path:
         )
     if not options.table:
         raise SqlrecError("Name the table to load from PostgreSQL with --table.")
-    from sqlrec.operations.transfer import download
+    from sqlrec.storage.transfer import download
 
     return download(url, options.table, workspace.folder())
 

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from sqlrec.dialects import Sql
-from sqlrec.engines.duckdb import DuckDB
+from sqlrec.engines.duckdb.engine import DuckDB
 
 
 @dataclass(kw_only=True)

@@ -11,7 +11,7 @@ from sqlrec.config import EventSettings
 from sqlrec.errors import SqlrecError, unknown
 
 if TYPE_CHECKING:
-    from sqlrec.models.base import Model
+    from sqlrec.pipeline.model import Model
 
 DEFAULT_MODEL = "auto"
 KINDS = [

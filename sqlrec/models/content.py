@@ -6,13 +6,13 @@ from typing import Any
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.models.base import Fitted, Model
-from sqlrec.models.neighbors import with_together
-from sqlrec.models.properties import DIALECTS, Property, PropertySettings, choose_properties
+from sqlrec.execution.product import Product, SparseMatrix, TopK
+from sqlrec.execution.steps import Steps
+from sqlrec.models.shared.properties import DIALECTS, Property, PropertySettings, choose_properties
+from sqlrec.pipeline.interactions import Data, UserBatch
+from sqlrec.pipeline.model import Fitted, Model
+from sqlrec.pipeline.neighbors import with_together
 from sqlrec.settings import setting
-from sqlrec.stages.interactions import Audience, Data
-from sqlrec.steps.base import Steps
-from sqlrec.steps.product import Cut, Product, Side
 
 log = logging.getLogger("sqlrec")
 
@@ -95,53 +95,55 @@ class Content(Model):
         members = steps.table("members", "models/content/members", mentions=mentions, **known)
         pairs = self._nearest(steps, members, SHORTLIST_PER_NEIGHBOR * self.settings.k)
         alike = steps.view("alike", "models/content/alike", pairs=pairs, members=members, **known)
-        neighbors = steps.cut("neighbors", alike, Cut(self.settings.k, "item_key", "similar_key"))
+        neighbors = steps.keep_best("neighbors", alike, TopK(self.settings.k, "item_key", "similar_key"))
         steps.free(pairs)
         return neighbors
 
-    def _postings(self, steps: Steps, vectors: Sql, allowed: Sql | None = None) -> Side:
+    def _postings(self, steps: Steps, vectors: Sql, allowed: Sql | None = None) -> SparseMatrix:
         limit = self.settings.max_term_items
         postings = steps.table(
             "postings", "models/content/postings", vectors=vectors, limit=limit, allowed=allowed
         )
-        return Side(postings, "item_key", "term_key", "weight")
+        return SparseMatrix(postings, "item_key", "term_key", "weight")
 
     def _nearest(self, steps: Steps, vectors: Sql, k: int) -> Sql:
-        product = Product(Side(vectors, "item_key", "term_key", "weight"), self._postings(steps, vectors))
-        return steps.top_k("nearest", product, Cut(k, "item_key", "similar_key", not_self=True))
+        product = Product(
+            SparseMatrix(vectors, "item_key", "term_key", "weight"), self._postings(steps, vectors)
+        )
+        return steps.top_k("nearest", product, TopK(k, "item_key", "similar_key", not_self=True))
 
-    def _profiles(self, steps: Steps, fitted: Fitted, audience: Audience) -> Sql:
-        terms = Product(audience.side(), Side(fitted["vectors"], "term_key", "item_key", "weight"))
-        totals = steps.top_k("term_totals", terms, Cut(self.settings.profile_terms, "user_key", "term_key"))
+    def _profiles(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Sql:
+        terms = Product(batch.matrix(), SparseMatrix(fitted["vectors"], "term_key", "item_key", "weight"))
+        totals = steps.top_k("term_totals", terms, TopK(self.settings.profile_terms, "user_key", "term_key"))
         profiles = steps.table("profiles", "models/content/profiles", totals=totals)
         steps.free(totals)
         return profiles
 
-    def product(self, steps: Steps, fitted: Fitted, audience: Audience) -> Product:
-        neighbors = Side(fitted["neighbors"], "similar_key", "item_key", "score")
-        return Product(audience.side(), neighbors, scale=fitted["scale"])
+    def product(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Product:
+        neighbors = SparseMatrix(fitted["neighbors"], "similar_key", "item_key", "score")
+        return Product(batch.matrix(), neighbors, scale=fitted["scale"])
 
-    def rank(self, steps: Steps, fitted: Fitted, audience: Audience, cut: Cut) -> Sql:
+    def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Sql:
         if self.settings.method == "properties":
-            return super().rank(steps, fitted, audience, cut)
-        profiles = Side(self._profiles(steps, fitted, audience), "user_key", "term_key", "weight")
+            return super().rank(steps, fitted, batch, top_k)
+        profiles = SparseMatrix(self._profiles(steps, fitted, batch), "user_key", "term_key", "weight")
         ranked = steps.top_k(
-            "ranked", Product(profiles, self._postings(steps, fitted["vectors"], cut.allowed)), cut
+            "ranked", Product(profiles, self._postings(steps, fitted["vectors"], top_k.allowed)), top_k
         )
         steps.free(profiles.relation)
         return ranked
 
-    def contributions(self, steps: Steps, fitted: Fitted, audience: Audience, pairs: Sql, cut: Cut) -> Sql:
+    def contributions(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
         if self.settings.method == "properties":
-            return super().contributions(steps, fitted, audience, pairs, cut)
+            return super().contributions(steps, fitted, batch, pairs, top_k)
         return steps.view(
             "contributions",
             "models/content/contributions",
             pairs=pairs,
-            history=audience.history,
+            history=batch.history,
             vectors=fitted["vectors"],
-            profiles=self._profiles(steps, fitted, audience),
-            postings=self._postings(steps, fitted["vectors"], cut.allowed).relation,
+            profiles=self._profiles(steps, fitted, batch),
+            postings=self._postings(steps, fitted["vectors"], top_k.allowed).relation,
         )
 
     def neighbors(self, steps: Steps, fitted: Fitted) -> Sql:
@@ -149,7 +151,7 @@ class Content(Model):
         return fitted.tables.get("neighbors") or self._nearest(steps, fitted["vectors"], self.settings.k)
 
     def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
-        links = Side(data.interactions, "item_key", "user_key")
+        links = SparseMatrix(data.interactions, "item_key", "user_key")
         return with_together(steps, self.neighbors(steps, fitted), links)
 
 

@@ -6,13 +6,13 @@ from typing import Any, Literal
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.models.base import Fitted
-from sqlrec.models.hybrids import Hybrid, predictions
-from sqlrec.models.neighbors import with_together
+from sqlrec.execution.product import SparseMatrix, TopK
+from sqlrec.execution.steps import Steps
+from sqlrec.models.shared.hybrids import Hybrid, predictions
+from sqlrec.pipeline.interactions import Data, UserBatch
+from sqlrec.pipeline.model import Fitted
+from sqlrec.pipeline.neighbors import with_together
 from sqlrec.settings import setting
-from sqlrec.stages.interactions import Audience, Data
-from sqlrec.steps.base import Steps
-from sqlrec.steps.product import Cut, Side
 
 log = logging.getLogger("sqlrec")
 
@@ -51,32 +51,39 @@ class Ensemble(Hybrid):
         log.info("%s merges %s by %s.", self.name, ", ".join(names), self.settings.method)
         return self.fit_members(steps, data, names)
 
-    def _shares(self, steps: Steps, lists: list[Sql], cut: Cut, **options: Any) -> Sql:
+    def _shares(self, steps: Steps, lists: list[Sql], top_k: TopK, **options: Any) -> Sql:
         members = [
             {"ranked": ranked, "weight": weight} for ranked, weight in zip(lists, self.weights, strict=True)
         ]
         return steps.view(
-            "shares", "models/ensemble/shares", members=members, settings=self.settings, cut=cut, **options
+            "shares",
+            "models/ensemble/shares",
+            members=members,
+            settings=self.settings,
+            top_k=top_k,
+            **options,
         )
 
-    def _members_cut(self, cut: Cut) -> Cut:
+    def _members_cut(self, top_k: TopK) -> TopK:
         # Boosts and category limits apply once, to the merged list.
-        return replace(cut, k=cut.k and max(cut.k, self.settings.depth), boosted=False, per_category=None)
+        return replace(
+            top_k, k=top_k.k and max(top_k.k, self.settings.depth), boosted=False, per_category=None
+        )
 
-    def rank(self, steps: Steps, fitted: Fitted, audience: Audience, cut: Cut) -> Sql:
-        deep = self._members_cut(cut)
-        lists = [member.ranked(member.sees(audience), deep) for member in self.members(steps, fitted)]
+    def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Sql:
+        deep = self._members_cut(top_k)
+        lists = [member.ranked(member.sees(batch), deep) for member in self.members(steps, fitted)]
         shares = self._shares(steps, lists, deep, sources=True)
         merged = steps.view(
-            "merged", "models/ensemble/merged", shares=shares, cut=cut, members=len(lists), sources=True
+            "merged", "models/ensemble/merged", shares=shares, top_k=top_k, members=len(lists), sources=True
         )
         # The members have already left out what the user may not have.
-        return steps.cut("ranked", merged, replace(cut, excluded=None, only=None), keep=["source"])
+        return steps.keep_best("ranked", merged, replace(top_k, excluded=None, only=None), keep=["source"])
 
-    def contributions(self, steps: Steps, fitted: Fitted, audience: Audience, pairs: Sql, cut: Cut) -> Sql:
-        deep, lists, causes = self._members_cut(cut), [], []
+    def contributions(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
+        deep, lists, causes = self._members_cut(top_k), [], []
         for member in self.members(steps, fitted):
-            seen = member.sees(audience)
+            seen = member.sees(batch)
             lists.append(member.ranked(seen, deep))
             found = member.model.contributions(member.steps, member.fitted, seen, pairs, deep)
             causes.append({"relation": found, "name": member.model.name})
@@ -86,27 +93,29 @@ class Ensemble(Hybrid):
         )
 
     def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
-        cut, lists = (
-            Cut(self.settings.depth, "item_key", "similar_key"),
+        top_k, lists = (
+            TopK(self.settings.depth, "item_key", "similar_key"),
             self.members_neighbors(steps, fitted, data),
         )
-        shares = self._shares(steps, lists, cut, sources=False)
+        shares = self._shares(steps, lists, top_k, sources=False)
         merged = steps.view(
-            "merged", "models/ensemble/merged", shares=shares, cut=cut, members=len(lists), sources=False
+            "merged", "models/ensemble/merged", shares=shares, top_k=top_k, members=len(lists), sources=False
         )
         return with_together(
-            steps, steps.cut("nearest", merged, cut), Side(data.interactions, "item_key", "user_key")
+            steps,
+            steps.keep_best("nearest", merged, top_k),
+            SparseMatrix(data.interactions, "item_key", "user_key"),
         )
 
-    def predict(self, steps: Steps, fitted: Fitted, audience: Audience, pairs: Sql) -> Sql:
-        found = [predictions(member, member.sees(audience), pairs) for member in self.members(steps, fitted)]
+    def predict(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql) -> Sql:
+        found = [predictions(member, member.sees(batch), pairs) for member in self.members(steps, fitted)]
         members = [
             {"relation": each, "weight": weight}
             for each, weight in zip(found, self.weights, strict=True)
             if each
         ]
         if not members:
-            return super().predict(steps, fitted, audience, pairs)
+            return super().predict(steps, fitted, batch, pairs)
         return steps.view("predictions", "models/hybrids/predictions", members=members)
 
 

@@ -7,11 +7,14 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from sqlrec.dialects import Sql
-from sqlrec.models.base import Fitted
-from sqlrec.models.baseline import known_ratings
-from sqlrec.models.knn import Knn
-from sqlrec.models.knn_settings import KnnSettings, Recipe
-from sqlrec.models.neighbors import (
+from sqlrec.execution.product import Product, SparseMatrix, TopK
+from sqlrec.execution.steps import Derived, Steps
+from sqlrec.models.shared.baseline import known_ratings
+from sqlrec.models.shared.knn import Knn
+from sqlrec.models.shared.knn_settings import KnnSettings, Recipe
+from sqlrec.pipeline.interactions import Data, UserBatch
+from sqlrec.pipeline.model import Fitted
+from sqlrec.pipeline.neighbors import (
     Comparison,
     SimilaritySettings,
     among,
@@ -19,9 +22,6 @@ from sqlrec.models.neighbors import (
     item_neighbors,
     with_together,
 )
-from sqlrec.stages.interactions import Audience, Data
-from sqlrec.steps.base import Derived, Steps
-from sqlrec.steps.product import Cut, Product, Side
 
 ASYMMETRIC = ("confidence", "asymmetric-confidence", "asymmetric-cosine", "graph")
 # In front of the tables that the neighbours are worked out from, where they are a view.
@@ -64,17 +64,17 @@ class ItemKnn(Knn):
     def _comparison(
         self, steps: Steps, fitted: Fitted, recipe: Recipe, pairs: Sql | None = None
     ) -> Comparison:
-        links = self.rating_side(steps, fitted, recipe, fitted["ratings"], "item_key", "user_key")
+        links = self.rating_matrix(steps, fitted, recipe, fitted["ratings"], "item_key", "user_key")
         wanted = replace(links, relation=among(steps, links.relation, "item_key", pairs)) if pairs else links
         return Comparison(steps, wanted, links, fitted["population"], recipe.measure)
 
-    def product(self, steps: Steps, fitted: Fitted, audience: Audience) -> Product:
+    def product(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Product:
         self.require_product()
-        neighbors = Side(self._within_reach(steps, fitted, audience), "similar_key", "item_key", "score")
+        neighbors = SparseMatrix(self._within_reach(steps, fitted, batch), "similar_key", "item_key", "score")
         reduce = self.for_lists.aggregation
-        return Product(audience.side(), neighbors, "max" if reduce == "max" else "sum", scale=fitted["scale"])
+        return Product(batch.matrix(), neighbors, "max" if reduce == "max" else "sum", scale=fitted["scale"])
 
-    def _within_reach(self, steps: Steps, fitted: Fitted, audience: Audience) -> Sql:
+    def _within_reach(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Sql:
         """The neighbours. For one question, DuckDB would score far more of the view than the history needs."""
         reads = {
             name.removeprefix(UNSCORED): table
@@ -83,7 +83,7 @@ class ItemKnn(Knn):
         }
         if steps.has_data or not reads:
             return fitted["neighbors"]
-        reads["nearest"] = among(steps, reads["nearest"], "item_key", audience.history)
+        reads["nearest"] = among(steps, reads["nearest"], "item_key", batch.history)
         return steps.derived(
             "neighbors",
             "neighbors/scored",
@@ -93,15 +93,15 @@ class ItemKnn(Knn):
             counted=False,
         )
 
-    def rank(self, steps: Steps, fitted: Fitted, audience: Audience, cut: Cut) -> Sql:
+    def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Sql:
         if not self.for_lists.averages:
-            return super().rank(steps, fitted, audience, cut)
-        return self.means(steps, fitted, audience, self.for_lists).rank(fitted["neighbors"], cut)
+            return super().rank(steps, fitted, batch, top_k)
+        return self.means(steps, fitted, batch, self.for_lists).rank(fitted["neighbors"], top_k)
 
-    def contributions(self, steps: Steps, fitted: Fitted, audience: Audience, pairs: Sql, cut: Cut) -> Sql:
+    def contributions(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
         if not self.for_lists.averages:
-            return super().contributions(steps, fitted, audience, pairs, cut)
-        return self.means(steps, fitted, audience, self.for_lists).contributions(fitted["neighbors"], pairs)
+            return super().contributions(steps, fitted, batch, pairs, top_k)
+        return self.means(steps, fitted, batch, self.for_lists).contributions(fitted["neighbors"], pairs)
 
     def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
         measure = self.for_lists.measure
@@ -109,9 +109,9 @@ class ItemKnn(Knn):
             return self._neighbors(steps, fitted, data, replace(measure, reverse=False))
         return fitted["neighbors"]
 
-    def predict(self, steps: Steps, fitted: Fitted, audience: Audience, pairs: Sql) -> Sql:
+    def predict(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql) -> Sql:
         fitted, recipe = self.ready_to_predict(steps, fitted), self.for_ratings
-        means = self.means(steps, fitted, audience, recipe)
+        means = self.means(steps, fitted, batch, recipe)
         return self.predicted(means, self._comparison(steps, fitted, recipe, pairs), pairs)
 
 

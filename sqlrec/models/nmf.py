@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from sqlrec.dialects import Sql
-from sqlrec.models import factors
-from sqlrec.models.base import Fitted
+from sqlrec.execution.product import TopK
+from sqlrec.execution.steps import Steps
+from sqlrec.models.shared import factors
+from sqlrec.pipeline.interactions import Data, UserBatch
+from sqlrec.pipeline.model import Fitted
 from sqlrec.settings import setting
-from sqlrec.stages.interactions import Audience, Data
-from sqlrec.steps.base import Steps
-from sqlrec.steps.product import Cut
 
 MOST_BY_DEFAULT = 64
 
@@ -29,7 +29,7 @@ class Nmf(factors.FactorModel):
         self.check_engine(steps)
         import numpy as np
 
-        from sqlrec.models import solvers
+        from sqlrec.models.shared import solvers
 
         matrix = factors.fetch_matrix(steps, factors.utilities(steps, data.interactions))
         rank = factors.factor_count(self.settings.factors, MOST_BY_DEFAULT, matrix)
@@ -45,12 +45,12 @@ class Nmf(factors.FactorModel):
         }
         return Fitted(tables | factors.store_users(steps, histories, users), {"factors": items.shape[1]})
 
-    def user_factors(self, steps: Steps, fitted: Fitted, audience: Audience) -> Sql:
-        return factors.solved_users(steps, fitted, factors.utilities(steps, audience.history))
+    def user_factors(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Sql:
+        return factors.solved_users(steps, fitted, factors.utilities(steps, batch.history))
 
-    def contributions(self, steps: Steps, fitted: Fitted, audience: Audience, pairs: Sql, cut: Cut) -> Sql:
-        pulls = factors.utilities(steps, audience.history)
-        return self.explained(steps, fitted, audience, pairs, pulls, in_proportion=True)
+    def contributions(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
+        pulls = factors.utilities(steps, batch.history)
+        return self.explained(steps, fitted, batch, pairs, pulls, in_proportion=True)
 
 
 MODEL = Nmf

@@ -1,39 +1,30 @@
 """Best-sellers: the items with the most users. The baseline, and what fills short lists."""
 
 from sqlrec.dialects import Sql
-from sqlrec.models.base import Fitted, Model
-from sqlrec.stages.interactions import Audience, Data
-from sqlrec.steps.base import Steps
-from sqlrec.steps.product import Cut, Product, Side
-
-
-def rank_popular(steps: Steps, items: Sql, users: Sql, cut: Cut, with_unused: bool = False) -> Sql:
-    """Each user meets only the top of the chart, so the work does not grow with the catalogue.
-
-    `items` is (item_key, users, popularity), and in_catalog if unused ones count.
-    """
-    depths = steps.table("depths", "models/popular/depths", users=users, cut=cut)
-    leaders = steps.table(
-        "leaders", "models/popular/leaders", items=items, depths=depths, cut=cut, with_unused=with_unused
-    )
-    chart = Product(
-        Side(depths, "user_key", "level"), Side(leaders, "item_key", "level", "popularity"), "max"
-    )
-    return steps.top_k("ranked", chart, cut)
+from sqlrec.execution.product import TopK
+from sqlrec.execution.steps import Steps
+from sqlrec.pipeline.interactions import Data, UserBatch
+from sqlrec.pipeline.model import Fitted, Model
+from sqlrec.pipeline.popularity import rank_popular
 
 
 class Popular(Model):
     def fit(self, steps: Steps, data: Data) -> Fitted:
-        chart = steps.table(
-            "chart", "models/popular/chart", interactions=data.interactions, weighted=data.coding.weighted
+        popular_items = steps.table(
+            "popular_items",
+            "models/popular/popularity",
+            interactions=data.interactions,
+            weighted=data.encoding.weighted,
         )
-        return Fitted({"chart": chart})
+        return Fitted({"popular_items": popular_items})
 
-    def rank(self, steps: Steps, fitted: Fitted, audience: Audience, cut: Cut) -> Sql:
-        return rank_popular(steps, fitted["chart"], audience.users, cut)
+    def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Sql:
+        return rank_popular(steps, fitted["popular_items"], batch.users, top_k)
 
-    def contributions(self, steps: Steps, fitted: Fitted, audience: Audience, pairs: Sql, cut: Cut) -> Sql:
-        return steps.view("contributions", "models/popular/contributions", pairs=pairs, items=fitted["chart"])
+    def contributions(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
+        return steps.view(
+            "contributions", "models/popular/contributions", pairs=pairs, items=fitted["popular_items"]
+        )
 
 
 MODEL = Popular

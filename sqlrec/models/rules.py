@@ -6,15 +6,15 @@ from typing import Any
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.mining.lattice import Lattice
-from sqlrec.mining.levels import Apriori, only_value, threshold_of
-from sqlrec.mining.settings import HIGHEST_LIMIT, MOST_RESULTS, CountBy, RuleFilters, Search
-from sqlrec.mining.tables import transaction_unit
-from sqlrec.models.base import Fitted, Model
+from sqlrec.execution.product import Product, SparseMatrix, TopK
+from sqlrec.execution.steps import Steps
+from sqlrec.pipeline.interactions import Data, UserBatch
+from sqlrec.pipeline.mining.lattice import Lattice
+from sqlrec.pipeline.mining.levels import Apriori, only_value, threshold_of
+from sqlrec.pipeline.mining.settings import HIGHEST_LIMIT, MOST_RESULTS, CountBy, RuleFilters, Search
+from sqlrec.pipeline.mining.tables import transaction_unit
+from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.settings import setting
-from sqlrec.stages.interactions import Audience, Data
-from sqlrec.steps.base import Steps
-from sqlrec.steps.product import Cut, Product, Side
 
 log = logging.getLogger("sqlrec")
 
@@ -42,7 +42,7 @@ class RulesSettings:
 class AssociationRules(Model):
     Settings = RulesSettings
     settings: RulesSettings
-    via = "rule"
+    inner_key = "rule"
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
@@ -53,7 +53,7 @@ class AssociationRules(Model):
         own = self.settings
         unit = transaction_unit(steps, data.source, own.count_by)
         if unit == "baskets" and not data.by_baskets:
-            data = data.under(steps.within(unit), replace(data.coding.settings, count_by=unit))
+            data = data.under(steps.within(unit), replace(data.encoding.settings, count_by=unit))
         search = Search(own.min_support, own.min_count, own.max_length, max_itemsets=own.max_itemsets)
         if own.min_support or own.min_count:
             threshold = threshold_of(steps, data, own.min_support, own.min_count)
@@ -73,12 +73,14 @@ class AssociationRules(Model):
             )
         return Fitted({"rules": rules, "paths": paths}, {"longest": longest})
 
-    def product(self, steps: Steps, fitted: Fitted, audience: Audience) -> Product:
-        matches = Side(_matches(steps, fitted, audience), "user_key", "set_key")
-        return Product(matches, Side(fitted["rules"], "item_key", "antecedent_key", "confidence"), "max")
+    def product(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Product:
+        matches = SparseMatrix(_matches(steps, fitted, batch), "user_key", "set_key")
+        return Product(
+            matches, SparseMatrix(fitted["rules"], "item_key", "antecedent_key", "confidence"), "max"
+        )
 
-    def contributions(self, steps: Steps, fitted: Fitted, audience: Audience, pairs: Sql, cut: Cut) -> Sql:
-        matches = _matches(steps, fitted, audience)
+    def contributions(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
+        matches = _matches(steps, fitted, batch)
         return steps.view(
             "contributions", "models/rules/contributions", pairs=pairs, matches=matches, rules=fitted["rules"]
         )
@@ -100,11 +102,11 @@ def _affordable_threshold(steps: Steps, data: Data) -> Sql:
     return threshold
 
 
-def _matches(steps: Steps, fitted: Fitted, audience: Audience) -> Sql:
+def _matches(steps: Steps, fitted: Fitted, batch: UserBatch) -> Sql:
     return steps.table(
         "matches",
         "models/rules/matches",
-        history=audience.history,
+        history=batch.history,
         paths=fitted["paths"],
         longest=fitted.notes["longest"],
     )

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.models.base import Fitted, Model
-from sqlrec.models.neighbors import SimilaritySettings, with_together
+from sqlrec.execution.product import Product, SparseMatrix, TopK
+from sqlrec.execution.steps import Steps
+from sqlrec.pipeline.interactions import Data, UserBatch, heavy_units
+from sqlrec.pipeline.model import Fitted, Model
+from sqlrec.pipeline.neighbors import SimilaritySettings, with_together
 from sqlrec.settings import setting
-from sqlrec.stages.interactions import Audience, Data, heavy_units
-from sqlrec.steps.base import Steps
-from sqlrec.steps.product import Cut, Product, Side
 
 # A second hop goes through this many of each item's successors.
 HOP_WIDTH = 30
@@ -31,7 +31,7 @@ def successors(steps: Steps, data: Data, settings: SequenceSettings, stride: int
     # A basket has no order inside it, so users are followed even where baskets are counted.
     pairs, heavy = data.interactions, None
     if data.by_baskets:
-        everyone, most = data.everyone, data.coding.settings.max_history
+        everyone, most = data.everyone, data.encoding.settings.max_history
         pairs, heavy = everyone.history, heavy_units(steps, everyone.users, everyone.seen, most, "user")
     places = steps.table(
         "places", "models/sequence/places", pairs=pairs, heavy=heavy, window=settings.window, stride=stride
@@ -41,9 +41,14 @@ def successors(steps: Steps, data: Data, settings: SequenceSettings, stride: int
     reach = steps.view("reach", "models/sequence/reach", places=places, gaps=gaps)
     measure = SimilaritySettings("graph", from_power=settings.from_power, to_power=settings.to_power)
     shared = {"population": data.population, "settings": measure}
-    sizes = steps.table("sizes", "neighbors/sizes", side=Side(places, "item_key", "place"), **shared)
-    product = Product(Side(reach, "item_key", "place", "weight"), Side(places, "item_key", "place", "weight"))
-    best = steps.top_k("nearest", product, Cut(settings.k, "item_key", "similar_key", divisors=sizes))
+    sizes = steps.table(
+        "sizes", "neighbors/sizes", matrix=SparseMatrix(places, "item_key", "place"), **shared
+    )
+    product = Product(
+        SparseMatrix(reach, "item_key", "place", "weight"),
+        SparseMatrix(places, "item_key", "place", "weight"),
+    )
+    best = steps.top_k("nearest", product, TopK(settings.k, "item_key", "similar_key", divisors=sizes))
     scored = steps.table(
         "successors",
         "neighbors/scored",
@@ -63,9 +68,10 @@ def second_hop(steps: Steps, first: Sql, k: int) -> Sql:
     """(item_key, similar_key, score): the successors of successors, each item's best scoring 1."""
     leading = steps.table("leading", "models/sequence/leading", successors=first, width=HOP_WIDTH)
     product = Product(
-        Side(leading, "item_key", "similar_key", "score"), Side(leading, "similar_key", "item_key", "score")
+        SparseMatrix(leading, "item_key", "similar_key", "score"),
+        SparseMatrix(leading, "similar_key", "item_key", "score"),
     )
-    reached = steps.top_k("reached", product, Cut(k, "item_key", "similar_key", not_self=True))
+    reached = steps.top_k("reached", product, TopK(k, "item_key", "similar_key", not_self=True))
     return steps.view("onward", "models/sequence/onward", reached=reached)
 
 
@@ -74,23 +80,25 @@ class Sequence(Model):
     settings: SequenceSettings
 
     def fit(self, steps: Steps, data: Data) -> Fitted:
-        if not (data.coding.shape.time and data.coding.shape.user):
+        if not (data.encoding.shape.time and data.encoding.shape.user):
             raise SqlrecError(
                 f"{self.name} needs events with users and times. Name them with --user-column and --time-column."
             )
         return Fitted({"successors": successors(steps, data, self.settings)})
 
-    def product(self, steps: Steps, fitted: Fitted, audience: Audience) -> Product:
+    def product(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Product:
         latest = steps.view(
-            "latest", "models/sequence/latest", history=audience.history, decay=self.settings.decay
+            "latest", "models/sequence/latest", history=batch.history, decay=self.settings.decay
         )
         return Product(
-            Side(latest, "user_key", "item_key", "weight"),
-            Side(fitted["successors"], "similar_key", "item_key", "score"),
+            SparseMatrix(latest, "user_key", "item_key", "weight"),
+            SparseMatrix(fitted["successors"], "similar_key", "item_key", "score"),
         )
 
     def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
-        return with_together(steps, fitted["successors"], Side(data.interactions, "item_key", "user_key"))
+        return with_together(
+            steps, fitted["successors"], SparseMatrix(data.interactions, "item_key", "user_key")
+        )
 
 
 MODEL = Sequence

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlrec.models.knn_settings import Neighborhood
+from sqlrec.models.shared.knn_settings import Neighborhood
 from sqlrec.models.user_knn import COMMUNITY_GRAPH, CommunityGraph, UserKnn, UserKnnSettings
 from sqlrec.settings import setting
 

@@ -8,15 +8,15 @@ from typing import Any, Literal
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.models.base import Fitted
-from sqlrec.models.hybrids import Hybrid, Member, predictions
-from sqlrec.models.neighbors import with_together
-from sqlrec.models.properties import DIALECTS, PropertySettings, choose_properties
+from sqlrec.execution.product import SparseMatrix, TopK
+from sqlrec.execution.steps import Steps
+from sqlrec.models.shared.hybrids import Hybrid, Member, predictions
+from sqlrec.models.shared.properties import DIALECTS, PropertySettings, choose_properties
+from sqlrec.pipeline.dates import seconds_of
+from sqlrec.pipeline.interactions import Data, UserBatch
+from sqlrec.pipeline.model import Fitted
+from sqlrec.pipeline.neighbors import with_together
 from sqlrec.settings import setting
-from sqlrec.stages.dates import seconds_of
-from sqlrec.stages.interactions import Audience, Data
-from sqlrec.steps.base import Steps
-from sqlrec.steps.product import Cut, Side
 
 log = logging.getLogger("sqlrec")
 
@@ -59,7 +59,7 @@ class Switch(Hybrid):
             )
 
     def fit(self, steps: Steps, data: Data) -> Fitted:
-        if self.settings.by != "history" and not data.coding.shape.time:
+        if self.settings.by != "history" and not data.encoding.shape.time:
             raise SqlrecError(
                 f"by = {self.settings.by} needs the events' times. Name them with --time-column."
             )
@@ -78,14 +78,14 @@ class Switch(Hybrid):
         return self.fit_members(steps, data, names, thresholds=thresholds)
 
     def _groups(
-        self, steps: Steps, fitted: Fitted, audience: Audience
-    ) -> Iterator[tuple[Member, Audience, Sql]]:
+        self, steps: Steps, fitted: Fitted, batch: UserBatch
+    ) -> Iterator[tuple[Member, UserBatch, Sql]]:
         """Each member, with the users who are its own, and their keys."""
-        events = audience.events and audience.coding.in_effect(steps, audience.events)
+        events = batch.events and batch.encoding.in_effect(steps, batch.events)
         choices = steps.table(
             "choices",
             "models/switch/choices",
-            audience=audience,
+            batch=batch,
             events=events,
             by=self.settings.by,
             thresholds=fitted.notes["thresholds"],
@@ -94,19 +94,21 @@ class Switch(Hybrid):
             chosen = member.steps.view(
                 "chosen", "models/switch/chosen", choices=choices, member=member.number
             )
-            own = member.sees(replace(audience, users=_of_users(member.steps, audience.users, chosen)))
+            own = member.sees(replace(batch, users=_of_users(member.steps, batch.users, chosen)))
             seen, history = (_of_users(member.steps, each, chosen) for each in (own.seen, own.history))
             yield member, replace(own, seen=seen, history=history), chosen
 
-    def rank(self, steps: Steps, fitted: Fitted, audience: Audience, cut: Cut) -> Sql:
-        lists = [member.ranked(own, cut) for member, own, _ in self._groups(steps, fitted, audience)]
+    def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Sql:
+        lists = [member.ranked(own, top_k) for member, own, _ in self._groups(steps, fitted, batch)]
         columns = [Sql(name) for name in ("user_key", "item_key", "rank", "score", "source")]
         return steps.table("ranked", "models/switch/together", parts=lists, columns=columns)
 
-    def contributions(self, steps: Steps, fitted: Fitted, audience: Audience, pairs: Sql, cut: Cut) -> Sql:
+    def contributions(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
         parts = [
-            member.model.contributions(member.steps, member.fitted, own, _of_users(steps, pairs, chosen), cut)
-            for member, own, chosen in self._groups(steps, fitted, audience)
+            member.model.contributions(
+                member.steps, member.fitted, own, _of_users(steps, pairs, chosen), top_k
+            )
+            for member, own, chosen in self._groups(steps, fitted, batch)
         ]
         columns = [
             Sql(name) for name in ("user_key", "item_key", "kind", "because_key", "label", "contribution")
@@ -117,15 +119,15 @@ class Switch(Hybrid):
         nearest = steps.table(
             "nearest", "models/switch/neighbors", lists=self.members_neighbors(steps, fitted, data)
         )
-        return with_together(steps, nearest, Side(data.interactions, "item_key", "user_key"))
+        return with_together(steps, nearest, SparseMatrix(data.interactions, "item_key", "user_key"))
 
-    def predict(self, steps: Steps, fitted: Fitted, audience: Audience, pairs: Sql) -> Sql:
+    def predict(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql) -> Sql:
         found = [
             predictions(member, own, _of_users(steps, pairs, chosen))
-            for member, own, chosen in self._groups(steps, fitted, audience)
+            for member, own, chosen in self._groups(steps, fitted, batch)
         ]
         if not any(found):
-            return super().predict(steps, fitted, audience, pairs)
+            return super().predict(steps, fitted, batch, pairs)
         members = [{"relation": each, "weight": 1.0} for each in found if each]
         return steps.view("predictions", "models/hybrids/predictions", members=members)
 

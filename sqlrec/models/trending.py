@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from sqlrec.errors import SqlrecError
-from sqlrec.models.base import Fitted
+from sqlrec.execution.steps import Steps
 from sqlrec.models.popular import Popular
+from sqlrec.pipeline.interactions import Data
+from sqlrec.pipeline.model import Fitted
 from sqlrec.settings import setting
-from sqlrec.stages.interactions import Data
-from sqlrec.steps.base import Steps
 
 
 @dataclass(frozen=True)
@@ -20,16 +20,16 @@ class Trending(Popular):
     settings: TrendingSettings
 
     def fit(self, steps: Steps, data: Data) -> Fitted:
-        if not data.coding.shape.time:
+        if not data.encoding.shape.time:
             raise SqlrecError(f"{self.name} needs events with times. Name the column with --time-column.")
-        chart = steps.table(
-            "chart",
-            "models/trending/chart",
+        popular_items = steps.table(
+            "popular_items",
+            "models/trending/popularity",
             interactions=data.interactions,
-            facts=data.coding.facts,
+            facts=data.encoding.facts,
             days=self.settings.trend_days,
         )
-        return Fitted({"chart": chart})
+        return Fitted({"popular_items": popular_items})
 
 
 MODEL = Trending

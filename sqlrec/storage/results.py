@@ -5,11 +5,12 @@ from contextlib import contextmanager
 from itertools import accumulate
 from typing import Any
 
+from sqlrec.config import Experiment
 from sqlrec.dialects import Dialect, Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.stages.lists import Lists, labelled
-from sqlrec.steps.inline import Inline
-from sqlrec.storage.built import FITTED, Built, built_models
+from sqlrec.execution.inline import Inline
+from sqlrec.pipeline.lists import Lists, labelled
+from sqlrec.storage.record import FITTED, ModelRecord
 from sqlrec.storage.store import Store
 from sqlrec.templates import render
 
@@ -28,17 +29,17 @@ def replacing(store: Store) -> Iterator[None]:
     """After the block has changed the models, bring the results in line and drop the tables that none uses."""
     before = _tables_in_use(store)
     yield
-    models = built_models(store)
+    models = store.state.models
     if models:
         state, engine = store.state, store.engine
         found = selects(
-            engine.dialect, models, state["default_model"], state.get("experiment"), engine.published_in_view
+            engine.dialect, models, state.default_model or "", state.experiment, engine.published_in_view
         )
         views = ["cooccurrence"]
         if not engine.in_process:
             _check_id_types(store, models)
             # There results are tables, and these two are too large to write twice.
-            store.put_table(DEFAULT, engine.render("results/default_model", model=state["default_model"]))
+            store.put_table(DEFAULT, engine.render("results/default_model", model=state.default_model or ""))
             for name in ("similar_items", "similar_users"):
                 every, default = engine.published_in_view(f"all_{name}"), engine.published_in_view(DEFAULT)
                 found[name] = engine.render("results/of_default_model", every=every, default=default)
@@ -59,7 +60,7 @@ def publishing(store: Store) -> Iterator[None]:
         yield
 
 
-def _check_id_types(store: Store, models: Mapping[str, Built]) -> None:
+def _check_id_types(store: Store, models: Mapping[str, ModelRecord]) -> None:
     """One table holds every model's rows, and a source's types can change between builds."""
     engine = store.engine
     for node in ("user", "item") if len(models) > 1 else ():
@@ -73,23 +74,23 @@ def _check_id_types(store: Store, models: Mapping[str, Built]) -> None:
 
 
 def _tables_in_use(store: Store) -> set[str]:
-    return {name for record in built_models(store).values() for name in record.tables.values()}
+    return {name for record in store.state.models.values() for name in record.tables.values()}
 
 
-def arm_limits(experiment: Mapping[str, Any] | None) -> dict[str, Any] | None:
+def arm_limits(experiment: Experiment | None) -> dict[str, Any] | None:
     """An experiment with each arm's upper limit, which a user's hash must be under."""
     if not experiment:
         return None
-    shares = list(accumulate(experiment["arms"].values()))
+    shares = list(accumulate(experiment.arms.values()))
     limits = [round(2**32 * share / shares[-1]) for share in shares]
-    return {"name": experiment["name"], "limits": dict(zip(experiment["arms"], limits, strict=True))}
+    return {"name": experiment.name, "limits": dict(zip(experiment.arms, limits, strict=True))}
 
 
 def selects(
     dialect: Dialect,
-    models: Mapping[str, Built],
+    models: Mapping[str, ModelRecord],
     default: str,
-    experiment: Mapping[str, Any] | None,
+    experiment: Experiment | None,
     find: Callable[[str], Sql],
 ) -> dict[str, Sql]:
     """The SELECT behind each result. `find` gives the relation for one of a model's table names."""

@@ -1,41 +1,38 @@
 """What sqlrec keeps in a database: its state, and the tables that it has published."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from sqlrec.dialects import Sql
-from sqlrec.engines.base import STATE_TABLE, Engine
-from sqlrec.engines.duckdb_file import COPY_TABLE
+from sqlrec.engines.duckdb.file import COPY_TABLE
 from sqlrec.errors import SqlrecError
-
-# In format 1, none of a model's tables is a view. Such a file needs no migration.
-FORMAT_VERSION = 2
+from sqlrec.execution.engine import STATE_TABLE, Engine
+from sqlrec.storage.state import FORMAT_VERSION, State
 
 
 class Store:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
-        #: Remembered values, as JSON can hold them. Change them inside `publishing`.
-        self.state: dict[str, Any] = {}
+        #: Change it inside `publishing`.
+        self.state = State()
         self._objects: dict[str, bool] = {}
         self.refresh()
 
     def refresh(self) -> None:
         """Read the state again, since another process or connection may have published."""
         self._objects = self.engine.objects()
-        self.state = {}
+        rows = {}
         if STATE_TABLE in self._objects:
             self._claim(STATE_TABLE)
             entries = self.engine.rows(self.engine.all_rows(self.engine.published(STATE_TABLE)))
-            self.state = {entry["name"]: json.loads(entry["value"]) for entry in entries.records()}
-        version = self.state.setdefault("format_version", FORMAT_VERSION)
+            rows = {entry["name"]: entry["value"] for entry in entries.records()}
+        version = int(rows.get("format_version", FORMAT_VERSION))
         if version > FORMAT_VERSION:
             raise SqlrecError(
                 f"{self.engine.label} has format version {version}, and this sqlrec reads up to "
                 f"{FORMAT_VERSION}. Upgrade sqlrec to open it."
             )
+        self.state = State.from_rows(rows)
 
     def table(self, name: str) -> Sql | None:
         """A table or view that sqlrec has published, if there is one."""
@@ -55,8 +52,9 @@ class Store:
         """Publish the block's tables and the state together, or nothing."""
         try:
             with self.engine.transaction():
+                self.state.format_version = FORMAT_VERSION
                 yield
-                entries = {name: json.dumps(value) for name, value in self.state.items()}
+                entries = self.state.as_rows()
                 self.put_table(STATE_TABLE, self.engine.render("store/state", entries=entries))
         except BaseException:
             self._forget_unpublished()
@@ -67,7 +65,7 @@ class Store:
             self.refresh()
         except SqlrecError:
             # The connection is gone, and the error that ended the block says why.
-            self._objects, self.state = {}, {}
+            self._objects, self.state = {}, State()
 
     def put_table(self, name: str, select: str) -> None:
         self._claim(name)

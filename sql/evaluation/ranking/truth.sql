@@ -2,18 +2,18 @@
 select
     pairs.user_key,
     pairs.item_key,
-    items.is_known{{ ' and allowed.item_key is not null' if cut.allowed else '' }} as reachable
+    items.is_known{{ ' and allowed.item_key is not null' if top_k.allowed else '' }} as reachable
 from {{ pairs }} as pairs
 join {{ items }} as items on items.item_key = pairs.item_key
-{% if cut.allowed %}
-left join {{ cut.allowed }} as allowed on allowed.item_key = pairs.item_key
+{% if top_k.allowed %}
+left join {{ top_k.allowed }} as allowed on allowed.item_key = pairs.item_key
 {% endif %}
 where pairs.liked
-{% if cut.excluded %}
+{% if top_k.excluded %}
     -- No list may repeat these, so none is blamed for missing them.
     and not exists (
         select 1
-        from {{ cut.excluded }} as excluded
+        from {{ top_k.excluded }} as excluded
         where excluded.user_key = pairs.user_key and excluded.item_key = pairs.item_key
     )
 {% endif %}

@@ -1,11 +1,12 @@
-{% from 'macros/blend.sql' import shaped, via %}
+{% from 'macros/blend.sql' import shaped, inner_key %}
 -- The blend: what a history item adds to another item's score. One row per view and pair.
+-- via_key is the product's inner key, under the name that every released database stores it by.
 {% for view, terms in by_view %}
 {{ 'union all' if not loop.first else '' }}
 select via_key, item_key, weight
 from (
     select
-        {{ via(view, 'links.item_key') }} as via_key,
+        {{ inner_key(view, 'links.item_key') }} as via_key,
         links.similar_key as item_key,
         boosts.boost * (
 {% for term, weight in terms %}

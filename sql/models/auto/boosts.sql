@@ -2,8 +2,8 @@
 select
     item_key,
     exp(greatest(-8, least(8, {{ 0.0 }}
-{% for trait, power in boosts %}
-        + {{ power }} * {{ trait }}
+{% for feature, power in boosts %}
+        + {{ power }} * {{ feature }}
 {% endfor %}
     ))) as boost
-from {{ traits }} as traits
+from {{ item_features }} as item_features

@@ -20,7 +20,7 @@ causes as (
     select user_key, item_key, kind, cause_key, contribution
     from routed
     where kind <> 'stranger'
-{% for route, people in tastes.people if route == 'similar_users' %}
+{% for route, people in user_features.people if route == 'similar_users' %}
     union all
     -- A stranger is never named. Their part goes to the items that made them similar.
     select
@@ -28,12 +28,12 @@ causes as (
         routed.item_key,
         'item',
         histories.item_key,
-        routed.contribution * histories.as_all * holdings.likeness / people.score
+        routed.contribution * histories.as_all * user_item_weights.likeness / people.score
     from routed
     join {{ people }} as people on people.user_key = routed.user_key and people.similar_key = routed.cause_key
-    join {{ tastes.histories }} as histories on histories.user_key = routed.user_key
-    join {{ tables.holdings }} as holdings
-        on holdings.user_key = routed.cause_key and holdings.item_key = histories.item_key
+    join {{ user_features.histories }} as histories on histories.user_key = routed.user_key
+    join {{ tables.user_item_weights }} as user_item_weights
+        on user_item_weights.user_key = routed.cause_key and user_item_weights.item_key = histories.item_key
     where routed.kind = 'stranger'
 {% endfor %}
 )

@@ -29,11 +29,11 @@ from_items as (
 ){% for route, relation in people %},
 
 from_{{ route }} as (
-    select candidates.user_key, candidates.item_key, sum({{ on_grid('people.score * holdings.weight') }}) as total
+    select candidates.user_key, candidates.item_key, sum({{ on_grid('people.score * user_item_weights.weight') }}) as total
     from candidates
     join {{ relation }} as people on people.user_key = candidates.user_key
-    join {{ tables.holdings }} as holdings
-        on holdings.user_key = people.similar_key and holdings.item_key = candidates.item_key
+    join {{ tables.user_item_weights }} as user_item_weights
+        on user_item_weights.user_key = people.similar_key and user_item_weights.item_key = candidates.item_key
     group by candidates.user_key, candidates.item_key
 ){% endfor %}
 
@@ -46,21 +46,21 @@ select
 {% for route, _ in people %}
     coalesce(from_{{ route }}.total, 0) as {{ route }}_term,
 {% endfor %}
-{% if 'chart' in tables %}
-    coalesce(chart.weight, 0) as trending_term,
+{% if 'popular_items' in tables %}
+    coalesce(popular_items.weight, 0) as trending_term,
 {% endif %}
-{% for trait in traits %}
-    traits.{{ trait }},
+{% for feature in item_features %}
+    item_features.{{ feature }},
 {% endfor %}
     candidates.hit
 from candidates
-join {{ tables.traits }} as traits on traits.item_key = candidates.item_key
+join {{ tables.item_features }} as item_features on item_features.item_key = candidates.item_key
 left join from_items on from_items.user_key = candidates.user_key and from_items.item_key = candidates.item_key
 {% for route, _ in people %}
 left join from_{{ route }}
     on from_{{ route }}.user_key = candidates.user_key and from_{{ route }}.item_key = candidates.item_key
 {% endfor %}
-{% if 'chart' in tables %}
-left join {{ tables.chart }} as chart on chart.item_key = candidates.item_key
+{% if 'popular_items' in tables %}
+left join {{ tables.popular_items }} as popular_items on popular_items.item_key = candidates.item_key
 {% endif %}
 order by candidates.user_key, candidates.item_key

@@ -11,6 +11,6 @@ with merged as (
 {% endfor %}
 )
 
-select merged.*, exp(-0.4 * traits.popularity) as rarity
+select merged.*, exp(-0.4 * item_features.popularity) as rarity
 from merged
-join {{ traits }} as traits on traits.item_key = merged.item_key
+join {{ item_features }} as item_features on item_features.item_key = merged.item_key

@@ -1,16 +1,16 @@
-{% from 'macros/blend.sql' import via %}
--- The right side of the blend: what each via adds to an item's score. One row per via and item.
-select via_key, item_key, weight
+{% from 'macros/blend.sql' import inner_key %}
+-- The right side of the blend: what each inner key adds to an item's score. One row per inner key and item.
+select via_key as inner_key, item_key, weight
 from {{ tables.blended }} as blended
 {% for route in ['similar_users', 'friends'] if route in weights %}
 union all
-select {{ via(route, 'holdings.user_key') }}, holdings.item_key, {{ weights[route] }} * holdings.weight * boosts.boost
-from {{ tables.holdings }} as holdings
-join {{ tables.boosts }} as boosts on boosts.item_key = holdings.item_key
+select {{ inner_key(route, 'user_item_weights.user_key') }}, user_item_weights.item_key, {{ weights[route] }} * user_item_weights.weight * boosts.boost
+from {{ tables.user_item_weights }} as user_item_weights
+join {{ tables.boosts }} as boosts on boosts.item_key = user_item_weights.item_key
 {% endfor %}
 {% if 'trending' in weights %}
 union all
-select {{ via('trending', 0) }}, chart.item_key, {{ weights.trending }} * chart.weight * boosts.boost
-from {{ tables.chart }} as chart
-join {{ tables.boosts }} as boosts on boosts.item_key = chart.item_key
+select {{ inner_key('trending', 0) }}, popular_items.item_key, {{ weights.trending }} * popular_items.weight * boosts.boost
+from {{ tables.popular_items }} as popular_items
+join {{ tables.boosts }} as boosts on boosts.item_key = popular_items.item_key
 {% endif %}

@@ -1,7 +1,7 @@
 -- Add up the members' shares. One row per pair that any of them lists.
 select
-    {{ cut.row }},
-    {{ cut.col }},
+    {{ top_k.row }},
+    {{ top_k.col }},
 {% if sources %}
     -- The source is the member that gave the most, and the earlier of two that tie.
     case max(share)
@@ -12,4 +12,4 @@ select
 {% endif %}
     sum(share) as score
 from {{ shares }} as shares
-group by {{ cut.row }}, {{ cut.col }}
+group by {{ top_k.row }}, {{ top_k.col }}

@@ -4,8 +4,8 @@
 {% for member in members %}
 {{ 'union all' if not loop.first else '' }}
 select
-    {{ cut.row }},
-    {{ cut.col }},
+    {{ top_k.row }},
+    {{ top_k.col }},
     {{ loop.index }} as member,
 {% if sources %}
     source,
@@ -21,14 +21,14 @@ from (
 {% else %}
         -- The common scale runs from 0, or from the lowest score if that is negative, to the best score.
         coalesce(
-            (score - least(0, min(score) over (partition by {{ cut.row }})))
-                / nullif(max(score) over (partition by {{ cut.row }}) - least(0, min(score) over (partition by {{ cut.row }})), 0),
+            (score - least(0, min(score) over (partition by {{ top_k.row }})))
+                / nullif(max(score) over (partition by {{ top_k.row }}) - least(0, min(score) over (partition by {{ top_k.row }})), 0),
             1
         ) as worth
 {% endif %}
     from {{ member.ranked }} as ranked
-{% if cut.k %}
-    where rank <= {{ cut.k }}
+{% if top_k.k %}
+    where rank <= {{ top_k.k }}
 {% endif %}
 ) as valued
 {% endfor %}

@@ -1,18 +1,18 @@
 -- How far down the best-sellers each user may have to look: 2^level, at least k plus what they must skip.
 -- One row per user.
 with skipped as (
-    select users.user_key, {{ 'count(excluded.item_key)' if cut.excluded else 0 }} as items
+    select users.user_key, {{ 'count(excluded.item_key)' if top_k.excluded else 0 }} as items
     from {{ users }} as users
-{% if cut.excluded %}
-    left join {{ cut.excluded }} as excluded on excluded.user_key = users.user_key
+{% if top_k.excluded %}
+    left join {{ top_k.excluded }} as excluded on excluded.user_key = users.user_key
     group by users.user_key
 {% endif %}
 )
 
 select
     user_key,
-{% if cut.k and not cut.only %}
-    cast(ceil(ln(cast({{ cut.k }} + items as {{ double }})) / ln({{ 2.0 }}) + 1e-9) as integer) as level
+{% if top_k.k and not top_k.only %}
+    cast(ceil(ln(cast({{ top_k.k }} + items as {{ double }})) / ln({{ 2.0 }}) + 1e-9) as integer) as level
 {% else %}
     31 as level
 {% endif %}

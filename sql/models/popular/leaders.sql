@@ -5,11 +5,11 @@ with eligible as (
         items.item_key,
         -- A catalogue item with no users yet comes after all that have some.
         greatest(items.popularity, 1e-9) as popularity,
-        {{ 'allowed.boost' if cut.boosted else 1 }} as boost,
-        {{ 'allowed.category' if cut.per_category else 'cast(null as integer)' }} as category
+        {{ 'allowed.boost' if top_k.boosted else 1 }} as boost,
+        {{ 'allowed.category' if top_k.per_category else 'cast(null as integer)' }} as category
     from {{ items }} as items
-{% if cut.allowed %}
-    join {{ cut.allowed }} as allowed on allowed.item_key = items.item_key
+{% if top_k.allowed %}
+    join {{ top_k.allowed }} as allowed on allowed.item_key = items.item_key
 {% endif %}
     where items.users > 0{{ ' or items.in_catalog' if with_unused else '' }}
 ),
@@ -19,7 +19,7 @@ placed as (
     select
         item_key,
         popularity,
-{% if cut.per_category %}
+{% if top_k.per_category %}
         category,
         row_number() over (partition by category {{ order }}) as in_category,
 {% endif %}
@@ -27,7 +27,7 @@ placed as (
     from eligible
 ),
 
-{% if cut.per_category %}
+{% if top_k.per_category %}
 -- With a cap on categories, a list may need the leaders of each leading category.
 led as (
     select placed.*, min(place) over (partition by category) as leader
@@ -46,4 +46,4 @@ levels as (
 
 select levels.level, placed.item_key, placed.popularity
 from levels
-join {{ 'spread as placed' if cut.per_category else 'placed' }} on placed.place <= pow(2, levels.level)
+join {{ 'spread as placed' if top_k.per_category else 'placed' }} on placed.place <= pow(2, levels.level)

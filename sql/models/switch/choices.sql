@@ -5,22 +5,22 @@ with measured as (
         users.user_key,
 {% if by == 'history' %}
         count(seen.item_key) as measure
-    from {{ audience.users }} as users
-    left join {{ audience.seen }} as seen on seen.user_key = users.user_key
+    from {{ batch.users }} as users
+    left join {{ batch.seen }} as seen on seen.user_key = users.user_key
     group by users.user_key
 {% elif by == 'date' %}
         facts.latest as measure
-    from {{ audience.users }} as users
-    cross join {{ audience.coding.facts }} as facts
+    from {{ batch.users }} as users
+    cross join {{ batch.encoding.facts }} as facts
 {% elif events %}
         coalesce(max(facts.latest) - {{ 'min' if by == 'days-since-first' else 'max' }}({{ seconds('events.timestamp') }}), 0) / 86400 as measure
-    from {{ audience.users }} as users
-    cross join {{ audience.coding.facts }} as facts
+    from {{ batch.users }} as users
+    cross join {{ batch.encoding.facts }} as facts
     left join {{ events }} as events on events.user_id = users.user_id
     group by users.user_key
 {% else %}
         0 as measure
-    from {{ audience.users }} as users
+    from {{ batch.users }} as users
 {% endif %}
 )
 

@@ -6,15 +6,15 @@ from typing import Any
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.models.auto.blend import blend, blend_product, fit_signals, tastes_for_scoring, views_of
+from sqlrec.execution.product import Product, SparseMatrix, TopK
+from sqlrec.execution.steps import Steps
+from sqlrec.models.auto.blend import blend, blend_product, features_for_scoring, fit_signals, views_of
 from sqlrec.models.auto.settings import FIXED_BOOSTS, FIXED_WEIGHTS, TRENDS, AutoSettings, supported
 from sqlrec.models.auto.survey import Survey, survey
-from sqlrec.models.base import FALLBACK_NEIGHBORS, Fitted, Model, changed
-from sqlrec.models.neighbors import with_together
-from sqlrec.models.popular import rank_popular
-from sqlrec.stages.interactions import Audience, Data
-from sqlrec.steps.base import Steps
-from sqlrec.steps.product import Cut, Product, Side
+from sqlrec.pipeline.interactions import Data, UserBatch
+from sqlrec.pipeline.model import FALLBACK_NEIGHBORS, Fitted, Model, changed
+from sqlrec.pipeline.neighbors import with_together
+from sqlrec.pipeline.popularity import rank_popular
 
 log = logging.getLogger("sqlrec")
 
@@ -68,7 +68,7 @@ class Auto(Model):
         return found.choice(outcome.best.settings, self)
 
     def _within_reach(self, settings: AutoSettings, found: Survey) -> AutoSettings:
-        """`settings` with only the terms and traits that can be worked out here."""
+        """`settings` with only the terms and features that can be worked out here."""
         if lost := sorted(name for name in settings.weights if not supported({name: 1}, found.parts)):
             log.info("%s leaves out %s, which it cannot work out here.", self.name, ", ".join(lost))
         if not settings.weights:
@@ -79,40 +79,45 @@ class Auto(Model):
                 f"The weights of {self.name} need a term that goes from item to item, such as graph."
             )
         days = found.trend_days and (settings.trend_days or found.trend_days)
-        boosts = {trait: power for trait, power in settings.boosts.items() if days or trait not in TRENDS}
+        boosts = {
+            feature: power for feature, power in settings.boosts.items() if days or feature not in TRENDS
+        }
         return replace(settings, weights=weights, boosts=boosts, trend_days=days)
 
-    def product(self, steps: Steps, fitted: Fitted, audience: Audience) -> Product:
+    def product(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Product:
         used = AutoSettings(**fitted.notes["used"])
-        tastes = tastes_for_scoring(steps, fitted.tables, used, audience)
-        return blend_product(steps, fitted.tables, used, tastes)
+        user_features = features_for_scoring(steps, fitted.tables, used, batch)
+        return blend_product(steps, fitted.tables, used, user_features)
 
-    def rank(self, steps: Steps, fitted: Fitted, audience: Audience, cut: Cut) -> Sql:
+    def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Sql:
         if AutoSettings(**fitted.notes["used"]).as_popular:
-            return rank_popular(steps, audience.coding.items, audience.users, cut)
-        return super().rank(steps, fitted, audience, cut)
+            return rank_popular(steps, batch.encoding.items, batch.users, top_k)
+        return super().rank(steps, fitted, batch, top_k)
 
-    def contributions(self, steps: Steps, fitted: Fitted, audience: Audience, pairs: Sql, cut: Cut) -> Sql:
+    def contributions(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
         used = AutoSettings(**fitted.notes["used"])
         if used.as_popular:
             return steps.view(
-                "causes", "models/popular/contributions", pairs=pairs, items=audience.coding.items
+                "causes", "models/popular/contributions", pairs=pairs, items=batch.encoding.items
             )
-        tastes = tastes_for_scoring(steps, fitted.tables, used, audience)
-        product = blend_product(steps, fitted.tables, used, tastes)
-        terms = steps.view("terms", "lists/contributions", product=product, pairs=pairs, kind="via")
-        return steps.view("causes", "models/auto/causes", terms=terms, tastes=tastes, tables=fitted.tables)
+        user_features = features_for_scoring(steps, fitted.tables, used, batch)
+        product = blend_product(steps, fitted.tables, used, user_features)
+        terms = steps.view("terms", "lists/contributions", product=product, pairs=pairs, kind="inner_key")
+        return steps.view(
+            "causes", "models/auto/causes", terms=terms, user_features=user_features, tables=fitted.tables
+        )
 
     def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
         views = views_of(fitted.notes["used"]["weights"])
         singles = steps.view("single_items", "models/auto/single_items", items=data.items, views=views)
         product = Product(
-            Side(singles, "item_key", "via_key"), Side(fitted["blended"], "item_key", "via_key", "weight")
+            SparseMatrix(singles, "item_key", "inner_key"),
+            SparseMatrix(fitted["blended"], "item_key", "via_key", "weight"),
         )
         best = steps.top_k(
-            "similar", product, Cut(FALLBACK_NEIGHBORS, "item_key", "similar_key", not_self=True)
+            "similar", product, TopK(FALLBACK_NEIGHBORS, "item_key", "similar_key", not_self=True)
         )
-        return with_together(steps, best, Side(data.interactions, "item_key", "user_key"))
+        return with_together(steps, best, SparseMatrix(data.interactions, "item_key", "user_key"))
 
     def describe(self) -> dict[str, Any]:
         usual = asdict(AutoSettings()) | {"occasions": True}

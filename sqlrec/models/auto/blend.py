@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from typing import cast
 
 from sqlrec.dialects import Sql
+from sqlrec.execution.product import Product, SparseMatrix, TopK
+from sqlrec.execution.steps import Steps
 from sqlrec.models.auto.settings import OTHER_SIGNALS, TERMS, TRENDS, VIEWS, AutoSettings
-from sqlrec.models.base import Model
 from sqlrec.models.content import Content
 from sqlrec.models.ease import EaseSettings, ease_weights, graph_neighbors, sampling_stride
-from sqlrec.models.neighbors import SimilaritySettings
 from sqlrec.models.sequence import SequenceSettings, second_hop, successors
-from sqlrec.stages.interactions import Audience, Data
-from sqlrec.steps.base import Steps
-from sqlrec.steps.product import Cut, Product, Side
+from sqlrec.pipeline.interactions import Data, UserBatch
+from sqlrec.pipeline.model import Model
+from sqlrec.pipeline.neighbors import SimilaritySettings
 
 NEIGHBORS = 100
 # Small catalogues keep more of ease's weights, up to three times as many.
@@ -23,7 +23,7 @@ INTERACTIONS_PER_EASE_ITEM = 10
 LEAST_EASE_ITEMS = 3_000
 ONWARD_NEIGHBORS = 60
 SIMILAR_USERS = 60
-CHART_LENGTH = 200
+TRENDING_ITEMS = 200
 SEQUENCE_INTERACTIONS = 3_000_000
 # A habit fades this many times more slowly than a trend.
 HABIT_PER_TREND = 8
@@ -34,15 +34,15 @@ Tables = dict[str, Sql]
 def fit_signals(
     steps: Steps, data: Data, settings: AutoSettings, names: Iterable[str], resolve: Callable[..., Model]
 ) -> Tables:
-    """The tables that the terms in `names` read: traits and links, and perhaps holdings, users and chart."""
+    """The tables that the terms in `names` read: features and links, and perhaps holdings, users and chart."""
     signals = {TERMS[name].signal for name in names}
     days = settings.trend_days
-    traits = steps.table(
-        "traits",
-        "models/auto/traits",
+    item_features = steps.table(
+        "item_features",
+        "models/auto/item_features",
         items=data.items,
         interactions=data.interactions,
-        facts=data.coding.facts,
+        facts=data.encoding.facts,
         trends={name: days * multiple for name, multiple in TRENDS.items()} if days else {},
     )
     found = _item_signals(steps, data, settings, signals, resolve)
@@ -51,17 +51,21 @@ def fit_signals(
         for name, table in found.items()
     ]
     tables = {
-        "traits": traits,
-        "links": steps.table("links", "models/auto/links", signals=units, traits=traits),
+        "item_features": item_features,
+        "links": steps.table("links", "models/auto/links", signals=units, item_features=item_features),
     }
     for table in found.values():
         steps.free(table)
     if signals & {"similar_users", "friends"}:
         pairs = data.everyone.history if data.by_baskets else data.interactions
-        tables["holdings"] = steps.table("holdings", "models/auto/holdings", pairs=pairs, traits=traits)
+        tables["user_item_weights"] = steps.table(
+            "user_item_weights", "models/auto/user_item_weights", pairs=pairs, item_features=item_features
+        )
         tables["users"] = data.everyone.users
     if "trending" in signals:
-        tables["chart"] = steps.table("chart", "models/auto/chart", traits=traits, length=CHART_LENGTH)
+        tables["popular_items"] = steps.table(
+            "popular_items", "models/auto/trending", item_features=item_features, length=TRENDING_ITEMS
+        )
     return tables
 
 
@@ -116,8 +120,10 @@ def views_of(names: Iterable[str]) -> list[Sql]:
 
 def blend(steps: Steps, signals: Tables, settings: AutoSettings) -> Tables:
     """The tables that scoring reads."""
-    powers = [(Sql(trait), power) for trait, power in sorted(settings.boosts.items())]
-    boosts = steps.table("boosts", "models/auto/boosts", traits=signals["traits"], boosts=powers)
+    powers = [(Sql(feature), power) for feature, power in sorted(settings.boosts.items())]
+    boosts = steps.table(
+        "boosts", "models/auto/boosts", item_features=signals["item_features"], boosts=powers
+    )
     terms = [
         (TERMS[name], weight)
         for name, weight in sorted(settings.weights.items())
@@ -129,13 +135,13 @@ def blend(steps: Steps, signals: Tables, settings: AutoSettings) -> Tables:
     blended = steps.table(
         "blended", "models/auto/blended", links=signals["links"], boosts=boosts, by_view=by_view
     )
-    kept = {name: table for name, table in signals.items() if name not in ("links", "traits")}
+    kept = {name: table for name, table in signals.items() if name not in ("links", "item_features")}
     return kept | {"boosts": boosts, "blended": blended}
 
 
 @dataclass(frozen=True)
-class Tastes:
-    """What the blend knows about an audience."""
+class UserFeatures:
+    """What the blend knows about a batch of users."""
 
     #: (user_key, item_key, and a weight for each view)
     histories: Sql
@@ -145,54 +151,58 @@ class Tastes:
     plain: bool = False
 
 
-def tastes_of(
-    steps: Steps, tables: Tables, settings: AutoSettings, names: Collection[str], audience: Audience
-) -> Tastes:
+def user_features_of(
+    steps: Steps, tables: Tables, settings: AutoSettings, names: Collection[str], batch: UserBatch
+) -> UserFeatures:
     histories = steps.table(
         "histories",
         "models/auto/views",
-        history=audience.history,
+        history=batch.history,
         views=list(dict.fromkeys([Sql("all"), *views_of(names)])),
         habit_days=settings.trend_days and settings.trend_days * HABIT_PER_TREND,
     )
     people = []
     if "similar_users" in names:
         likeness = Product(
-            Side(histories, "user_key", "item_key", "as_all"),
-            Side(tables["holdings"], "user_key", "item_key", "likeness"),
+            SparseMatrix(histories, "user_key", "item_key", "as_all"),
+            SparseMatrix(tables["user_item_weights"], "user_key", "item_key", "likeness"),
         )
-        cut = Cut(SIMILAR_USERS, "user_key", "similar_key", not_self=True)
-        people.append((Sql("similar_users"), steps.top_k("similar_users", likeness, cut)))
-    if "friends" in names and audience.follows:
-        links = steps.view("links", "models/user_knn/links", follows=audience.follows, links="directed")
+        top_k = TopK(SIMILAR_USERS, "user_key", "similar_key", not_self=True)
+        people.append((Sql("similar_users"), steps.top_k("similar_users", likeness, top_k)))
+    if "friends" in names and batch.follows:
+        links = steps.view("links", "models/user_knn/links", follows=batch.follows, links="directed")
         friends = steps.view(
-            "friends", "models/auto/friends", links=links, followers=audience.users, users=tables["users"]
+            "friends", "models/auto/friends", links=links, followers=batch.users, users=tables["users"]
         )
         people.append((Sql("friends"), friends))
-    return Tastes(histories, people)
+    return UserFeatures(histories, people)
 
 
-def tastes_for_scoring(steps: Steps, tables: Tables, settings: AutoSettings, audience: Audience) -> Tastes:
+def features_for_scoring(
+    steps: Steps, tables: Tables, settings: AutoSettings, batch: UserBatch
+) -> UserFeatures:
     """Where scores have one route, a history's length changes no rank. Leaving it out spares a large table."""
     others = set(settings.weights) & set(OTHER_SIGNALS)
-    if views_of(settings.weights) == ["all"] and not others and not audience.coding.weighted:
-        return Tastes(audience.history, [], plain=True)
-    return tastes_of(steps, tables, settings, settings.weights, audience)
+    if views_of(settings.weights) == ["all"] and not others and not batch.encoding.weighted:
+        return UserFeatures(batch.history, [], plain=True)
+    return user_features_of(steps, tables, settings, settings.weights, batch)
 
 
-def blend_product(steps: Steps, tables: Tables, settings: AutoSettings, tastes: Tastes) -> Product:
+def blend_product(
+    steps: Steps, tables: Tables, settings: AutoSettings, user_features: UserFeatures
+) -> Product:
     weights = settings.weights
     sources = steps.view(
         "sources",
         "models/auto/sources",
-        histories=tastes.histories,
-        plain=tastes.plain,
+        histories=user_features.histories,
+        plain=user_features.plain,
         views=views_of(weights),
-        people=[(route, relation) for route, relation in tastes.people if route in weights],
+        people=[(route, relation) for route, relation in user_features.people if route in weights],
         trending="trending" in weights,
     )
     targets = steps.view("targets", "models/auto/targets", tables=tables, weights=weights)
     return Product(
-        Side(sources, "user_key", "via_key", None if tastes.plain else "weight"),
-        Side(targets, "item_key", "via_key", "weight"),
+        SparseMatrix(sources, "user_key", "inner_key", None if user_features.plain else "weight"),
+        SparseMatrix(targets, "item_key", "inner_key", "weight"),
     )

@@ -11,26 +11,25 @@ from typing import Any
 from sqlrec.config import Rules
 from sqlrec.dialects import Sql
 from sqlrec.errors import EngineError, SqlrecError
-from sqlrec.evaluation.options import Split
-from sqlrec.evaluation.splits import make_folds
-from sqlrec.evaluation.trial import Training, Trial
-from sqlrec.models.auto.blend import blend, blend_product, fit_signals, tastes_of
-from sqlrec.models.auto.learner import learn
+from sqlrec.execution.product import TopK
+from sqlrec.execution.steps import Steps
+from sqlrec.models.auto.blend import blend, blend_product, fit_signals, user_features_of
 from sqlrec.models.auto.settings import (
     FIXED_WEIGHTS,
+    ITEM_FEATURES,
     OTHER_SIGNALS,
     TERMS,
-    TRAITS,
     TRENDS,
     AutoSettings,
     supported,
 )
 from sqlrec.models.auto.survey import Survey
-from sqlrec.models.base import Model
-from sqlrec.models.popular import rank_popular
-from sqlrec.stages.interactions import Data
-from sqlrec.steps.base import Steps
-from sqlrec.steps.product import Cut
+from sqlrec.pipeline.interactions import Data
+from sqlrec.pipeline.model import Model
+from sqlrec.pipeline.popularity import rank_popular
+from sqlrec.pipeline.split_options import Split
+from sqlrec.pipeline.splits import make_folds
+from sqlrec.pipeline.trial import Training, Trial
 
 log = logging.getLogger("sqlrec")
 
@@ -129,7 +128,7 @@ def choose(
     if found.interactions < LEAST_INTERACTIONS:
         return None
     steps, source = steps.within("validation"), data.source
-    rules = Rules(repeats=model.repeats, exclude_users=list(data.coding.excluded_users))
+    rules = Rules(repeats=model.repeats, exclude_users=list(data.encoding.excluded_users))
     with steps.temporary(), _quiet():
         if (stride := ceil((data.event_count or 0) / MOST_EVENTS)) > 1:
             sampled = steps.table(
@@ -176,7 +175,7 @@ def _splits(data: Data, found: Survey, repeats: bool) -> Iterator[Split]:
             "last", last=max(1, min(round(TIME_SHARE * found.interactions / found.users), MOST_LAST_STEPS))
         )
     # Without baskets, a random split could never show that a repeat is a hit.
-    if not repeats or data.coding.shape.basket:
+    if not repeats or data.encoding.shape.basket:
         yield Split("random", RANDOM_SHARE)
 
 
@@ -198,8 +197,8 @@ class _Judge:
     def __init__(self, steps: Steps, trial: Trial, model: Model, found: Survey) -> None:
         self.steps, self.trial, self.model, self.found = steps, trial, model, found
         everyone = trial.data.everyone
-        self.audience = trial.narrowed(steps, everyone, trial.of_users(steps, everyone.users, trial.judged))
-        self.cut = Cut(trial.n, excluded=None if model.repeats else self.audience.seen)
+        self.batch = trial.narrowed(steps, everyone, trial.of_users(steps, everyone.users, trial.judged))
+        self.top_k = TopK(trial.n, excluded=None if model.repeats else self.batch.seen)
         self.names = [
             str(name)
             for name, term in TERMS.items()
@@ -207,46 +206,53 @@ class _Judge:
             # Beside the shapes of ease, those of the graph add nothing.
             and not ("ease" in found.parts and term.signal == "graph" and term.shape)
         ]
-        self.traits = [trait for trait in TRAITS if trait not in TRENDS or "trending" in found.parts]
+        self.item_features = [
+            feature for feature in ITEM_FEATURES if feature not in TRENDS or "trending" in found.parts
+        ]
 
     def popular(self) -> float:
-        return self._ndcg(rank_popular(self.steps, self.trial.data.items, self.audience.users, self.cut))
+        return self._ndcg(rank_popular(self.steps, self.trial.data.items, self.batch.users, self.top_k))
 
     def attempt(self, settings: AutoSettings) -> Attempt:
+        # This brings in numpy and scipy, which no other command should wait for.
+        from sqlrec.models.auto.learner import learn
+
         steps, shares = self.steps, dict[str, float]()
         settings = replace(
             settings,
             weights=supported(FIRST_WEIGHTS, self.found.parts),
-            boosts={trait: power for trait, power in FIRST_BOOSTS.items() if trait in self.traits},
+            boosts={
+                feature: power for feature, power in FIRST_BOOSTS.items() if feature in self.item_features
+            },
             trend_days=self.found.trend_days,
         )
         with steps.temporary():
             signals = fit_signals(steps, self.trial.data, settings, self.names, self.model.resolve)
-            tastes = tastes_of(steps, signals, settings, self.names, self.audience)
+            user_features = user_features_of(steps, signals, settings, self.names, self.batch)
 
-            def ranked(settings: AutoSettings, cut: Cut) -> Sql:
-                product = blend_product(steps, blend(steps, signals, settings), settings, tastes)
-                return steps.top_k("ranked", product, cut)
+            def ranked(settings: AutoSettings, top_k: TopK) -> Sql:
+                product = blend_product(steps, blend(steps, signals, settings), settings, user_features)
+                return steps.top_k("ranked", product, top_k)
 
             for _ in range(ROUNDS):
                 with steps.temporary():
                     examples = steps.arrays(
                         "models/auto/examples",
-                        ranked=ranked(settings, replace(self.cut, k=CANDIDATES)),
+                        ranked=ranked(settings, replace(self.top_k, k=CANDIDATES)),
                         truth=self.trial.truth,
                         tables=signals,
-                        histories=tastes.histories,
-                        people=tastes.people,
+                        histories=user_features.histories,
+                        people=user_features.people,
                         terms=[TERMS[name] for name in self.names if name not in OTHER_SIGNALS],
-                        traits=list(map(Sql, self.traits)),
+                        item_features=list(map(Sql, self.item_features)),
                     )
                 if (
                     len(examples["hit"])
-                    and (learned := learn(examples, self.names, self.traits, steps.threads()))[0]
+                    and (learned := learn(examples, self.names, self.item_features, steps.threads()))[0]
                 ):
                     weights, boosts, shares = learned
                     settings = replace(settings, weights=weights, boosts=boosts)
-            return Attempt(settings, self._ndcg(ranked(settings, self.cut)), shares)
+            return Attempt(settings, self._ndcg(ranked(settings, self.top_k)), shares)
 
     def _ndcg(self, lists: Sql) -> float:
         accuracy = self.trial.accuracy(self.steps, lists)

@@ -1,6 +1,6 @@
 """Learn a blend from validation candidates: arrays in, weights out.
 
-A candidate's score is (the weighted sum of its terms) * exp(the weighted sum of its traits), and a user
+A candidate's score is (the weighted sum of its terms) * exp(the weighted sum of its features), and a user
 is taken to choose among candidates in proportion to a power of that score. The fit maximises the
 likelihood of the held-out choices, with weights that are never negative.
 """
@@ -13,7 +13,7 @@ from scipy.optimize import minimize
 from threadpoolctl import threadpool_limits
 
 from sqlrec.models.auto.settings import OTHER_SIGNALS
-from sqlrec.models.solvers import Array
+from sqlrec.models.shared.solvers import Array
 
 # Keeps the logarithm finite for a candidate that no weighted term supports.
 FLOOR = 0.02
@@ -26,16 +26,16 @@ ROWS_PER_PART = 30_000
 
 
 def learn(
-    examples: Mapping[str, Array], terms: Sequence[str], traits: Sequence[str], threads: int = 1
+    examples: Mapping[str, Array], terms: Sequence[str], item_features: Sequence[str], threads: int = 1
 ) -> tuple[dict[str, float], dict[str, float], dict[str, float]]:
-    """Each useful term's weight, each trait's power, and each of those terms' share of the blend."""
+    """Each useful term's weight, each feature's power, and each of those terms' share of the blend."""
     values = np.array([examples[f"{term}_term"] for term in terms], np.float64)
     spreads = values.std(axis=1)
     # A term that is the same for every candidate says nothing, and its weight stays at 0.
     varies = spreads > 1e-9
     spreads[~varies] = np.inf
     values /= spreads[:, None]
-    logs = np.array([examples[trait] for trait in traits], np.float64)
+    logs = np.array([examples[feature] for feature in item_features], np.float64)
     shares, powers = _fit(
         values, logs, examples["user_key"], examples["hit"].astype(np.float64), varies, threads
     )
@@ -49,7 +49,7 @@ def learn(
     weights = shares / spreads
     return (
         {terms[at]: float(f"{weights[at] / weights[kept].max():.3g}") for at in kept},
-        {trait: round(float(power), 2) for trait, power in zip(traits, powers, strict=True)},
+        {feature: round(float(power), 2) for feature, power in zip(item_features, powers, strict=True)},
         {terms[at]: float(shares[at] / shares[kept].sum()) for at in kept},
     )
 
@@ -69,14 +69,14 @@ class _Candidates:
         sums = shares @ self.values
         floored = np.maximum(sums, 0) + FLOOR
         log_sums = np.log(floored)
-        merits = sharpness * log_sums + powers @ self.logs
-        merits -= np.repeat(np.maximum.reduceat(merits, self.starts), self.sizes)
-        odds = np.exp(merits)
+        rank_scores = sharpness * log_sums + powers @ self.logs
+        rank_scores -= np.repeat(np.maximum.reduceat(rank_scores, self.starts), self.sizes)
+        odds = np.exp(rank_scores)
         all_odds = np.add.reduceat(odds, self.starts)
         errors = odds * np.repeat(self.user_totals / all_odds, self.sizes) - self.chosen
         return np.concatenate(
             [
-                [self.user_totals @ np.log(all_odds) - self.chosen @ merits],
+                [self.user_totals @ np.log(all_odds) - self.chosen @ rank_scores],
                 self.values @ (errors * (sums > 0) / floored) * sharpness,
                 [errors @ log_sums],
                 self.logs @ errors,

@@ -1,4 +1,4 @@
-"""What `auto` chooses: the signals' settings, a weight for each term, and a power for each trait of an item."""
+"""What `auto` chooses: the signals' settings, a weight for each term, and a power for each feature of an item."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ VIEWS = ("all", "latest", "recent", "frequent")
 OTHER_SIGNALS = ("similar_users", "friends", "trending")
 #: Each trend's half-life, as a multiple of trend_days.
 TRENDS = {"short_trend": 0.25, "trend": 1.0, "long_trend": 4.0}
-TRAITS = ("popularity", "extremity", *TRENDS)
+ITEM_FEATURES = ("popularity", "extremity", *TRENDS)
 USUAL_TREND_DAYS = 14.0
 LARGEST_WEIGHT = 100
 
@@ -66,7 +66,7 @@ FIXED_BOOSTS = {"popularity": -0.2}
 @dataclass(frozen=True)
 class AutoSettings:
     weights: dict[str, float] = setting({}, "A weight for each term. Given these, nothing is validated.")
-    boosts: dict[str, float] = setting({}, "With weights: a power for each trait of an item.")
+    boosts: dict[str, float] = setting({}, "With weights: a power for each feature of an item.")
     as_popular: bool = setting(False, "List best-sellers, and use the blend only for similar items.")
     trend_days: float | None = setting(None, "The half-life of trends. Default: from the data.", low=1e-6)
     ease_ridge: float = setting(EaseSettings.ridge, "The ridge of ease.", low=0.001)
@@ -88,8 +88,8 @@ class AutoSettings:
             if not 0 < weight <= LARGEST_WEIGHT:
                 raise SqlrecError(f"The weight of {name} must be above 0 and at most {LARGEST_WEIGHT}.")
         for name in self.boosts:
-            if name not in TRAITS:
-                raise unknown("trait in boosts", name, TRAITS)
+            if name not in ITEM_FEATURES:
+                raise unknown("feature in boosts", name, ITEM_FEATURES)
         if self.boosts and not self.weights:
             raise SqlrecError("boosts are learned together with weights. Set both, or neither.")
 

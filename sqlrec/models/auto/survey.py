@@ -4,11 +4,11 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from sqlrec.execution.steps import Steps
 from sqlrec.models.auto.settings import USUAL_TREND_DAYS, AutoSettings
-from sqlrec.models.base import Model
-from sqlrec.models.properties import DIALECTS, choose_properties
-from sqlrec.stages.interactions import Data
-from sqlrec.steps.base import Steps
+from sqlrec.models.shared.properties import DIALECTS, choose_properties
+from sqlrec.pipeline.interactions import Data
+from sqlrec.pipeline.model import Model
 
 # Past these, a signal would cost more than all the others together.
 MOST_FOR_EASE = 12_000_000
@@ -61,7 +61,7 @@ class Survey:
 
 
 def survey(steps: Steps, data: Data, model: Model, since: float | None = None) -> Survey:
-    shape, source = data.coding.shape, data.source
+    shape, source = data.encoding.shape, data.source
     content = model.resolve("content").settings
     usable = {
         "all": True,
@@ -77,7 +77,7 @@ def survey(steps: Steps, data: Data, model: Model, since: float | None = None) -
             "models/auto/survey",
             interactions=data.interactions,
             items=data.items,
-            facts=data.coding.facts,
+            facts=data.encoding.facts,
             population=data.population,
             since=since,
         ).records()[0]

@@ -1,1 +1,0 @@
-"""`recommend`, `similar`, `explain` and `predict`."""

@@ -1,0 +1,1 @@
+"""One module or package a command. Only this layer joins the others."""

@@ -1,0 +1,1 @@
+"""Live answers from a built model: `recommend`, `similar`, `explain` and `predict`."""

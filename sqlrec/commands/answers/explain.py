@@ -1,0 +1,149 @@
+"""`explain`: what an item's score is made of, or why the item is not in a user's list."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sqlrec.commands.answers.context import ServingContext, arm_of, typed_id
+from sqlrec.commands.session import Session
+from sqlrec.config import Rules
+from sqlrec.execution.product import TopK
+from sqlrec.pipeline.interactions import UserBatch
+from sqlrec.pipeline.lists import LONGEST_LIST, Lists, eligibility, fill, item_rules, labelled
+from sqlrec.rows import Rows
+
+COLUMNS = [
+    *("model", "user_id", "item_id", "title", "status", "rank", "score", "source"),
+    *("kind", "because", "because_title", "label", "contribution"),
+    *("together", "because_users", "item_users", "summary"),
+]
+
+
+@dataclass(frozen=True)
+class _Pair:
+    context: ServingContext
+    batch: UserBatch
+    item_id: str
+
+    def causes(self, top_k: TopK, with_fills: bool = False) -> list[dict[str, Any]]:
+        """The rows of sql/explain/answer.sql, for the list that `top_k` gives."""
+        context, batch = self.context.fork(), self.batch
+        steps, model, encoding = context.steps, context.model, context.encoding
+        target = steps.table(
+            "target",
+            "explain/target",
+            items=encoding.items,
+            asker=batch.users,
+            top_k=top_k,
+            item=self.item_id,
+        )
+        ranked = model.rank(steps, context.fitted, batch, top_k)
+        lists = labelled(
+            steps, model, Lists(ranked, fill(steps, ranked, batch, top_k) if with_fills else None)
+        )
+        scored = steps.table("scored", "explain/placed", lists=ranked, target=target)
+        causes = model.contributions(steps, context.fitted, batch, scored, top_k)
+        lines = steps.table("lines", "explain/lines", causes=causes, target=target, boost=context.rules.boost)
+        together = steps.view(
+            "together",
+            "explain/together",
+            interactions=context.tables["interactions"],
+            lines=lines,
+            target=target,
+            seen=batch.seen if context.counts_users else None,
+        )
+        return context.answer(
+            "explain/answer",
+            target=target,
+            placed=steps.view("placed", "explain/placed", lists=lists, target=target),
+            lines=lines,
+            together=together,
+            by_users=context.counts_users,
+            tables=context.tables,
+            titles=context.titles(),
+        ).records()
+
+    def passes(self, rules: Rules, where: str | None = None) -> bool:
+        context = self.context.fork()
+        steps, encoding = context.steps, context.encoding
+        top_k = item_rules(steps, context.source, encoding, rules, where)
+        target = steps.view(
+            "target",
+            "explain/target",
+            items=encoding.items,
+            asker=self.batch.users,
+            top_k=top_k,
+            item=self.item_id,
+        )
+        return bool(context.answer("explain/passes", target=target).values)
+
+
+def explain(
+    session: Session,
+    user: object,
+    item: object,
+    n: int | None = None,
+    model: str | None = None,
+    where: str | None = None,
+    repeats: bool | None = None,
+) -> Rows:
+    """One row per cause, for the list that `recommend` gives with the same options."""
+    store = session.store()
+    user_id, item_id = typed_id(store, "user", user), typed_id(store, "item", item)
+    context = ServingContext.about(session, store, model or arm_of(store, user_id), repeats)
+    pair = _Pair(context, context.user(user_id), item_id)
+    n = context.built.n if n is None else n
+    top_k = eligibility(context.steps, context.source, pair.batch, context.rules, n, where)
+    with context.blaming_filters(where):
+        status, summary, rows = _standing(pair, top_k, where)
+    if rows[0]["user_id"] is None or user_id in context.encoding.excluded_users:
+        summary += f' The user "{user_id}" {context.why_unknown(user_id)}.'
+    for row in rows:
+        row.update(model=context.built.name, status=status, summary=summary)
+        row.update(user_id=user_id if row["user_id"] is None else row["user_id"], kind=row["kind"] or status)
+    return Rows(COLUMNS, [tuple(row[name] for name in COLUMNS) for row in rows])
+
+
+def _standing(pair: _Pair, top_k: TopK, where: str | None) -> tuple[str, str, list[dict[str, Any]]]:
+    """The status, a sentence about it, and the causes. Each query runs only if those before it settle nothing."""
+    name, rules = pair.context.built.name, pair.context.rules
+    rows = pair.causes(top_k)
+    if not rows:
+        raise pair.context.unknown_item(pair.item_id)
+    item = pair.item_id + (f" ({rows[0]['title']})" if rows[0]["title"] else "")
+
+    def place(rows: list[dict[str, Any]]) -> str:
+        return f"rank {rows[0]['rank']:,} with a score of {rows[0]['score']:.4g} from {rows[0]['source']}"
+
+    if rows[0]["rank"]:
+        return "listed", f"{item} is listed at {place(rows)}.", rows
+    if rows[0]["is_seen"]:
+        days = rules.repeat_after_days
+        why = "already has it, and repeats are off" if days is None else f"had it in the last {days:g} days"
+        return "seen", f"{item} is not listed: the user {why}.", rows
+    if not rows[0]["is_allowed"]:
+        return "filtered", f"{item} is not listed: {_failed_rule(pair, where)}.", rows
+    if (deep := pair.causes(replace(top_k, k=LONGEST_LIST)))[0]["rank"]:
+        return "ranked", f"{item} is not in the top {top_k.k}: it is at {place(deep)}.", deep
+    if (filled := pair.causes(top_k, with_fills=True))[0]["rank"]:
+        filled[0].update(kind="popular", contribution=0.0)
+        why = f"{name} had too few items for this user, so popular ones follow with a score of 0"
+        return "fallback", f"{item} is listed at rank {filled[0]['rank']:,}: {why}.", filled
+    if (
+        top_k.per_category
+        and (free := pair.causes(replace(top_k, k=LONGEST_LIST, per_category=None)))[0]["rank"]
+    ):
+        why = f"its category is full (max_per_category = {top_k.per_category}). With no cap it is at {place(free)}"
+        return "capped", f"{item} is not listed: {why}.", [row | {"rank": None} for row in free]
+    return "no evidence", f"{item} is not listed: {name} has no evidence that links it to this user.", rows
+
+
+def _failed_rule(pair: _Pair, where: str | None) -> str:
+    rules = pair.context.rules
+    if not pair.passes(Rules()):
+        withdrawn = ", or an event withdrew it" if pair.context.encoding.settings.withdraws_item else ""
+        return f"it is not available{withdrawn}"
+    if rules.where and not pair.passes(Rules(where=rules.where)):
+        return f"it fails the standing filter {rules.where}"
+    if where and not pair.passes(Rules(), where):
+        return f"it fails --where {where}"
+    return f"its boost, {rules.boost}, is not above 0"

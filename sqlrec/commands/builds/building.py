@@ -1,0 +1,182 @@
+"""Build models in scratch space, audit their lists, and publish everything in one transaction."""
+
+import json
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlrec.commands.builds.planning import Request, plan, what_is_served
+from sqlrec.commands.locating import locate, open_source
+from sqlrec.commands.session import Session
+from sqlrec.config import Rules
+from sqlrec.dialects import Sql
+from sqlrec.errors import SqlrecError
+from sqlrec.execution.runner import Runner, running
+from sqlrec.execution.steps import Steps
+from sqlrec.models import kind_of
+from sqlrec.models.shared.hybrids import fit_once
+from sqlrec.pipeline.audits import audit
+from sqlrec.pipeline.interactions import Data, UserBatch, follows_in_effect, measure, prepare
+from sqlrec.pipeline.lists import eligibility, make_lists
+from sqlrec.pipeline.model import Fitted, Model
+from sqlrec.pipeline.source import Source
+from sqlrec.rows import Rows
+from sqlrec.storage import results
+from sqlrec.storage.models import data_version, report_lapsed, save_model
+from sqlrec.storage.record import FITTED, ModelRecord
+from sqlrec.storage.store import Store
+
+log = logging.getLogger("sqlrec")
+
+
+def build(session: Session, request: Request) -> Rows:
+    """Build what `request` asks for, and return the new rows of `runs`."""
+    with running(session.engine, progress=session.progress, sql_only=request.sql_only) as steps:
+        store = session.store()
+        records = plan(session, store, request)
+        for record in records:
+            report_lapsed(store, record.name, record.overrides)
+        results.check_names_are_free(store)
+        location, rules = locate(session, store, request.columns), session.current_rules(store)
+        source = open_source(steps, store, location)
+        prepared: dict[str, Data] = {}
+        last_run = store.state.last_run
+        finished = [
+            build_one(steps, store, source, rules, replace(record, run_id=last_run + number), prepared)
+            for number, record in enumerate(records, 1)
+        ]
+        runs = [run for _, _, run in finished]
+        with steps.step("publish"), store.engine.writing_keys(), results.publishing(store):
+            for record, tables, _ in finished:
+                save_model(store, record, tables)
+            for name in request.drop:
+                store.state.models.pop(name, None)
+            state = store.state
+            state.source, state.rules, state.last_run = location, rules, last_run + len(runs)
+            state.default_model, state.experiment = what_is_served(
+                session, store, request, list(state.models)
+            )
+            for run in runs:
+                store.append("runs", steps.render("results/run", run=run))
+    if request.drop:
+        log.info("Dropped %s.", ", ".join(request.drop))
+    return Rows.of(runs)
+
+
+def build_one(
+    runner: Runner, store: Store, source: Source, rules: Rules, record: ModelRecord, prepared: dict[str, Data]
+) -> tuple[ModelRecord, dict[str, Sql], dict[str, Any]]:
+    started, rules = time.perf_counter(), record.under(rules)
+    steps, model = runner.within(record.name), record.model()
+    model.previous, model.repeats = record.notes, rules.repeats
+    runner.planner.used.clear()
+    if (key := repr(model.events)) not in prepared:
+        prepared[key] = prepare(runner, source, model.events, tuple(rules.exclude_users))
+        _report_facts(runner, prepared[key])
+    data = prepared[key]
+    fitted, tables = model_tables(steps, model, data, rules, record.n)
+    audit(steps, tables, data.everyone, rules)
+    record = replace(
+        record,
+        rules=rules,
+        shape=data.encoding.shape,
+        notes=fitted.notes,
+        events_version=data_version(store),
+    )
+    previous = store.state.models.get(record.name)
+    counts = steps.rows(
+        "results/run_counts",
+        tables=tables,
+        previous=previous and {role: store.engine.published(name) for role, name in previous.tables.items()},
+    ).records()[0]
+    run = {
+        "run_id": record.run_id,
+        "model": record.name,
+        "kind": kind_of(record.name, record.configured),
+        "built_at": datetime.now(UTC).replace(tzinfo=None, microsecond=0),
+        "seconds": round(time.perf_counter() - started, 3),
+        "events": data.event_count,
+        **counts,
+        "plan": "compiled" if "compiled" in runner.planner.used else "sql",
+        "settings": json.dumps(model.describe() | {"n": record.n, "repeats": rules.repeats}),
+    }
+    return record, tables, run
+
+
+def _report_facts(steps: Steps, data: Data) -> None:
+    if not steps.rows("store/all_rows", relation=data.population).values[0][0]:
+        raise SqlrecError(
+            "No event is left to learn from after returns, cancellations and the event settings. "
+            "Check [events] and [rules] in sqlrec.toml, and --set."
+        )
+    if data.encoding.shape.rating:
+        facts = steps.rows("store/all_rows", relation=data.encoding.facts).records()[0]
+        if facts["like_threshold"] is not None:
+            log.info("A rating below %g is a dislike (like_threshold).", facts["like_threshold"])
+    if not data.encoding.shape.user:
+        log.info(
+            "The events have no users, so baskets are counted. Ask with `recommend --item` or `similar`."
+        )
+
+
+def model_tables(
+    steps: Steps, model: Model, data: Data, rules: Rules, n: int
+) -> tuple[Fitted, dict[str, Sql]]:
+    """Every step from interactions to lists. Returns the fit, and all the tables to keep, by role."""
+    fitted = fit_once(steps, model, data)
+    tables = {
+        "users": data.everyone.users,
+        "items": data.items,
+        "facts": data.encoding.facts,
+        "population": data.population,
+        "interactions": steps.columns("counted", data.interactions, user_key="user_key", item_key="item_key"),
+        "similar": model.similar_items(steps, fitted, data),
+    }
+    tables |= {FITTED + name: relation for name, relation in fitted.tables.items()}
+    return fitted, tables | _list_tables(steps, model, fitted, data.source, data.everyone, rules, n)
+
+
+def _list_tables(
+    steps: Steps, model: Model, fitted: Fitted, source: Source, batch: UserBatch, rules: Rules, n: int
+) -> dict[str, Sql]:
+    top_k = eligibility(steps, source, batch, rules, n)
+    lists = make_lists(steps, model, fitted, batch, top_k)
+    tables = {"ranked": lists.ranked, "fills": lists.fills, "allowed": top_k.allowed}
+    return {role: relation for role, relation in tables.items() if relation}
+
+
+def relist(session: Session, store: Store, items: Sql) -> Callable[[], None]:
+    """Make every model's lists again for the catalogue `items`, without refitting.
+
+    Call it while the scratch space is held, and call its result while publishing.
+    """
+    engine, rules = store.engine, session.current_rules(store)
+    finished = []
+    with running(engine, progress=session.progress) as runner:
+        source = open_source(runner, store, store.state.source)
+        source = replace(source, catalog=items, catalog_columns=tuple(engine.columns(items).items()))
+        # Events since the build may fill columns that were empty then, such as a first return.
+        _, shape = measure(runner, source)
+        for record in store.state.models.values():
+            steps, model, own_rules = runner.within(record.name), record.model(), record.under(rules)
+            encoding = replace(record.encoding(model, engine.published), shape=shape)
+            users = engine.published(record.tables["users"])
+            follows = follows_in_effect(steps, source, model.events, encoding.excluded_users)
+            batch = UserBatch.of_events(steps, encoding, users, source.events, follows)
+            fitted = record.fitted(engine.published)
+            tables = _list_tables(steps, model, fitted, source, batch, own_rules, record.n)
+            audit(steps, tables, batch, own_rules)
+            kept = {role: name for role, name in record.tables.items() if role != "allowed"}
+            rules_obeyed = replace(own_rules, exclude_users=record.rules.exclude_users)
+            finished.append((replace(record, tables=kept, rules=rules_obeyed), tables))
+
+    def publish() -> None:
+        with results.replacing(store):
+            for record, tables in finished:
+                save_model(store, record, tables, keep=True)
+            store.state.rules = rules
+
+    return publish

@@ -1,0 +1,42 @@
+"""All of `sqlrec build`: load, build, publish."""
+
+import logging
+import os
+from pathlib import Path
+from typing import Any
+
+from sqlrec.commands.builds import snapshot
+from sqlrec.commands.builds.building import build
+from sqlrec.commands.builds.planning import Request, plan
+from sqlrec.commands.load import loader
+from sqlrec.commands.session import Session
+from sqlrec.engines.duckdb.plans import start_numba
+from sqlrec.ingest.options import ReadOptions
+from sqlrec.rows import Rows
+
+log = logging.getLogger("sqlrec")
+
+# Files of this size nearly always give enough work for the compiled plan.
+BYTES_THAT_NEED_NUMBA = 2_000_000
+
+
+def load_and_build(
+    session: Session,
+    sources: list[Any],
+    options: ReadOptions,
+    request: Request,
+    publish: str | Path | None = None,
+) -> Rows:
+    if publish is not None:
+        snapshot.check_target(session, publish)
+    if sources:
+        plan(session, session.store(), request)
+        files = [path for path in sources if isinstance(path, str | Path) and os.path.isfile(path)]
+        needs_numba = not request.sql_only and sum(map(os.path.getsize, files)) > BYTES_THAT_NEED_NUMBA
+        log.info(
+            "%s", loader.load(session, sources, options, before_reading=start_numba if needs_numba else None)
+        )
+    runs = build(session, request)
+    if publish is not None:
+        snapshot.publish(session, publish)
+    return runs

@@ -1,0 +1,192 @@
+"""`build --publish`: a file of finished results, renamed over the last one so that no reader waits."""
+
+import logging
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+
+import duckdb
+
+from sqlrec.commands.answers.context import ServingContext
+from sqlrec.commands.answers.from_copy import NEWCOMERS
+from sqlrec.commands.session import Session
+from sqlrec.dialects import Sql
+from sqlrec.engines.duckdb.engine import DuckDB
+from sqlrec.engines.duckdb.file import COPY_TABLE, attach_new, drafting, file_of, put_in_place
+from sqlrec.errors import EngineError, SqlrecError
+from sqlrec.execution.engine import OWNER_MARK, Engine
+from sqlrec.pipeline.lists import eligibility, labelled, make_lists
+from sqlrec.storage.models import find_built
+from sqlrec.storage.state import State
+from sqlrec.storage.store import Store
+
+log = logging.getLogger("sqlrec")
+
+# Copies have not changed since this format, so readers need not upgrade with the build.
+COPY_FORMAT_VERSION = 1
+_DRAFT = "sqlrec_draft"
+
+
+def check_target(session: Session, target: str | Path) -> Path:
+    """The file that `target` means, if a copy may be put there."""
+    if "://" in str(target) or ":/" in str(target)[2:]:
+        raise SqlrecError("--publish takes the path of a file. To write to a server, use `sqlrec export`.")
+    path, home = Path(target).expanduser().resolve(), home_of(session.store())
+    if home and path in (home, Path(f"{home}.wal")):
+        raise SqlrecError(f"{target} is the database itself. Give --publish another path.")
+    # Making the draft's folder also shows that the path can be written.
+    with drafting(path) as draft:
+        if path.exists() and _origin(path, draft) is None:
+            raise SqlrecError(
+                f"{target} exists and is not a copy that sqlrec published, so it is left alone. "
+                "Give --publish another path, or remove it."
+            )
+    return path
+
+
+def publish(session: Session, target: str | Path) -> None:
+    path, store = check_target(session, target), session.store()
+    find_built(store)
+    home = home_of(store)
+    # A copy that lies beside its database moves with it.
+    place = str(path.relative_to(home.parent) if home and path.is_relative_to(home.parent) else path)
+    if place not in store.state.published_copies:
+        with store.publishing():
+            store.state.published_copies.append(place)
+    _write(session, store, path)
+
+
+def refresh_copies(session: Session) -> None:
+    """Publish again wherever this database has published before."""
+    store = session.store()
+    home = home_of(store)
+    for place in store.state.published_copies:
+        path, origin = (home.parent / place if home else Path(place)), None
+        if path.parent.is_dir():
+            with drafting(path) as draft:
+                origin = _origin(path, draft) if path.exists() else None
+        other = path.parent / origin if origin else None
+        if origin is None or (other and other.is_file() and other.resolve() != home):
+            log.warning("%s is no longer this database's copy. If that was moved, publish over it.", path)
+        elif store.state.models:
+            _write(session, store, path)
+        else:
+            path.unlink()
+            log.warning("Removed %s, since no lists are left.", path)
+
+
+def home_of(store: Store) -> Path | None:
+    """The database's file, if it is one."""
+    engine = store.engine
+    return file_of(engine.connection) if isinstance(engine, DuckDB) else None
+
+
+def _origin(path: Path, spare: Path) -> str | None:
+    """Where the database that published `path` is, or None if it is no published copy."""
+
+    def read(file: Path) -> str:
+        with closing(DuckDB(None)) as probe:
+            name = probe.dialect.literal(str(file))
+            probe.execute(f"attach {name} as found (type duckdb, read_only)")
+            about = probe.all_rows(probe.dialect.identifier("found", "main", COPY_TABLE))
+            return str(probe.rows(about).records()[0]["origin"])
+
+    if not path.is_file():
+        return None
+    try:
+        return read(path)
+    except EngineError as error:
+        if isinstance(error.__cause__, duckdb.CatalogException) or "not a valid DuckDB" in str(error):
+            return None
+    # A reader's lock or a stale log is in the way, and a duplicate has neither.
+    try:
+        return read(shutil.copyfile(path, spare))
+    except EngineError:
+        return None
+
+
+def _write(session: Session, store: Store, path: Path) -> None:
+    home = home_of(store)
+    min_users = store.state.rules.publish_min_users
+    with drafting(path) as draft:
+        try:
+            _copy_tables(store.engine, dict(_contents(session, store, min_users)), draft)
+            with closing(DuckDB(draft, schema="main")) as engine:
+                copy = Store(engine)
+                with copy.publishing():
+                    _finish(copy, store, os.path.relpath(home, path.parent) if home else "", min_users)
+                # Closing would do this too, but would say nothing if the disk were full.
+                engine.execute("checkpoint")
+        except EngineError as error:
+            raise SqlrecError(f"Cannot write {path}, so the last copy stays. {error}") from error
+        put_in_place(draft, path)
+    log.info("Published %s.", path)
+
+
+def _contents(session: Session, store: Store, min_users: int) -> Iterator[tuple[str, Sql]]:
+    """The SELECT of each table of the copy. None has an event, a history or a reason."""
+    engine = store.engine
+    contexts = [ServingContext.about(session, store, name) for name in store.state.models]
+    for name in ("all_recommendations", "runs"):
+        yield name, engine.all_rows(engine.published(name))
+    if catalog := contexts[0].source.catalog:
+        yield "items", engine.all_rows(Sql(f"{catalog} as items"))
+    similar = [
+        engine.render(
+            "snapshot/similar_items",
+            pairs=engine.published("all_similar_items"),
+            model=context.built.name,
+            min_users=min_users,
+            events=context.source.events if context.built.shape.user and not context.counts_users else None,
+        )
+        for context in contexts
+    ]
+    yield "all_similar_items", engine.render("results/union", parts=similar)
+    yield NEWCOMERS, engine.render("results/union", parts=list(map(_newcomers_list, contexts)))
+
+
+def _newcomers_list(context: ServingContext) -> Sql:
+    steps, built, model = context.steps, context.built, context.model
+    nobody = context.user("")
+    top_k = eligibility(steps, context.source, nobody, built.rules, built.n)
+    lists = labelled(steps, model, make_lists(steps, model, context.fitted, nobody, top_k))
+    return steps.select("snapshot/newcomers", model=built.name, lists=lists, items=context.encoding.items)
+
+
+def _copy_tables(engine: Engine, selects: dict[str, Sql], draft: Path) -> None:
+    local = engine if isinstance(engine, DuckDB) else DuckDB(None)
+
+    def put(name: str, select: Sql) -> None:
+        table = local.dialect.identifier(_DRAFT, "main", name)
+        local.execute(local.render("snapshot/table", table=table, select=select, mark=OWNER_MARK))
+
+    try:
+        attach_new(local.connection, draft, _DRAFT)
+        for name, select in selects.items():
+            if local is engine:
+                put(name, select)
+                continue
+            with local.registered(engine.frame(select)) as rows:
+                put(name, local.all_rows(rows))
+    finally:
+        with suppress(EngineError):
+            local.execute(f"detach {_DRAFT}")
+
+
+def _finish(copy: Store, store: Store, origin: str, min_users: int) -> None:
+    """Add the views, the mark of a copy, and the little state that `recommend` and `similar` need."""
+    engine, state = copy.engine, store.state
+    for name, by_arm in (("recommendations", True), ("similar_items", False)):
+        table = engine.published_in_view(f"all_{name}")
+        served = engine.render("snapshot/served", table=table, default=state.default_model, by_arm=by_arm)
+        copy.put_view(name, served)
+    copy.put_table(COPY_TABLE, engine.render("snapshot/about", origin=origin, min_users=min_users))
+    copy.state = State(
+        COPY_FORMAT_VERSION,
+        default_model=state.default_model,
+        experiment=state.experiment,
+        whole_number_ids=state.whole_number_ids,
+        list_lengths={name: record.n for name, record in state.models.items()},
+    )

@@ -1,0 +1,109 @@
+"""Record the steps that `build`, `itemsets` or `rules` would run."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from sqlrec.commands.builds import building, planning
+from sqlrec.commands.compile.inputs import Inputs, from_database, from_options
+from sqlrec.commands.session import Session
+from sqlrec.dialects import DIALECTS, Dialect, Sql
+from sqlrec.errors import SqlrecError, unknown
+from sqlrec.execution.script import Script, Step
+from sqlrec.ingest.options import Columns
+from sqlrec.pipeline.interactions import prepare
+from sqlrec.pipeline.mining.settings import RuleFilters, Search
+from sqlrec.pipeline.mining.tables import script_steps
+from sqlrec.pipeline.source import Source
+from sqlrec.storage import results
+from sqlrec.storage.record import FITTED
+from sqlrec.storage.store import Store
+
+
+@dataclass(frozen=True)
+class Request:
+    """The options of `sqlrec compile`."""
+
+    dialect: str
+    model: str | None = None
+    settings: Mapping[str, Any] | None = None
+    n: int | None = None
+    repeats: bool | None = None
+    columns: Columns = field(default_factory=Columns)
+    catalog_columns: str | None = None
+    search: Search = field(default_factory=Search)
+    filters: RuleFilters = field(default_factory=RuleFilters)
+    #: Whether to take columns and stored settings from the session's database.
+    look: bool = False
+
+
+@dataclass(frozen=True)
+class Program:
+    dialect: Dialect
+    #: What it computes, and with which settings. Each is one line.
+    title: str
+    settings: list[str]
+    inputs: Inputs
+    steps: list[Step]
+    results: list[Step]
+
+
+def record(session: Session, request: Request, views: bool = True) -> Program:
+    if request.dialect not in DIALECTS:
+        raise unknown("dialect", request.dialect, DIALECTS)
+    steps = Script(DIALECTS[request.dialect], views)
+    with Session(":memory:") as empty:
+        store = (session if request.look else empty).store()
+        if request.look:
+            inputs = from_database(session, store, request.columns)
+        else:
+            inputs = from_options(session, request.columns, request.catalog_columns)
+        mines = (request.search, request.filters) != (Search(), RuleFilters())
+        title, used, selects = (_mine if mines else _build)(
+            session, store, steps, inputs.source(steps), request
+        )
+    # JSON keeps a setting's text on its comment line.
+    settings = [
+        f"{name} = {json.dumps(value)}" for name, value in used.items() if value not in (None, [], {})
+    ]
+    outputs = [Step(name, "table", select) for name, select in selects.items()]
+    return Program(steps.dialect, title, settings, inputs, steps.needed_for(selects.values()), outputs)
+
+
+Recorded = tuple[str, dict[str, Any], dict[str, Sql]]
+
+
+def _build(session: Session, store: Store, steps: Script, source: Source, request: Request) -> Recorded:
+    name = request.model or session.config.default_model or store.state.default_model
+    asked = planning.Request([name] if name else [], request.settings, request.n, request.repeats)
+    built = planning.plan(session, store, asked)[0]
+    rules, model = built.under(session.current_rules(store)), built.model()
+    model.previous, model.repeats = built.notes, rules.repeats
+    data = prepare(steps, source, model.events, tuple(rules.exclude_users))
+    _, tables = building.model_tables(steps.within(built.name), model, data, rules, built.n)
+    built = replace(built, tables=dict(tables), rules=rules)
+    selects = results.selects(steps.dialect, {built.name: built}, built.name, None, Sql)
+    # The `all_` ones are the same rows, without a sort.
+    wanted = {name: selects[f"all_{name}"] for name in ("recommendations", "similar_items")}
+    wanted |= {name: selects[name] for name in ("similar_users", "communities") if FITTED + name in tables}
+    used = model.describe() | {"n": built.n} | asdict(rules)
+    if not rules.max_per_category:
+        del used["category_column"]
+    return f"Recommendations from the model {built.name}", used, wanted
+
+
+def _mine(session: Session, store: Store, steps: Script, source: Source, request: Request) -> Recorded:
+    if request.model or request.settings or request.n:
+        raise SqlrecError("Compile either a model, or itemsets and rules. Leave out one's options.")
+    search, excluded = request.search, tuple(session.current_rules(store).exclude_users)
+    only_itemsets = search.max_length == 1 or search.closed or search.maximal
+    filters = None if only_itemsets and request.filters == RuleFilters() else request.filters
+    selects = script_steps(steps, source, search, filters, session.current_events(store), excluded)
+    usual = asdict(Search()) | asdict(RuleFilters())
+    used = {
+        name: value
+        for name, value in (asdict(search) | asdict(request.filters)).items()
+        if value != usual[name]
+    }
+    return "Frequent itemsets" + (" and association rules" if filters else ""), used, selects

@@ -1,0 +1,68 @@
+"""The ranking task: every candidate's lists on every fold, beside those of `popular`."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from sqlrec.commands.evaluate.candidates import Candidate
+from sqlrec.commands.evaluate.scores import Scores, gain
+from sqlrec.config import EventSettings, Rules
+from sqlrec.dialects import Sql
+from sqlrec.execution.runner import Runner
+from sqlrec.execution.steps import Steps
+from sqlrec.pipeline.split_options import ACCURACY
+from sqlrec.pipeline.splits import Fold, score_folds
+from sqlrec.pipeline.trial import Training, Trial
+
+#: These are also given for known and for new users apart.
+APART = ("precision", "recall", "map", "ndcg")
+#: Is shown each candidate's lists on the first fold, before they are freed.
+Observer = Callable[[Steps, Trial, Candidate, Sql], None]
+
+
+def score_lists(
+    steps: Runner,
+    folds: Iterable[Fold],
+    candidates: Sequence[Candidate],
+    events: EventSettings,
+    rules: Rules,
+    n: int,
+    observe: Observer | None = None,
+) -> tuple[dict[Candidate, Scores], str]:
+    """Each candidate's scores, and the split in words. `events` decides what is a hit."""
+    scores = {candidate: Scores() for candidate in candidates}
+
+    def score(fold: Fold) -> None:
+        training = Training(steps, fold, rules)
+        training.under(events)
+        started = time.perf_counter()
+        trial = Trial(steps, training, events, n)
+        truth_seconds = time.perf_counter() - started
+        for candidate, own in scores.items():
+            model, own_steps = candidate.model, steps.within(candidate.model.name)
+            model.n, model.repeats = n, rules.repeats
+            data = training.under(model.events)
+            with steps.temporary():
+                with own.timing("seconds"):
+                    lists = trial.lists(own_steps, model, data)
+                with own.timing("metrics_seconds", already=truth_seconds):
+                    own.keep(own_steps, trial.accuracy(own_steps, lists))
+                    own.note(**trial.beyond_accuracy(own_steps, lists))
+                if observe and len(own.tables) == 1:
+                    observe(own_steps, trial, candidate, lists)
+
+    return scores, score_folds(steps, folds, score)
+
+
+def summarize(
+    steps: Steps, scores: dict[Candidate, Scores], baseline: Candidate, metric: str
+) -> list[dict[str, Any]]:
+    """One record for each candidate, in the order given."""
+    records = []
+    for candidate, own in scores.items():
+        accuracy = steps.rows(
+            "evaluation/ranking/summary", scores=own.relation(steps), metrics=ACCURACY, apart=APART
+        )
+        gained = {} if candidate is baseline else gain(steps, own, scores[baseline], metric)
+        records.append(candidate.record(metric) | accuracy.records()[0] | own.means() | gained)
+    return records

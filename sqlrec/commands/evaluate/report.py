@@ -1,0 +1,136 @@
+"""One self-contained HTML page about an evaluation."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from sqlrec.commands.evaluate import charts, results
+from sqlrec.commands.evaluate.candidates import Candidate
+from sqlrec.commands.evaluate.scores import Scores
+from sqlrec.dialects import Sql
+from sqlrec.errors import SqlrecError
+from sqlrec.execution.steps import Steps
+from sqlrec.pipeline.source import TITLE_COLUMNS
+from sqlrec.pipeline.trial import HEAD_SHARE, SURPRISE_USERS, Trial
+
+#: The table has every model. The rest shows the best few and the baseline, in colours that stay apart.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+BASELINE_COLOUR = "#6b7280"
+SAMPLE_USERS, SAMPLE_ITEMS, SAMPLE_MODELS = 5, 10, 2
+BAND_STARTS = (0, 1, 3, 6, 11, 21, 51, 101)
+
+Records = list[dict[str, Any]]
+
+
+class Report:
+    def __init__(self, path: str | Path) -> None:
+        """A path that cannot work is refused now, and not after the models have run."""
+        self.path = Path(path).expanduser()
+        if self.path.suffix.lower() not in (".html", ".htm") or self.path.is_dir():
+            raise SqlrecError(f'--report needs a file name that ends in .html, not "{path}".')
+        if not self.path.parent.is_dir():
+            raise SqlrecError(f"Cannot write {path}: there is no folder {self.path.parent}. Create it first.")
+        self._curve: Records = []
+        #: For each sampled user: "history", "test", and "list of" each candidate.
+        self._users: dict[str, dict[str, Records]] = defaultdict(dict)
+        self._by_history: dict[str, Records] = {}
+
+    def observe(self, steps: Steps, trial: Trial, candidate: Candidate, lists: Sql) -> None:
+        """Take what the page shows of one candidate's lists."""
+        data, sampled = trial.data, trial.sample(steps, SAMPLE_USERS)
+        column = data.source.catalog_column(*TITLE_COLUMNS)
+        titles = column and steps.view("titles", "serve/titles", catalog=data.source.catalog, title=column)
+
+        def take(name: str, kind: str, shown: Sql, items: Sql) -> None:
+            common = {"sampled": sampled, "truth": trial.truth, "titles": titles, "most": SAMPLE_ITEMS}
+            for row in steps.rows(
+                "evaluation/report/shown", kind=kind, shown=shown, items=items, **common
+            ).records():
+                self._users[row["user_id"]].setdefault(name, []).append(row)
+
+        if not self._curve:
+            self._curve = steps.rows(
+                "evaluation/report/curve", items=data.items, catalog=trial.catalog
+            ).records()
+            take("history", "history", data.everyone.seen, data.items)
+            take("test", "test", trial.truth, trial.test_items)
+        take(f"list of {candidate.label}", "list", lists, data.items)
+
+    def measure(self, steps: Steps, scores: Mapping[Candidate, Scores], metric: str) -> None:
+        for candidate, own in scores.items():
+            found = steps.rows(
+                "evaluation/report/by_history", scores=own.relation(steps), metric=metric, starts=BAND_STARTS
+            )
+            self._by_history[candidate.label] = found.records()
+
+    def write(self, records: Records, baseline: str) -> None:
+        """`records` are the run's rows of `evaluations`, best first."""
+        environment = jinja2.Environment(
+            autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        )
+        template = environment.from_string(
+            files(__package__).joinpath("report.html").read_text(encoding="utf-8")
+        )
+        page = template.render(self._content(records, baseline))
+        try:
+            self.path.write_text(page, encoding="utf-8")
+        except OSError as error:
+            raise SqlrecError(
+                f"Cannot write {self.path}: {error.strerror}. The results are in `evaluations`."
+            ) from None
+
+    def _content(self, records: Records, baseline: str) -> dict[str, Any]:
+        models: Records = [record | {"label": results.label(record)} for record in records]
+        rivals = [model for model in models if model["label"] != baseline]
+        colours = dict(zip((model["label"] for model in rivals), COLOURS, strict=False)) | {
+            baseline: BASELINE_COLOUR
+        }
+        drawn = [model for model in models if model["label"] in colours]
+        metric = records[0]["metric"]
+        counts = self._by_history[baseline]
+        ends = [0, *(model[end] or 0 for model in models for end in ("gain", "gain_low", "gain_high"))]
+        values = [row["value"] for model in drawn for row in self._by_history[model["label"]]]
+        content = {
+            "run": records[0],
+            "metric": metric,
+            "models": models,
+            "drawn": drawn,
+            "colours": colours,
+            "baseline": baseline,
+            "setup": results.setup(records),
+            "verdict": results.verdict(records, baseline),
+            "caution": results.caution(records),
+            "box": charts,
+            "gain_axis": charts.Axis("", [], min(ends), max(ends) or 1e-9, 6, 114),
+            "by_history": self._by_history,
+            "band_axis": charts.bands("Items in the user's history", [_band(row["band"]) for row in counts]),
+            "band_value_axis": charts.linear(metric, values, "g"),
+        }
+        if records[0]["task"] == "rating":
+            return content
+        return content | {
+            "coverage_axis": charts.linear(
+                "Catalogue coverage", [model["coverage"] for model in drawn], ".0%", across=True
+            ),
+            "metric_axis": charts.linear(metric, [model[metric] * 1.05 for model in drawn], "g"),
+            "curve": self._curve,
+            "place_axis": charts.linear(
+                "Items, from the most used", [row["place"] for row in self._curve], ",g", across=True
+            ),
+            "users_axis": charts.logarithmic(
+                "Users (log scale)", max((row["users"] for row in self._curve), default=1)
+            ),
+            "head_share": HEAD_SHARE,
+            "surprise_users": SURPRISE_USERS,
+            "users": self._users,
+            "listed": [*(model["label"] for model in rivals[:SAMPLE_MODELS]), baseline],
+        }
+
+
+def _band(start: int) -> str:
+    end = next((later - 1 for later in BAND_STARTS if later > start), None)
+    return "new" if not start else f"{start}-{end}" if end else f"{start}+"

@@ -1,0 +1,77 @@
+"""The two ways in: store sources, or only parse them."""
+
+import copy
+from collections.abc import Callable
+from typing import Any
+
+from sqlrec.commands.load.events import load_rows, new_rows
+from sqlrec.commands.load.follows import load_follows
+from sqlrec.commands.load.items import load_items
+from sqlrec.commands.load.job import Job
+from sqlrec.commands.session import Session
+from sqlrec.dialects import Sql
+from sqlrec.engines.duckdb.engine import DuckDB
+from sqlrec.errors import SqlrecError, unknown
+from sqlrec.execution.engine import Engine
+from sqlrec.ingest.id_rules import IdRules
+from sqlrec.ingest.options import ReadOptions
+from sqlrec.ingest.reading import Reading, log
+from sqlrec.ingest.report import LoadReport
+from sqlrec.ingest.sources import resolve
+from sqlrec.ingest.table import Workspace
+from sqlrec.storage.state import State
+
+_LOADERS = {"events": load_rows, "items": load_items, "follows": load_follows, "tags": load_rows}
+
+
+def load(
+    session: Session,
+    sources: list[Any],
+    options: ReadOptions,
+    kind: str = "events",
+    before_reading: Callable[[], None] | None = None,
+) -> LoadReport:
+    """Add paths, frames or a PostgreSQL table to the table `kind`: all of them, or after an error none.
+
+    `before_reading` is called when DuckDB is about to do the work, and Python is free for something else.
+    """
+    if kind not in _LOADERS:
+        raise unknown("kind of table to load", kind, _LOADERS)
+    if options.append and options.replace:
+        raise SqlrecError("Give --append or --replace, not both.")
+    with Workspace(_local(session.engine)) as workspace, session.engine.scratch_space():
+        job = Job(session, workspace, sources, options, kind)
+        job.before_reading = before_reading
+        _LOADERS[kind](job)
+        return job.report
+
+
+def stage_events(engine: Engine, sources: list[Any], options: ReadOptions, state: State | None = None) -> Sql:
+    """The sources as a scratch table with the columns of `events`. Call it in `engine.scratch_space()`."""
+    with Workspace(_local(engine)) as workspace:
+        rules = IdRules(workspace, copy.deepcopy(state or State()))
+        found, events = resolve(workspace, sources, options), Sql("")
+        for source in found:
+            reading = Reading(workspace, source, options, "events", rules)
+            if len(found) == 1 and (whole := reading.in_one_pass(workspace.materialize)):
+                reading.conclude()
+                return whole
+            staged = reading.stage()
+            if staged.reasons:
+                skipped = LoadReport(reasons=staged.reasons)
+                log.warning("%s: skipped %s.", reading.table.label, skipped.explanation())
+            select = new_rows(workspace, staged, events or None, "events")
+            if events:
+                workspace.engine.append_scratch(events, select)
+            else:
+                events = workspace.materialize(select)
+        return events
+
+
+def _local(engine: Engine) -> DuckDB:
+    if not isinstance(engine, DuckDB):
+        raise SqlrecError(
+            f"Files load only into DuckDB, not into {engine.label}. Put the events in a table there, "
+            "and name it with --source."
+        )
+    return engine

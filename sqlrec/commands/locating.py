@@ -1,0 +1,112 @@
+"""Find the events, the catalogue and the follows: in sqlrec's own tables, or in those that the options name."""
+
+import logging
+import re
+from dataclasses import asdict, fields, replace
+
+from sqlrec.commands.session import Session
+from sqlrec.errors import SqlrecError
+from sqlrec.execution.engine import Engine
+from sqlrec.execution.steps import Steps
+from sqlrec.ingest.headers import mapping_notice, match_columns
+from sqlrec.ingest.options import Columns
+from sqlrec.pipeline.forgotten import without_forgotten
+from sqlrec.pipeline.source import (
+    Location,
+    Shape,
+    Source,
+    SourceTable,
+    how_to_add_events,
+    their_events,
+    their_follows,
+    their_items,
+)
+from sqlrec.storage.store import Store
+
+log = logging.getLogger("sqlrec")
+
+
+def locate(session: Session, store: Store, columns: Columns | None = None) -> Location:
+    """The user's own tables and their columns: those that the options name, or else those of the last build.
+
+    Commands that take column options give `columns`, and then say how each table that they name is read.
+    """
+
+    location = dict(store.state.source)
+    if session.source and store.table("events"):
+        raise SqlrecError(
+            f"{store.engine.label} holds events that sqlrec loaded, so it cannot also build from --source. "
+            "Leave out --source, or give that build a --schema of its own."
+        )
+    chosen = Columns(**{field.name: getattr(columns, field.name, None) for field in fields(Columns)})
+    named = {"events": session.source, "items": session.items_source, "follows": session.follows_source}
+    for kind, table in named.items():
+        before = location[kind].table if kind in location else None
+        if not (table := table or before):
+            continue
+        options = chosen if kind == "events" else Columns()
+        if table == before and not any(asdict(options).values()):
+            continue
+        types = store.engine.columns(store.engine.source(table))
+        names = list(types)
+        if kind == "items" and "events" in location and (key := location["events"].columns["item"]) in names:
+            options = Columns(item_column=key)
+        location[kind] = SourceTable(table, match_columns(names, options, kind, table))
+        if time := location[kind].columns.get("time"):
+            form = _time_form(store.engine, table, time, types[time].lower())
+            location[kind] = replace(location[kind], time_form=form)
+    for kind, found in location.items():
+        if columns is not None and (named[kind] or (kind == "events" and any(asdict(chosen).values()))):
+            _say_mapping(store.engine, kind, found.table, found.columns)
+    return location
+
+
+def _say_mapping(engine: Engine, kind: str, table: str, roles: dict[str, str]) -> None:
+
+    others = [name for name in engine.columns(engine.source(table)) if name not in roles.values()]
+    log.info("%s", mapping_notice(table, kind, [f"{role} = {name}" for role, name in roles.items()], others))
+
+
+def _time_form(engine: Engine, table: str, column: str, kind: str) -> str | int:
+    """A value for `SourceTable.time_form`."""
+    if kind.startswith("timestamp"):
+        return "timestamp"
+    if kind == "date":
+        return "date"
+    is_number = bool(re.match(r"u?(tiny|small|big|huge)?int(eger)?$|numeric|decimal|double|float|real", kind))
+    survey = engine.fetch(
+        "interactions/source_times", relation=engine.source(table), column=column, is_number=is_number
+    )
+    low, high = survey.values[0]
+    if is_number and high is not None and low >= 1900_01_01 and high <= 2100_12_31:
+        return "yyyymmdd"
+    if is_number:
+        # Up to the year 5138 in one unit is before 1973 in the next.
+        return next((units for units in (1, 10**3, 10**6) if (high or 0) < 1e11 * units), 10**9)
+    if high is not None:
+        raise SqlrecError(
+            f'The column "{column}" of {table} holds "{high}", which is not a time such as 2026-03-04 17:30. '
+            "Convert it in a view, or leave it out with --time-column none."
+        )
+    return "text"
+
+
+def open_source(steps: Steps, store: Store, location: Location) -> Source:
+    """The relations that `locate` found, or else sqlrec's own."""
+    engine = store.engine
+    events, catalog, follows = store.table("events"), store.table("items"), store.table("follows")
+    shape = Shape()
+    if found := location.get("events"):
+        events, shape = their_events(steps, engine.source(found.table), found)
+    if events is None:
+        raise SqlrecError(f"{engine.label} has no events. {how_to_add_events(engine.dialect)}")
+    catalog_columns = tuple(engine.columns(catalog).items()) if catalog else ()
+    if found := location.get("items"):
+        relation = engine.source(found.table)
+        catalog, catalog_columns = their_items(
+            steps, relation, found.columns["item"], engine.columns(relation)
+        )
+    if found := location.get("follows"):
+        follows = their_follows(steps, engine.source(found.table), found)
+    source = Source(events, shape, catalog, catalog_columns, follows, store.table("tags"))
+    return without_forgotten(steps, store.state.forgotten, source, location)

@@ -1,0 +1,89 @@
+"""One user's connection to one database: what every command starts from."""
+
+import os
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+from sqlrec.config import Config, Rules, read_config
+from sqlrec.engines import open_engine
+from sqlrec.errors import SqlrecError
+from sqlrec.execution.engine import Engine
+from sqlrec.storage.ids import stored_id
+from sqlrec.storage.models import find_built
+from sqlrec.storage.store import Store
+
+DEFAULT_DB = "sqlrec.duckdb"
+
+
+@dataclass(repr=False, eq=False)
+class Session:
+    db: Any = None
+    schema: str | None = None
+    source: str | None = None
+    config_path: str | Path | None = None
+    threads: int | None = None
+    memory_limit: str | None = None
+    read_only: bool = False
+    #: Whether long work draws a bar, when standard error is a terminal.
+    progress: bool = True
+    items_source: str | None = None
+    follows_source: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.db is None:
+            self.db = os.environ.get("SQLREC_DB") or DEFAULT_DB
+
+    def __repr__(self) -> str:
+        # The default would show a URL's password.
+        return f"<sqlrec on {self.engine.label}>"
+
+    @cached_property
+    def config(self) -> Config:
+        return read_config(self.config_path)
+
+    @cached_property
+    def engine(self) -> Engine:
+        return open_engine(
+            self.db,
+            schema=self.schema,
+            has_source=self.source is not None,
+            read_only=self.read_only,
+            threads=self.threads,
+            memory_limit=self.memory_limit,
+        )
+
+    def store(self, *, copy_will_do: bool = False) -> Store:
+        """The database as it stands now. A command calls this once."""
+        store = Store(self.engine)
+        if store.is_copy and not copy_will_do:
+            raise SqlrecError(
+                f"{self.engine.label} is a published copy, which holds only finished lists. "
+                "Name the database that published it with --db."
+            )
+        return store
+
+    def current_events(self, store: Store) -> dict[str, Any]:
+        """[events] in sqlrec.toml. Without that file, as the default model was built."""
+        if self.config.found or not store.state.models:
+            return self.config.events
+        return find_built(store).events
+
+    def current_rules(self, store: Store) -> Rules:
+        """The rules in sqlrec.toml. Without that file, those of the last build, so that none lapses by accident."""
+        rules = self.config.rules if self.config.found else store.state.rules
+        return replace(
+            rules, exclude_users=[stored_id(store.state, "user", user) for user in rules.exclude_users]
+        )
+
+    def close(self) -> None:
+        if "engine" in vars(self):
+            vars(self).pop("engine").close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        self.close()

@@ -1,0 +1,64 @@
+"""The SQL plan of the top-k product on DuckDB: ranges of rows, each small enough to stay in the cache."""
+
+from dataclasses import replace
+
+from sqlrec.dialects import Sql
+from sqlrec.engines.duckdb.engine import DuckDB
+from sqlrec.execution.product import Product, SparseMatrix, TopK
+from sqlrec.execution.progress import Progress
+from sqlrec.execution.threads import in_order
+
+BLOCK_TERMS = 1_000_000
+# max_by sets aside room for k entries for every row.
+LARGEST_HEAP = 2_000
+BYTES_PER_TERM = 200
+
+
+def run_in_blocks(
+    engine: DuckDB, right_entries: int, name: str, product: Product, top_k: TopK, progress: Progress
+) -> Sql:
+    helpers: list[Sql] = []
+
+    def helper(template: str, **params: object) -> Sql:
+        helpers.append(engine.create_scratch(f"{name}__{len(helpers)}", engine.render(template, **params)))
+        return helpers[-1]
+
+    def sorted_by_row(relation: Sql, *names: str | None) -> Sql:
+        # In this order, a block reads only its own part of the table.
+        columns = [(name, name) for name in dict.fromkeys(names) if name]
+        return helper("operators/columns", relation=relation, columns=columns, order_by=names[0])
+
+    left, right = product.left, product.right
+    left = replace(left, relation=sorted_by_row(left.relation, left.key, left.inner_key, left.weight))
+    packed = SparseMatrix(
+        helper("operators/packed", matrix=right), "keys", "inner_key", right.weight and "weight"
+    )
+    top_k = replace(
+        top_k,
+        excluded=top_k.excluded and sorted_by_row(top_k.excluded, top_k.row, top_k.col),
+        only=top_k.only and sorted_by_row(top_k.only, top_k.row, top_k.col),
+    )
+    use_heap = bool(top_k.k and top_k.k <= LARGEST_HEAP and not top_k.per_category)
+    # Every block scans the right side, so blocks grow with it, as far as memory allows.
+    room = engine.memory_limit() // (BYTES_PER_TERM * engine.threads())
+    size = min(max(BLOCK_TERMS, right_entries // 4), room)
+    blocks = engine.fetch(
+        "operators/blocks", left=left, right=right, size=size, row_cost=top_k.k if use_heap else 0
+    )
+    result = engine.create_scratch(name, engine.render("operators/no_ranks", product=product, top_k=top_k))
+    blocked = replace(product, left=left, right=packed)
+    counts = top_k.divisors and not (left.weight or right.weight)
+    options = {"heap": "counts" if counts else "scores"} if use_heap else {}
+
+    def run(block: tuple[int, ...]) -> None:
+        totals = engine.render("operators/product", product=blocked, top_k=top_k, block=block)
+        select = engine.render(
+            "operators/top_k", candidates=Sql(f"({totals})"), top_k=top_k, keep=[], block=block, **options
+        )
+        engine.append_scratch(result, select)
+
+    for done, _ in enumerate(in_order(run, blocks.values, engine.threads()), 1):
+        progress.update(done, len(blocks.values))
+    for relation in helpers:
+        engine.drop_scratch(relation)
+    return result

@@ -1,0 +1,84 @@
+"""Choose how to run a top-k product. Every plan gives the same ranks."""
+
+import threading
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from sqlrec.dialects import Sql
+from sqlrec.engines.duckdb import sorting
+from sqlrec.engines.duckdb.blocks import BLOCK_TERMS, run_in_blocks
+from sqlrec.engines.duckdb.engine import DuckDB
+from sqlrec.execution.planner import Plan, Planner
+from sqlrec.execution.product import Product, SparseMatrix
+from sqlrec.execution.steps import Derived
+
+# SQL gets through about this many terms in the time that numba takes to start.
+TERMS_TO_START_NUMBA = 6_000_000
+TERMS_ONCE_STARTED = 100_000
+# With this many entries, counting the terms would cost more than a wrong choice.
+ENTRIES_THAT_SETTLE_IT = 1_000_000
+PAIRS_WORTH_SORTING = 300_000
+# Arrays may take this much of --memory-limit. DuckDB gets the rest meanwhile.
+SHARE_OF_MEMORY = 0.6
+
+_numba_wanted = threading.Event()
+
+
+def start_numba() -> None:
+    """Get the compiled plan ready on another thread, while DuckDB does what comes before it."""
+
+    def start() -> None:
+        from sqlrec.engines.duckdb import compiled
+
+        compiled.warm_up()
+
+    if not _numba_wanted.is_set():
+        _numba_wanted.set()
+        threading.Thread(target=start).start()
+
+
+class DuckDBPlanner(Planner):
+    def __init__(self, engine: DuckDB, sql_only: bool) -> None:
+        super().__init__()
+        self.engine = engine
+        self.sql_only = sql_only
+        self._kept: dict[Any, Any] = {}
+
+    def choose(self, product: Product) -> Plan | None:
+        """A plan, or None where the operator's template is best run as one statement."""
+        engine = self.engine
+        started = _numba_wanted.is_set()
+        left, right = self._entries(product.left), self._entries(product.right)
+        if left >= (TERMS_ONCE_STARTED if started and not self.sql_only else ENTRIES_THAT_SETTLE_IT):
+            terms = float("inf")
+        else:
+            terms = engine.fetch("operators/work", left=product.left, right=product.right).values[0][0]
+        needed = TERMS_ONCE_STARTED if started else TERMS_TO_START_NUMBA
+        if terms >= needed and not self.sql_only:
+            from sqlrec.engines.duckdb import compiled
+
+            room = engine.memory_limit() * SHARE_OF_MEMORY
+            # The right side must be whole, but the left can go through in parts.
+            for parts in (1, 2, 4, 8, 16):
+                memory = compiled.memory_needed(product, left // parts, right)
+                if memory < room:
+                    self.used.add("compiled")
+                    _numba_wanted.set()
+                    return partial(compiled.run_compiled, engine, memory, kept=self._kept, parts=parts)
+        self.used.add("sql")
+        return partial(run_in_blocks, engine, right) if terms > BLOCK_TERMS / 10 else None
+
+    def choose_distinct(self, most: int | None) -> Callable[[str, Sql, str, str], Sql] | None:
+        """A plan for up to `most` pairs, or None for the template."""
+        engine = self.engine
+        if self.sql_only or not most or most < PAIRS_WORTH_SORTING:
+            return None
+        memory = most * sorting.BYTES_PER_PAIR
+        fits = memory < engine.memory_limit() * SHARE_OF_MEMORY
+        return partial(sorting.run_sorted, engine, memory) if fits else None
+
+    def _entries(self, matrix: SparseMatrix) -> int:
+        return self.engine.count(
+            matrix.relation.rows if isinstance(matrix.relation, Derived) else matrix.relation
+        )

@@ -1,0 +1,1 @@
+"""PostgreSQL: its connections, its publishing and its plan for the top-k product."""

@@ -1,0 +1,173 @@
+"""What one transaction publishes in PostgreSQL.
+
+A published table keeps its identity and has its rows replaced. That takes no lock that a reader waits for,
+and readers' views, grants and indexes stay as they are. What does need such a lock is put off until just
+before the commit, and then done all at once.
+"""
+
+import hashlib
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from psycopg import errors
+
+from sqlrec.dialects import Sql
+from sqlrec.errors import SqlrecError
+from sqlrec.execution.engine import OWNER_MARK
+
+if TYPE_CHECKING:
+    from sqlrec.engines.postgres.engine import Postgres
+
+SECONDS_TO_WAIT_FOR_READERS = 60
+LOOKUP_COLUMNS = ("user_id", "item_id", "user_key", "item_key")
+
+
+@dataclass(frozen=True)
+class Object:
+    #: "table" or "view"
+    kind: str
+    comment: str
+
+
+class Changes:
+    def __init__(self, engine: "Postgres", objects: dict[str, Object]) -> None:
+        self.engine, self._quoted, self._published = engine, engine.dialect.identifier, engine.published
+        #: The schema's tables and views by name, as they are and as they will be.
+        self._before, self._after = objects, dict(objects)
+        #: What is put off, and the names that it must lock.
+        self._statements: list[str] = []
+        self._locked: set[str] = set()
+        #: For each name that it will change, the draft table or the SELECT that the name means until then.
+        self._stand_ins: dict[Sql, Sql] = {}
+        #: What it will rename out of the way, as (kind, relation).
+        self._retired: list[tuple[str, Sql]] = []
+
+    def resolved(self, select: str) -> Sql:
+        """`select`, reading what the transaction has published so far."""
+        for relation, stand_in in self._stand_ins.items():
+            select = select.replace(relation, stand_in)
+        return Sql(select)
+
+    def finish(self) -> None:
+        if self._statements:
+            self._lock_between_readers()
+            self.engine.execute("\n;\n".join(self._statements))
+            self._drop_retired()
+
+    def _later(self, name: str, *statements: str) -> None:
+        if name in self._before:
+            self._locked.add(name)
+        self._statements += statements
+
+    def put_table(self, name: str, select: str) -> None:
+        target = self._published(name)
+        found, select = self._after.get(name), self.resolved(select)
+        columns = self.engine.columns(Sql(f"(\n{select}\n)"))
+        before = self.engine.columns(target) if found and found.kind == "table" else None
+        if before is not None and list(before.items()) == list(columns.items()):
+            table = self.resolved(target)
+            # In one statement, `select` still sees the rows that are deleted.
+            self.engine.execute(f"with old_rows as (delete from {table}) insert into {table} (\n{select}\n)")
+            self.engine.execute(f"analyze {table}")
+        elif name not in self._before and not found:
+            self._create(target, select, columns)
+        else:
+            draft = self._published(f"sqlrec_draft_{len(self._statements)}")
+            self._create(draft, select, columns)
+            if before is not None and _extends(before, columns):
+                added = [(self._quoted(key), kind) for key, kind in columns.items() if key not in before]
+                self._later(name, *(f"alter table {target} add {column} {kind}" for column, kind in added))
+                copy = f"delete from {target}; insert into {target} table {draft}; analyze {target}"
+                self._later(name, copy, f"drop table {draft}")
+            else:
+                self._replace(name, f"alter table {draft} rename to {self._quoted(name)}")
+            self._stand_ins[target] = draft
+        self._after[name] = Object("table", OWNER_MARK)
+
+    def _create(self, table: Sql, select: str, columns: dict[str, str]) -> None:
+        self.engine.execute(f"create table {table} as\n{select}\n; {self._marking('table', table)}")
+        lookups = [column for column in columns if column in LOOKUP_COLUMNS]
+        # A ranked list is looked up only by whose list it is.
+        for column in lookups[:1] if "rank" in columns else lookups:
+            self.engine.execute(f"create index on {table} ({column})")
+        self.engine.execute(f"analyze {table}")
+
+    def put_view(self, name: str, select: str) -> None:
+        target = self._published(name)
+        found, version = self._after.get(name), f", version {_digest(select)}"
+        stand_in = self.resolved(select)
+        if found and found.comment.endswith(version) and stand_in == select:
+            return
+        stand_in = Sql(f"(\n{stand_in}\n)")
+        create = f"create or replace view {target} as\n{select}\n; {self._marking('view', target, version)}"
+        columns = self.engine.columns
+        if found and found.kind == "view" and _extends(columns(target), columns(stand_in)):
+            self._later(name, create)
+        else:
+            self._replace(name, create)
+        self._stand_ins[target], self._after[name] = stand_in, Object("view", OWNER_MARK + version)
+
+    def drop(self, name: str) -> None:
+        # sqlrec's views may read it until they are replaced.
+        if found := self._after.pop(name, None):
+            aside = f"{name[:40]} (replaced {len(self._retired)})"
+            rename = f"alter {found.kind} {self._published(name)} rename to {self._quoted(aside)}"
+            self._later(name, rename)
+            self._retired.append((found.kind, self._published(aside)))
+
+    def _replace(self, name: str, create: str) -> None:
+        """Put what the statement `create` makes in the place of `name`, for the same readers."""
+        target = self._published(name)
+        granted = self.engine.fetch("postgres/grants", schema=self.engine.schema, name=name)
+        grants = [
+            f"grant {privilege} on {target} to {role}{' with grant option' if may_pass_on else ''}"
+            for privilege, role, may_pass_on in granted.values
+        ]
+        self.drop(name)
+        self._later(name, create, *grants)
+
+    def _drop_retired(self) -> None:
+        for kind in ("view", "table"):
+            if relations := [relation for each, relation in self._retired if each == kind]:
+                try:
+                    self.engine.connection.execute(f"drop {kind} {', '.join(relations)}".encode())
+                except errors.DependentObjectsStillExist as error:
+                    raise SqlrecError(
+                        "A table must go or change its columns, and something else reads it: "
+                        f"{error.diag.message_detail}. Drop that, and create it again afterwards. "
+                        "Nothing was changed."
+                    ) from None
+
+    def _lock_between_readers(self) -> None:
+        """Take all the locks in one gap, or none. While it waited for one, new readers would queue behind it."""
+        # A reader locks a view before its tables. In the other order, each would wait for the other.
+        names = sorted(self._locked, key=lambda name: (self._before[name].kind != "view", name))
+        deadline = time.monotonic() + SECONDS_TO_WAIT_FOR_READERS
+        connection, schema = self.engine.connection, self._quoted(self.engine.schema)
+        while True:
+            with suppress(errors.LockNotAvailable), connection.transaction():
+                connection.execute("set local lock_timeout = 20")
+                for name in names:
+                    # This only takes the lock. `lock table` would also lock all that a view reads.
+                    connection.execute(f"alter table {self._published(name)} set schema {schema}".encode())
+                connection.execute("reset lock_timeout")
+                return
+            if time.monotonic() > deadline:
+                raise SqlrecError(
+                    f"{self._published(name)} must change its definition, and another transaction keeps it "
+                    "open. End that transaction, and run this again. Nothing was changed."
+                )
+            time.sleep(0.25)
+
+    def _marking(self, kind: str, relation: Sql, version: str = "") -> str:
+        return f"comment on {kind} {relation} is {self.engine.dialect.literal(OWNER_MARK + version)}"
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:8]
+
+
+def _extends(before: dict[str, str], after: dict[str, str]) -> bool:
+    return list(after.items())[: len(before)] == list(before.items())

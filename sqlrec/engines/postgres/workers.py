@@ -1,0 +1,65 @@
+"""More connections for one heavy step, which PostgreSQL would run on a single core.
+
+They cannot see temporary tables, so what they share is in unlogged tables in sqlrec's schema.
+"""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import ExitStack, closing, contextmanager, suppress
+
+import psycopg
+
+from sqlrec.dialects import Sql
+from sqlrec.engines.postgres.engine import Postgres
+from sqlrec.errors import SqlrecError
+
+
+class Workers:
+    def __init__(self, engine: Postgres, connections: list[Postgres]) -> None:
+        self.engine, self.connections = engine, connections
+        self._prefix = f"sqlrec_work_{engine.connection_id}"
+
+    def share(self, name: str, select: str, on: Postgres | None = None) -> Sql:
+        relation = self.engine.published(f"{self._prefix}_{name}")
+        (on or self.engine).execute(f"create unlogged table {relation} as\n{select}\n; analyze {relation}")
+        return relation
+
+    def run(self, select: Callable[[int, int], Sql]) -> list[Sql]:
+        """A table from each connection. `select` takes the number of a part, and how many there are."""
+        with ThreadPoolExecutor(parts := len(self.connections)) as pool:
+            jobs = [
+                pool.submit(self.share, f"part_{part}", select(part, parts), worker)
+                for part, worker in enumerate(self.connections)
+            ]
+            try:
+                for job in as_completed(jobs):
+                    job.result()
+            except BaseException:
+                for worker in self.connections:
+                    with suppress(psycopg.Error):
+                        worker.connection.cancel_safe()
+                raise
+        return [job.result() for job in jobs]
+
+
+@contextmanager
+def workers_for(engine: Postgres) -> Iterator[Workers | None]:
+    """As many as the server allows one query, or None where there is no right or room for them."""
+    with ExitStack() as stack:
+        connections: list[Postgres] = []
+        if engine.may_share() and (wanted := engine.fetch("postgres/workers").values[0][0]) > 1:
+            # A full server, or a role with a connection limit, is no reason to fail.
+            with suppress(SqlrecError):
+                engine.make_schema()
+                while len(connections) < wanted:
+                    connections.append(stack.enter_context(closing(engine.another())))
+        if len(connections) < 2:
+            yield None
+            return
+        try:
+            yield Workers(engine, connections)
+        finally:
+            # Whichever connection is still alive can do it.
+            for connection in (engine, *connections):
+                with suppress(SqlrecError):
+                    connection.drop_shared(engine.connection_id)

@@ -1,0 +1,1 @@
+"""Spark: its session and its plan for the top-k product."""

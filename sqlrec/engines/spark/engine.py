@@ -1,0 +1,316 @@
+"""Spark SQL, through a Spark Connect URL or a SparkSession.
+
+Spark has no transactions. A published table is a view of a stored table that never changes: a build writes
+new ones, and switches the views only when all are written.
+"""
+
+import re
+import secrets
+import time
+import warnings
+import weakref
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from itertools import count
+from typing import TYPE_CHECKING, Any
+
+from pyspark.errors import PySparkException
+
+from sqlrec.dialects import DIALECTS, Sql
+from sqlrec.engines.names import DEFAULT_SCHEMA, split_name
+from sqlrec.engines.spark.inline import checkpoint, with_shared_steps_kept
+from sqlrec.engines.spark.plans import run_top_k
+from sqlrec.errors import EngineError, SqlrecError
+from sqlrec.execution.engine import OWNER_MARK, Engine
+from sqlrec.execution.planner import Planner
+from sqlrec.rows import Rows
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from numpy.typing import NDArray
+
+# Steps and stored tables. The name says when each was made, since Spark cannot say whose run is alive.
+STORED = re.compile(r"sqlrec_(?P<made>\d{10})_[0-9a-f]{6}_\d+_\w*")
+SECONDS_UNTIL_ABANDONED = 24 * 3600
+# A view's comment names the table that it shows, and the one before, which a reader may still be scanning.
+SHOWN = re.compile(rf"{OWNER_MARK} from (\w+)(?: after (\w+))?")
+WHOLE_TABLE = re.compile(r"select \*\s+from (`.+`)(?: as \w+)?")
+
+
+class Spark(Engine):
+    dialect = DIALECTS["spark"]
+
+    def __init__(
+        self,
+        db: Any,
+        *,
+        schema: str | None = None,
+        has_source: bool = False,
+        read_only: bool = False,
+        threads: int | None = None,
+        memory_limit: str | None = None,
+    ) -> None:
+        if threads or memory_limit:
+            raise SqlrecError(
+                "On Spark the cluster sets cores and memory. Leave out --threads and --memory-limit."
+            )
+        self.schema = split_name(schema or DEFAULT_SCHEMA)
+        self._borrowed = not isinstance(db, str)
+        self.label = "the Spark session" if self._borrowed else _label(db)
+        self.session = db if self._borrowed else _connect(db, self.label)
+        # Also at exit, which a session that is left open would hold up for ever.
+        self._stop = None if self._borrowed else weakref.finalize(self, _stop, self.session)
+        self._numbers = count()
+        #: The stored table behind each step.
+        self._scratch: dict[Sql, str] = {}
+        self._scratch_depth = 0
+        #: What the open transaction will publish: a view's SELECT or a stored table's name, or None to drop.
+        self._pending: dict[str, str | None] = {}
+        self._written: list[str] = []
+
+    @contextmanager
+    def _translated_errors(self) -> Iterator[None]:
+        from py4j.protocol import Py4JError
+
+        try:
+            yield
+        except (PySparkException, Py4JError) as error:
+            lines = re.split(r"\n+(?:JVM stacktrace|== SQL|\tat |['+])| SQLSTATE", str(error))
+            raise EngineError(lines[0].strip()) from error
+
+    def _query(self, statement: str) -> Any:
+        # Inside a transaction, a name means what has been put there.
+        for name, content in reversed(self._pending.items()):
+            if content:
+                meant = self._in_schema(content) if content in self._written else f"(\n{content}\n)"
+                statement = statement.replace(self.published(name), meant)
+        return self.session.sql(statement)
+
+    def execute(self, statement: str) -> None:
+        with self._translated_errors():
+            self._query(statement)
+
+    def planner(self, sql_only: bool, sweep: bool = False) -> Planner:
+        return Planner(partial(run_top_k, self))
+
+    def rows(self, select: str) -> Rows:
+        with self._translated_errors(), ExitStack() as views:
+            result = self._query(with_shared_steps_kept(select, partial(self._on_executors, views)))
+            return Rows(list(result.columns), [tuple(row) for row in result.collect()])
+
+    def _on_executors(self, views: ExitStack, select: str) -> Sql:
+        # Not a table, since asking a question needs no right to write.
+        return self._viewed(views, checkpoint(self.session, self._query(select)))
+
+    def _viewed(self, views: ExitStack, rows: Any) -> Sql:
+        """A SELECT of a DataFrame, which works until `views` closes."""
+        view = f"sqlrec_frame_{secrets.token_hex(6)}"
+        rows.createTempView(view)
+        # Spark Connect frees a checkpoint when its DataFrame goes, so the callback holds on to it.
+        views.callback(lambda: rows.sparkSession.catalog.dropTempView(view))
+        return self.all_rows(Sql(view))
+
+    def frame(self, select: str) -> "pd.DataFrame":
+        with self._translated_errors():
+            frame: pd.DataFrame = self._query(select).toPandas()
+            return frame
+
+    def columns(self, relation: Sql) -> dict[str, str]:
+        with self._translated_errors():
+            return dict(self._query(self.all_rows(relation)).dtypes)
+
+    def source(self, name: str) -> Sql:
+        return self.dialect.identifier(*split_name(name))
+
+    @contextmanager
+    def in_own_schema(self) -> Iterator[None]:
+        before = self.rows("select current_catalog(), current_schema()").values[0]
+        if self._has_schema():
+            self.execute(f"use {self.dialect.identifier(*self.schema)}")
+        try:
+            yield
+        finally:
+            self.execute(f"use {self.dialect.identifier(*before)}")
+
+    def _in_schema(self, name: str) -> Sql:
+        return self.dialect.identifier(*self.schema, name)
+
+    def _store(self, name: str, select: str) -> str:
+        number = next(self._numbers)
+        if not number and not self._has_schema():
+            self.execute(f"create schema if not exists {self.dialect.identifier(*self.schema)}")
+        stored = f"sqlrec_{int(time.time())}_{secrets.token_hex(3)}_{number}_{name[-60:]}"
+        self.execute(f"create table {self._in_schema(stored)} comment '{OWNER_MARK}' as\n{select}")
+        return stored
+
+    def create_scratch(self, name: str, select: str) -> Sql:
+        # A table and not a cache: it survives a lost executor, and keeps later plans short.
+        stored = self._store(name, select)
+        self._scratch[self._in_schema(stored)] = stored
+        return self._in_schema(stored)
+
+    def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Sql:
+        import pyarrow as pa
+
+        with self._translated_errors(), ExitStack() as views:
+            rows = self.session.createDataFrame(pa.table(dict(arrays)))
+            return self.create_scratch(name, self._viewed(views, rows))
+
+    def drop_scratch(self, relation: Sql) -> None:
+        # A step that has been published is no longer scratch.
+        if stored := self._scratch.pop(relation, None):
+            self._drop_stored([stored])
+
+    @contextmanager
+    def scratch_space(self) -> Iterator[None]:
+        self._scratch_depth += 1
+        try:
+            yield
+        finally:
+            self._scratch_depth -= 1
+            # A cluster that is lost has already told the caller why.
+            with suppress(EngineError):
+                while self._scratch and not self._scratch_depth:
+                    self.drop_scratch(next(reversed(self._scratch)))
+
+    def _has_schema(self) -> bool:
+        with self._translated_errors():
+            return bool(self.session.catalog.databaseExists(self.dialect.identifier(*self.schema)))
+
+    def _comments(self) -> dict[str, str]:
+        if not self._has_schema():
+            return {}
+        with self._translated_errors():
+            tables = self.session.catalog.listTables(self.dialect.identifier(*self.schema))
+        return {table.name.lower(): table.description or "" for table in tables if not table.isTemporary}
+
+    def objects(self) -> dict[str, bool]:
+        comments = self._comments()
+        return {
+            name: comments[name].startswith(OWNER_MARK) for name in comments if not STORED.fullmatch(name)
+        }
+
+    def published(self, name: str) -> Sql:
+        return self._in_schema(name)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            with suppress(EngineError):
+                self._drop_stored(self._written)
+            raise
+        finally:
+            pending, written, self._pending, self._written = self._pending, self._written, {}, []
+        self._switch(pending, written)
+
+    def _switch(self, pending: dict[str, str | None], written: list[str]) -> None:
+        comments = self._comments()
+        unused: list[str | None] = [stored for stored in written if stored not in pending.values()]
+        for name, content in pending.items():
+            target, before = self.published(name), SHOWN.match(comments.get(name, ""))
+            shown, older = before.groups() if before else (None, None)
+            if content in written:
+                comment = f"{OWNER_MARK} from {content}" + (f" after {shown}" if shown else "")
+                select, unused = self.all_rows(self._in_schema(content)), [*unused, older]
+            else:
+                comment, select, unused = OWNER_MARK, Sql(content), [*unused, shown, older]
+            if content is None:
+                self.execute(f"drop view if exists {target}")
+            elif name in comments:
+                # Unlike `create or replace`, this leaves no moment without the view.
+                self.execute(f"alter view {target} as\n{select}")
+                self.execute(f"alter view {target} set tblproperties ('comment' = '{comment}')")
+            else:
+                self.execute(f"create view {target} comment '{comment}' as\n{select}")
+        # The steps of a very long build may be as old as what a killed one left.
+        abandoned = [stored for stored in _abandoned(comments) if stored not in written]
+        self._drop_stored([*filter(None, unused), *abandoned])
+
+    def _drop_stored(self, names: list[str]) -> None:
+        for name in names:
+            self.execute(f"drop table if exists {self._in_schema(name)}")
+
+    def _put(self, name: str, content: str | None) -> None:
+        # Last in, so that a view is switched after what it reads.
+        self._pending.pop(name, None)
+        self._pending[name] = content
+
+    def put_table(self, name: str, select: str) -> None:
+        # A step is a stored table already, so the first to publish it whole takes it over.
+        whole = WHOLE_TABLE.fullmatch(select)
+        step = self._scratch.pop(Sql(whole[1]), None) if whole else None
+        self._written.append(step or self._store(name, select))
+        self._put(name, self._written[-1])
+
+    def put_result(self, name: str, select: str) -> None:
+        # As a view of several tables, it would show a mix while they are switched.
+        self.put_table(name, select)
+
+    def put_view(self, name: str, select: str) -> None:
+        self._put(name, select)
+
+    def append(self, name: str, select: str) -> None:
+        self.put_table(name, f"{self.all_rows(self.published(name))} union all (\n{select}\n)")
+
+    def drop(self, name: str) -> None:
+        self._put(name, None)
+
+    def close(self) -> None:
+        if self._stop:
+            self._stop()
+
+
+def _stop(session: Any) -> None:
+    with suppress(PySparkException):
+        session.stop()
+
+
+def _abandoned(comments: dict[str, str]) -> list[str]:
+    """What killed runs left."""
+    in_use = {
+        name for comment in comments.values() if (shown := SHOWN.match(comment)) for name in shown.groups()
+    }
+    return [
+        name
+        for name, comment in comments.items()
+        if (stored := STORED.fullmatch(name)) and comment == OWNER_MARK and name not in in_use
+        if int(stored["made"]) < time.time() - SECONDS_UNTIL_ABANDONED
+    ]
+
+
+def _label(url: str) -> str:
+    # What follows the address may hold a token.
+    address = re.fullmatch(r"(sc://[\w.\[\]:-]+)(/(;.*)?)?", url, re.DOTALL)
+    if not address:
+        raise SqlrecError(
+            "The URL is not of the form sc://host:port, or sc://host:port/;token=...;use_ssl=true."
+        )
+    return address[1]
+
+
+def _connect(url: str, label: str) -> Any:
+    # sqlrec uses pandas only to hand results over, and has its own message for a lost server.
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+    warnings.filterwarnings("ignore", r"\[RETRIES_EXCEEDED")
+    from pyspark.sql.connect.client.retries import DefaultPolicy
+    from pyspark.sql.connect.session import SparkSession
+
+    session = None
+    try:
+        session = SparkSession(url)
+        # The usual policy would retry a wrong address for ten minutes.
+        usual = session.client.get_retry_policies()
+        session.client.set_retry_policies([DefaultPolicy(max_retries=3)])
+        session.conf.set("spark.sql.session.timeZone", "UTC")
+        session.client.set_retry_policies(usual)
+    except (PySparkException, ValueError):
+        if session:
+            session.client.close()
+        # Spark's own message may repeat the URL.
+        raise SqlrecError(
+            f"Cannot connect to {label}. Check the address and the token, and that Spark Connect runs there."
+        ) from None
+    return session

@@ -1,0 +1,1 @@
+"""Steps, relations and the top-k product, as descriptions that any engine can run."""

@@ -1,0 +1,148 @@
+"""What sqlrec needs from a database."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from sqlrec.dialects import Dialect, Sql
+from sqlrec.execution.planner import Planner
+from sqlrec.execution.product import Product, TopK
+from sqlrec.rows import Rows
+from sqlrec.templates import render
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from numpy.typing import NDArray
+
+STATE_TABLE = "sqlrec_state"
+# The comment on every table and view that sqlrec makes. It changes no others.
+OWNER_MARK = "Made by sqlrec"
+
+
+class Engine(ABC):
+    """One schema of published tables, and a scratch space for work in progress.
+
+    Every method raises `EngineError` when the database refuses.
+    """
+
+    dialect: Dialect
+    #: The database as messages may show it, with no password.
+    label: str
+    #: Whether the data is in this process, where library code can have it for free.
+    in_process: ClassVar[bool] = False
+
+    def render(self, template: str, /, **params: Any) -> Sql:
+        return render(self.dialect, template, **params)
+
+    def fetch(self, template: str, /, **params: Any) -> Rows:
+        return self.rows(self.render(template, **params))
+
+    def all_rows(self, relation: Sql) -> Sql:
+        return self.render("store/all_rows", relation=relation)
+
+    def count(self, relation: Sql) -> int:
+        return int(self.fetch("store/count_rows", relation=relation).values[0][0])
+
+    # Running
+
+    @abstractmethod
+    def planner(self, sql_only: bool, sweep: bool = False) -> Planner:
+        """`sweep` says that the same products will come again, with other settings."""
+
+    def run_whole(self, name: str, product: Product, top_k: TopK) -> Sql:
+        """The top-k product as one statement."""
+        totals = self.render("operators/product", product=product, top_k=top_k)
+        select = self.render("operators/top_k", candidates=Sql(f"(\n{totals}\n)"), top_k=top_k, keep=[])
+        return self.create_scratch(name, select)
+
+    def threads(self) -> int:
+        """How many a library call may use."""
+        return 1
+
+    def room_for_arrays(self, size: int) -> AbstractContextManager[None]:
+        """Count the bytes that a library call needs against the user's memory limit."""
+        return nullcontext()
+
+    # Reading
+
+    @abstractmethod
+    def rows(self, select: str) -> Rows: ...
+
+    def frame(self, select: str) -> "pd.DataFrame":
+        return self.rows(select).frame()
+
+    def arrays(self, select: str) -> dict[str, "NDArray[Any]"]:
+        """The result as one array a column. No value may be null."""
+        return {str(name): column.to_numpy() for name, column in self.frame(select).items()}
+
+    @abstractmethod
+    def columns(self, relation: Sql) -> dict[str, str]:
+        """Each column's name and type, as the engine spells it."""
+
+    @abstractmethod
+    def source(self, name: str) -> Sql:
+        """A table of the user's, from its name as they typed it."""
+
+    def in_own_schema(self) -> AbstractContextManager[None]:
+        """For the user's own queries: sqlrec's tables need no schema in front of their names."""
+        return nullcontext()
+
+    # Scratch space
+
+    @abstractmethod
+    def create_scratch(self, name: str, select: str) -> Sql: ...
+
+    @abstractmethod
+    def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Sql:
+        """A scratch table from the result of a library call."""
+
+    @abstractmethod
+    def drop_scratch(self, relation: Sql) -> None: ...
+
+    @abstractmethod
+    def scratch_space(self) -> AbstractContextManager[None]:
+        """Hold the scratch space, which is empty before and after. Nested uses share the outermost."""
+
+    # Published tables
+
+    @abstractmethod
+    def objects(self) -> dict[str, bool]:
+        """The tables and views in the schema, by lower-case name, and whether sqlrec made each."""
+
+    @abstractmethod
+    def published(self, name: str) -> Sql:
+        """How a statement names a published table."""
+
+    def published_in_view(self, name: str) -> Sql:
+        """How the definition of a published view names a published table."""
+        return self.published(name)
+
+    @abstractmethod
+    def transaction(self) -> AbstractContextManager[None]:
+        """Commit all that is published inside the block, or none of it."""
+
+    def writing_keys(self) -> AbstractContextManager[None]:
+        """For tables of keys and scores, which only some kinds of compression can shrink."""
+        return nullcontext()
+
+    @abstractmethod
+    def put_table(self, name: str, select: str) -> None:
+        """Make `name` hold the rows of `select`, which may read the table that it replaces."""
+
+    @abstractmethod
+    def put_view(self, name: str, select: str) -> None:
+        """Make `name` answer with `select`."""
+
+    def put_result(self, name: str, select: str) -> None:
+        """Publish a documented result, as a view or as a table: whichever serves this engine's readers."""
+        self.put_view(name, select)
+
+    @abstractmethod
+    def append(self, name: str, select: str) -> None: ...
+
+    @abstractmethod
+    def drop(self, name: str) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None: ...

@@ -1,0 +1,27 @@
+"""How an engine runs the two steps that can have a plan of their own. Every plan gives the same rows."""
+
+from collections.abc import Callable
+
+from sqlrec.dialects import Sql
+from sqlrec.execution.product import Product, TopK
+from sqlrec.execution.progress import Progress
+
+#: Makes the scratch table of that name.
+Plan = Callable[[str, Product, TopK, Progress], Sql]
+
+
+class Planner:
+    """This one always runs the portable template. An engine's own is in its folder."""
+
+    def __init__(self, plan: Plan | None = None) -> None:
+        self._plan = plan
+        #: The plans that have been chosen, such as "compiled".
+        self.used: set[str] = set()
+
+    def choose(self, product: Product) -> Plan | None:
+        """A plan, or None where the template is best run as one statement."""
+        return self._plan
+
+    def choose_distinct(self, most: int | None) -> Callable[[str, Sql, str, str], Sql] | None:
+        """A plan for up to `most` pairs, or None for the template."""
+        return None

@@ -1,0 +1,73 @@
+"""The top-k product, which does all the heavy work. This is what it is given; the plans are beside it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlrec.dialects import Sql
+
+
+def _mark_as_sql(instance: object, *fields: str) -> None:
+    # Column names come from sqlrec's own code, never from users.
+    for field in fields:
+        if (name := getattr(instance, field)) is not None:
+            object.__setattr__(instance, field, Sql(name))
+
+
+@dataclass(frozen=True)
+class SparseMatrix:
+    """A sparse matrix: a relation and the names of its columns. Keys are small whole numbers from 0."""
+
+    relation: Sql
+    key: str
+    inner_key: str
+    #: None when every entry is 1. Never null.
+    weight: str | None = None
+
+    def __post_init__(self) -> None:
+        _mark_as_sql(self, "key", "inner_key", "weight")
+
+
+@dataclass(frozen=True)
+class Product:
+    """For each left key and right key, reduce left weight * right weight over the inner keys that they share.
+
+    Only positive totals are candidates.
+    """
+
+    left: SparseMatrix
+    right: SparseMatrix
+    reduce: Literal["sum", "max"] = "sum"
+    #: A pair needs this many shared inner keys.
+    min_count: int = 1
+    #: The result of `Steps.scale`, where terms may be far from 1.
+    scale: Sql | None = None
+    #: Both sides are full matrices, as factors are, so a matrix library multiplies them faster.
+    #: Round their weights to multiples of 2^-18, and every plan still gives the same totals.
+    dense: bool = False
+
+
+@dataclass(frozen=True)
+class TopK:
+    """Which candidates to keep. The result has the columns `row`, `col`, rank and score.
+
+    Scores are rounded to 26 binary digits, and the smaller `col` wins a tie.
+    """
+
+    #: How many to keep for each row, or None for all.
+    k: int | None
+    row: str = "user_key"
+    col: str = "item_key"
+    #: Relations of distinct (`row`, `col`) pairs: those to leave out, and the only ones to consider.
+    excluded: Sql | None = None
+    only: Sql | None = None
+    not_self: bool = False
+    #: (item_key, boost, category): the columns that may be kept. A category is a whole number, or null.
+    allowed: Sql | None = None
+    boosted: bool = False
+    per_category: int | None = None
+    #: (node_key, as_row, as_col). Rank by total / (as_row of the row + as_col of the column).
+    #: The score is then the total itself.
+    divisors: Sql | None = None
+
+    def __post_init__(self) -> None:
+        _mark_as_sql(self, "row", "col")

@@ -1,0 +1,114 @@
+"""Run steps in an engine's scratch space: time them, show progress, and name the one that fails."""
+
+import logging
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from sqlrec.dialects import Sql
+from sqlrec.errors import EngineError
+from sqlrec.execution.engine import Engine
+from sqlrec.execution.product import Product, TopK
+from sqlrec.execution.progress import Progress, progress_bar
+from sqlrec.execution.steps import Derived, Steps
+from sqlrec.rows import Rows
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+log = logging.getLogger("sqlrec")
+
+
+class Runner(Steps):
+    has_data = True
+
+    def __init__(self, engine: Engine, progress: Progress, sql_only: bool) -> None:
+        super().__init__(engine.dialect)
+        self.engine = engine
+        self.in_process = engine.in_process
+        self.progress = progress
+        self.planner = engine.planner(sql_only)
+        self._made: list[Sql] = []
+
+    @contextmanager
+    def step(self, name: str) -> Iterator[None]:
+        label = " / ".join((*self.path, name))
+        self.progress.start(label)
+        started = time.perf_counter()
+        try:
+            yield
+        except EngineError as error:
+            raise EngineError(f'Step "{label}" failed. {error}') from error
+        log.debug("%7.3f s  %s", time.perf_counter() - started, label)
+
+    def add_table(self, name: str, select: Sql) -> Sql:
+        with self.step(name):
+            return self._keep(self.engine.create_scratch(self.unique_name(name), select))
+
+    def top_k(self, name: str, product: Product, top_k: TopK) -> Sql:
+        with self.step(name):
+            plan = self.planner.choose(product)
+            if plan:
+                return self._keep(plan(self.unique_name(name), product, top_k, self.progress))
+        return super().top_k(name, product, top_k)
+
+    def derived(self, name: str, template: str, reads: dict[str, Sql], /, key: str, **params: Any) -> Sql:
+        if not self.in_process:
+            table = super().derived(name, template, reads, key, **params)
+            self.free(next(iter(reads.values())))
+            return table
+        over = partial(self.render, template, key=key, **params)
+        view = Derived(self.add_view(name, over(**reads)))
+        view.reads, view.key, view.over = reads, key, over
+        return view
+
+    def distinct(self, name: str, pairs: Sql, first: str, second: str, most: int | None = None) -> Sql:
+        if plan := self.planner.choose_distinct(most):
+            with self.step(name):
+                return self._keep(plan(self.unique_name(name), pairs, first, second))
+        return super().distinct(name, pairs, first, second)
+
+    def rows(self, template: str, /, **params: Any) -> Rows:
+        with self.step(template.rpartition("/")[2]):
+            return self.engine.fetch(template, **params)
+
+    def arrays(self, template: str, /, **params: Any) -> dict[str, "NDArray[Any]"]:
+        with self.step(template.rpartition("/")[2]):
+            return self.engine.arrays(self.render(template, **params))
+
+    def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Sql:
+        with self.step(name):
+            return self._keep(self.engine.upload(self.unique_name(name), arrays))
+
+    def threads(self) -> int:
+        return self.engine.threads()
+
+    def room_for_arrays(self, size: int) -> AbstractContextManager[None]:
+        return self.engine.room_for_arrays(size)
+
+    def _keep(self, relation: Sql) -> Sql:
+        self._made.append(relation)
+        return relation
+
+    def free(self, relation: Sql) -> None:
+        if isinstance(relation, Derived):
+            self.free(relation.rows)
+        elif relation in self._made:
+            self._made.remove(relation)
+            self.engine.drop_scratch(relation)
+
+    @contextmanager
+    def temporary(self) -> Iterator[None]:
+        before = set(self._made)
+        yield
+        for relation in [relation for relation in self._made if relation not in before]:
+            self.free(relation)
+
+
+@contextmanager
+def running(engine: Engine, *, progress: bool = False, sql_only: bool = False) -> Iterator[Runner]:
+    """A runner, whose tables last until the end of the block."""
+    with engine.scratch_space(), progress_bar(progress) as bar:
+        yield Runner(engine, bar, sql_only)

@@ -1,0 +1,150 @@
+"""A computation is a series of small named SELECTs. Models describe one; each subclass does something with it."""
+
+import copy
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from typing import TYPE_CHECKING, Any, Self
+
+from sqlrec.dialects import Dialect, Sql
+from sqlrec.errors import SqlrecError
+from sqlrec.execution.product import Product, TopK
+from sqlrec.rows import Rows
+from sqlrec.templates import render
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+# Leaves room for an engine's prefix within PostgreSQL's 63 bytes.
+LONGEST_NAME = 44
+
+
+def slug(name: str) -> str:
+    return re.sub(r"[^a-z0-9_]", "_", name.lower())
+
+
+class Derived(Sql):
+    """A view that stands in for a table. It is published as a view too, beside the tables that it `reads`."""
+
+    reads: dict[str, Sql]
+    #: The column that `rows` is stored in the order of.
+    key: str
+    #: Its SELECT, given other relations under the names in `reads`.
+    over: Callable[..., Sql]
+
+    @property
+    def rows(self) -> Sql:
+        """The table that it has its rows from."""
+        return next(iter(self.reads.values()))
+
+
+class Steps(ABC):
+    #: Whether steps run as they are added, so that `rows`, `arrays` and `upload` work.
+    has_data = False
+    #: Whether the data is in this process, and not in a warehouse.
+    in_process = False
+
+    def __init__(self, dialect: Dialect) -> None:
+        self.dialect = dialect
+        self.path: tuple[str, ...] = ()
+        self._taken: set[str] = set()
+
+    def within(self, name: str) -> Self:
+        """The same series, with `name` in front of the names of its steps."""
+        inner = copy.copy(self)
+        inner.path = (*self.path, name)
+        return inner
+
+    def render(self, template: str, /, **params: Any) -> Sql:
+        return render(self.dialect, template, **params)
+
+    def table(self, name: str, template: str, /, **params: Any) -> Sql:
+        """A step whose rows are kept."""
+        return self.add_table(name, self.render(template, **params))
+
+    def view(self, name: str, template: str, /, **params: Any) -> Sql:
+        """A step that is worked out wherever it is read. Give it an alias there."""
+        return self.add_view(name, self.render(template, **params))
+
+    def derived(self, name: str, template: str, reads: dict[str, Sql], /, key: str, **params: Any) -> Sql:
+        """A step that is quicker to work out from the tables in `reads` than to store. It owns the first one."""
+        return self.table(name, template, **reads, key=key, **params)
+
+    def distinct(self, name: str, pairs: Sql, first: str, second: str, most: int | None = None) -> Sql:
+        """The distinct rows of two columns of keys. `pairs` has at `most` this many rows, if that is known."""
+        return self.table(name, "operators/distinct", pairs=pairs, first=Sql(first), second=Sql(second))
+
+    def columns(self, name: str, relation: Sql, /, **columns: str) -> Sql:
+        """A view of some columns of `relation`, each given as new_name="old_name"."""
+        pairs = [(Sql(new), Sql(old)) for new, old in columns.items()]
+        return self.view(name, "operators/columns", relation=relation, columns=pairs)
+
+    def top_k(self, name: str, product: Product, top_k: TopK) -> Sql:
+        totals = self.view(f"{name}_totals", "operators/product", product=product, top_k=top_k)
+        return self.keep_best(name, totals, top_k)
+
+    def keep_best(self, name: str, candidates: Sql, top_k: TopK, keep: Sequence[str] = ()) -> Sql:
+        """The second half of `top_k`, for scores from elsewhere. `keep` names more columns to carry along."""
+        return self.table(
+            name, "operators/top_k", candidates=candidates, top_k=top_k, keep=list(map(Sql, keep))
+        )
+
+    def scale(self, name: str, relation: Sql, weight: str, ranked: bool = False) -> Sql:
+        """What `Product.scale` takes. Make it when fitting, so that one user and all users share it.
+
+        If the weights are `ranked` by their size, only the rows of rank 1 are read.
+        """
+        return self.table(name, "operators/scale", relation=relation, weight=Sql(weight), ranked=ranked)
+
+    @abstractmethod
+    def add_table(self, name: str, select: Sql) -> Sql: ...
+
+    def add_view(self, name: str, select: Sql) -> Sql:
+        return Sql(f"(\n{select}\n)")
+
+    def unique_name(self, name: str) -> str:
+        wanted = slug("__".join((*self.path, name)))[-LONGEST_NAME:].lstrip("_0123456789")
+        unique, number = wanted, 1
+        while unique in self._taken:
+            number += 1
+            unique = f"{wanted}_{number}"
+        self._taken.add(unique)
+        return unique
+
+    @contextmanager
+    def temporary(self) -> Iterator[None]:
+        """Free the tables that are made in the block at its end."""
+        yield
+
+    def free(self, relation: Sql) -> None:  # noqa: B027
+        """Free a table that no later step reads."""
+
+    def rows(self, template: str, /, **params: Any) -> Rows:
+        """A small result, in Python."""
+        raise self._needs_data()
+
+    def arrays(self, template: str, /, **params: Any) -> dict[str, "NDArray[Any]"]:
+        """A result with no nulls, as the input of a library call."""
+        raise self._needs_data()
+
+    def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Sql:
+        """The result of a library call, as a table."""
+        raise self._needs_data()
+
+    def threads(self) -> int:
+        """How many a library call may use."""
+        return 1
+
+    def room_for_arrays(self, size: int) -> AbstractContextManager[None]:
+        """Count the bytes that a library call needs against the user's memory limit."""
+        raise self._needs_data()
+
+    def count(self, relation: Sql) -> int:
+        return int(self.rows("store/count_rows", relation=Sql(f"{relation} as counted")).values[0][0])
+
+    def _needs_data(self) -> SqlrecError:
+        return SqlrecError(
+            f"{' / '.join(self.path) or 'This model'} needs a step in Python, so it cannot be written as "
+            "SQL alone. Run it with `sqlrec build`."
+        )

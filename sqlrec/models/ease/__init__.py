@@ -1,0 +1,101 @@
+"""EASE (Steck 2019): predict each item from all the others by ridge regression.
+
+The defaults add the degree normalisation of Park, Yoon, Kim and Lee, "Why is Normalization Necessary
+for Linear Recommenders?" (2025).
+"""
+
+from dataclasses import dataclass
+
+from sqlrec.dialects import Sql
+from sqlrec.errors import SqlrecError
+from sqlrec.execution.product import Product, SparseMatrix, TopK
+from sqlrec.execution.steps import Steps
+from sqlrec.pipeline.interactions import Data, UserBatch
+from sqlrec.pipeline.model import Fitted, Model
+from sqlrec.pipeline.neighbors import SimilaritySettings, nearest, with_together
+from sqlrec.settings import setting
+
+# An entry of a matrix, with the copies that are made while it is fetched and rearranged.
+BYTES_PER_ENTRY = 60
+# Each block that is being solved holds a few dense matrices.
+MOST_BLOCKS_AT_ONCE = 4
+
+
+@dataclass(frozen=True)
+class EaseSettings:
+    ridge: float = setting(22.0, "Holds back every weight, and most those of rare items.", low=0.001)
+    dropout: float = setting(3.0, "More ridge for each item: this many times its own count.", low=0, high=100)
+    degree_power: float = setting(0.35, "A user weighs 1 / their number of items to this.", low=0, high=2)
+    popularity_power: float = setting(0.2, "Favours candidates rarer than the history item.", low=0, high=1)
+    k: int = setting(300, "How many weights to keep for each item, by size.", low=1, high=20_000)
+    block_size: int = setting(1_500, "The most items that are solved together.", low=2, high=5_000)
+    max_items: int = setting(60_000, "Only this many of the most used items get weights.", low=2)
+    max_interactions: int = setting(6_000_000, "Past this, learn from a sample of the users.", low=1)
+
+
+def graph_neighbors(steps: Steps, data: Data, settings: SimilaritySettings) -> Sql:
+    links = SparseMatrix(data.interactions, "item_key", "user_key")
+    return nearest(steps, links, data.population, settings, together=False)
+
+
+def sampling_stride(steps: Steps, interactions: Sql, most: int) -> int:
+    """Taking one user in this many leaves about `most` interactions, or fewer."""
+    return max(1, -(-steps.count(interactions) // most))
+
+
+def _bytes_needed(steps: Steps, data: Data, settings: EaseSettings) -> int:
+    items = min(steps.count(data.items), settings.max_items)
+    entries = min(steps.count(data.interactions), settings.max_interactions)
+    return BYTES_PER_ENTRY * (
+        entries + items * min(settings.k, items) + 2 * min(settings.block_size, items) ** 2
+    )
+
+
+def ease_weights(steps: Steps, data: Data, settings: EaseSettings, graph: Sql) -> Sql:
+    """(item_key, similar_key, score). `graph` says which items belong in one block. For DuckDB alone."""
+    from sqlrec.models.ease.ridge import solve
+
+    stride = sampling_stride(steps, data.interactions, settings.max_interactions)
+    with steps.room_for_arrays(_bytes_needed(steps, data, settings)):
+        weights = solve(
+            steps.arrays(
+                "models/ease/entries", interactions=data.interactions, settings=settings, stride=stride
+            ),
+            steps.arrays("models/ease/nearby", graph=graph, max_items=settings.max_items),
+            ridge=settings.ridge,
+            dropout=settings.dropout,
+            block_size=settings.block_size,
+            k=settings.k,
+            threads=min(steps.threads(), MOST_BLOCKS_AT_ONCE),
+        )
+    solved = steps.upload("solved", weights)
+    scaled = steps.table("ease", "models/ease/weights", solved=solved, items=data.items, settings=settings)
+    steps.free(solved)
+    return scaled
+
+
+class Ease(Model):
+    Settings = EaseSettings
+    settings: EaseSettings
+
+    def fit(self, steps: Steps, data: Data) -> Fitted:
+        if not steps.in_process:
+            raise SqlrecError(
+                f"{self.name} solves in memory, so it needs the events in DuckDB. "
+                "Copy them with `sqlrec load URL --table T`, or use auto or item-knn here."
+            )
+        graph = graph_neighbors(steps.within("graph"), data, SimilaritySettings(similarity="graph"))
+        weights = ease_weights(steps, data, self.settings, graph)
+        steps.free(graph)
+        return Fitted({"weights": weights})
+
+    def product(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Product:
+        return Product(batch.matrix(), SparseMatrix(fitted["weights"], "similar_key", "item_key", "score"))
+
+    def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
+        positive = steps.view("positive", "models/ease/positive", weights=fitted["weights"])
+        best = steps.keep_best("similar", positive, TopK(None, "item_key", "similar_key"))
+        return with_together(steps, best, SparseMatrix(data.interactions, "item_key", "user_key"))
+
+
+MODEL = Ease

@@ -1,0 +1,1 @@
+"""What several models have in common. Everything beside this folder is a model."""

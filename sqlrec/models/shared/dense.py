@@ -1,0 +1,46 @@
+"""The best dot products of users' and items' factors, without working all of them out."""
+
+from dataclasses import replace
+
+from sqlrec.dialects import Sql
+from sqlrec.execution.product import Product, SparseMatrix, TopK
+from sqlrec.execution.steps import Steps
+
+# With fewer pairs of a user and an item, one pass over them all is as quick.
+PAIRS_WORTH_TWO_PASSES = 100_000_000
+HEAD_SHARE = 0.15
+
+
+def dot_products(left: Sql, right: Sql, key: str) -> Product:
+    """Both are (`key` or item_key, factor, weight), on the grid of models/factors/on_grid.sql."""
+    return Product(
+        SparseMatrix(left, key, "factor", "weight"),
+        SparseMatrix(right, "item_key", "factor", "weight"),
+        dense=True,
+    )
+
+
+def head_of(steps: Steps, relation: Sql, items: int) -> Sql:
+    return steps.view("head", "models/factors/head", relation=relation, items=items)
+
+
+def best_items(steps: Steps, users: Sql, items: Sql, top_k: TopK, everyone: Sql, catalog: Sql) -> Sql:
+    """What `steps.top_k` gives. `everyone` and `catalog` have a row for each user and each item.
+
+    Popular items have the long factors, and most lists hold only those. So users meet them first, and
+    meet the rest only if one of those could still win.
+    """
+    size = steps.count(catalog) if steps.has_data and top_k.k and not top_k.boosted else 0
+    if not size or size * steps.count(everyone) < PAIRS_WORTH_TWO_PASSES:
+        return steps.top_k("best", dot_products(users, items, "user_key"), top_k)
+    head = int(size * HEAD_SHARE)
+    within_head = replace(top_k, excluded=top_k.excluded and head_of(steps, top_k.excluded, head))
+    first = steps.top_k(
+        "best_of_head", dot_products(users, head_of(steps, items, head), "user_key"), within_head
+    )
+    settled = steps.table(
+        "settled", "models/factors/settled", best=first, users=users, items=items, head=head, k=top_k.k
+    )
+    rest = steps.view("unsettled", "models/factors/unsettled", users=users, settled=settled)
+    second = steps.top_k("best_of_all", dot_products(rest, items, "user_key"), top_k)
+    return steps.view("best", "models/factors/both_passes", first=first, second=second, settled=settled)

@@ -1,0 +1,152 @@
+"""What `svd` and `nmf` share: a score is the dot product of a user's factors and an item's."""
+
+from typing import TYPE_CHECKING, Any
+
+from sqlrec.dialects import Sql
+from sqlrec.errors import SqlrecError
+from sqlrec.execution.product import SparseMatrix, TopK
+from sqlrec.execution.steps import Steps
+from sqlrec.models.shared.dense import best_items, dot_products, head_of
+from sqlrec.pipeline.interactions import Data, UserBatch
+from sqlrec.pipeline.model import Fitted, Model
+from sqlrec.pipeline.neighbors import with_together
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+    from sqlrec.models.shared.solvers import Array
+
+MOST_FACTORS = 500
+# With too many factors for its data, a model gives back each history and predicts nothing.
+FACTORS_PER_ROOT_OF_ENTRIES = 1 / 16
+NEIGHBORS = 20
+# Similar items come from this many of the most used, so that finding them is not quadratic.
+NEIGHBOR_CANDIDATES = 20_000
+# Of coordinate descent, when a user is folded in.
+SWEEPS = 100
+
+
+class FactorModel(Model):
+    """Its fit has the table "items": (item_key, factor, weight)."""
+
+    def user_factors(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Sql:
+        """(user_key, factor, weight), from the histories as they are now."""
+        raise NotImplementedError
+
+    def check_engine(self, steps: Steps) -> None:
+        if not steps.in_process:
+            raise SqlrecError(
+                f"{self.name} solves for its factors in Python, on every interaction, so it runs only with "
+                "`sqlrec build` on DuckDB. In a warehouse or as SQL alone, use item-knn."
+            )
+
+    def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Sql:
+        users = self.user_factors(steps, fitted, batch)
+        scales = steps.table("scales", "models/factors/scales", users=users)
+        left = steps.view(
+            "user_grid", "models/factors/on_grid", factors=users, key=Sql("user_key"), scales=scales
+        )
+        right = steps.view(
+            "item_grid", "models/factors/on_grid", factors=fitted["items"], key=Sql("item_key")
+        )
+        best = best_items(steps, left, right, top_k, scales, batch.encoding.items)
+        ranked = steps.table("ranked", "models/factors/rescaled", best=best, scales=scales)
+        steps.free(users)
+        return ranked
+
+    def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
+        directions = steps.view(
+            "directions",
+            "models/factors/directions",
+            items=fitted["items"],
+            strengths=fitted.tables.get("strengths"),
+        )
+        grid = steps.table(
+            "direction_grid", "models/factors/on_grid", factors=directions, key=Sql("item_key")
+        )
+        product = dot_products(grid, head_of(steps, grid, NEIGHBOR_CANDIDATES), "item_key")
+        nearest = steps.top_k("nearest", product, TopK(NEIGHBORS, "item_key", "similar_key", not_self=True))
+        steps.free(grid)
+        cosines = steps.view("cosines", "models/factors/cosines", nearest=nearest)
+        return with_together(steps, cosines, SparseMatrix(data.interactions, "item_key", "user_key"))
+
+    def explained(
+        self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, pulls: Sql, **more: Any
+    ) -> Sql:
+        """Contributions, where a user's factors follow the sum of each (user_key, item_key, amount) of `pulls`."""
+        users = self.user_factors(steps, fitted, batch)
+        scores = steps.table(
+            "scores", "models/factors/dot_products", pairs=pairs, users=users, items=fitted["items"]
+        )
+        return steps.view(
+            "contributions",
+            "models/factors/contributions",
+            scores=scores,
+            pulls=pulls,
+            history=batch.history,
+            items=fitted["items"],
+            **more,
+        )
+
+
+def utilities(steps: Steps, pairs: Sql) -> Sql:
+    """(user_key, item_key, amount) for the weights of what users liked."""
+    return steps.view("utilities", "models/factors/utilities", pairs=pairs)
+
+
+def fetch_matrix(steps: Steps, entries: Sql, columns: int = 0) -> "csr_array":
+    from sqlrec.models.shared import solvers
+
+    return solvers.matrix_of(
+        steps.arrays("models/factors/entries", entries=entries, columns=columns), columns
+    )
+
+
+def used_items(matrix: "csr_array") -> "Array":
+    import numpy as np
+
+    return np.flatnonzero(np.bincount(matrix.indices))
+
+
+def factor_count(wanted: int | None, most: int, matrix: "csr_array") -> int:
+    return wanted or max(2, min(most, int(matrix.nnz**0.5 * FACTORS_PER_ROOT_OF_ENTRIES)))
+
+
+def store_items(steps: Steps, factors: "Array", keys: "Array") -> Sql:
+    from sqlrec.models.shared import solvers
+
+    return steps.upload("item_factors", solvers.as_rows("item_key", factors, keys))
+
+
+def store_users(steps: Steps, entries: Sql, factors: "Array") -> dict[str, Sql]:
+    """Keep the factors that were solved for the histories in `entries`, so that `solved_users` can reuse them."""
+    from sqlrec.models.shared import solvers
+
+    marks = steps.view("marks", "models/factors/fingerprints", entries=entries)
+    histories = steps.table("histories", "models/factors/distinct_histories", fingerprints=marks)
+    rows = solvers.as_rows(
+        "user_key", factors, steps.arrays("store/all_rows", relation=histories)["user_key"]
+    )
+    non_zero = rows["weight"] != 0
+    users = steps.upload("stored_users", {name: column[non_zero] for name, column in rows.items()})
+    return {"histories": histories, "users": users}
+
+
+def solved_users(steps: Steps, fitted: Fitted, entries: Sql, ridges: list[float] | None = None) -> Sql:
+    """Factors that take a solve: those stored, for a history that the build saw, and otherwise a solve in SQL.
+
+    With `ridges` it is a ridge regression on the known entries; without, a non-negative fit to the whole row.
+    """
+    marks = steps.view("marks", "models/factors/fingerprints", entries=entries)
+    matches = steps.table(
+        "matches", "models/factors/matches", fingerprints=marks, histories=fitted["histories"]
+    )
+    return steps.table(
+        "user_factors",
+        "models/factors/solved",
+        entries=entries,
+        matches=matches,
+        fitted=fitted.tables,
+        ridges=ridges,
+        sweeps=SWEEPS,
+    )

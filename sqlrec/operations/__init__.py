@@ -1,1 +1,0 @@
-"""`status`, `forget`, `query` and `export`."""

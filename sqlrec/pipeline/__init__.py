@@ -1,0 +1,1 @@
+"""What models share: interactions, neighbours, splits, metrics, itemsets, eligibility and audits."""

@@ -1,0 +1,297 @@
+"""From events to interactions. No model reads events: weights, cancellations, returns and decay all act here."""
+
+import logging
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from sqlrec.config import EventSettings
+from sqlrec.dialects import Sql
+from sqlrec.errors import SqlrecError
+from sqlrec.execution.product import SparseMatrix
+from sqlrec.execution.steps import Steps
+from sqlrec.pipeline.source import Shape, Source, how_to_add_events
+
+log = logging.getLogger("sqlrec")
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """What turns anyone's events into pairs. A build fixes it, and `recommend` uses it again."""
+
+    settings: EventSettings
+    shape: Shape
+    #: (item_key, item_id, users, popularity, in_catalog). The smaller key wins a tie.
+    items: Sql
+    #: One row: (latest, min_rating, max_rating, like_threshold).
+    facts: Sql
+    excluded_users: tuple[str, ...] = ()
+
+    @property
+    def weighted(self) -> bool:
+        """Whether a weight can be other than 1."""
+        settings = self.settings
+        return bool(settings.weighting != "presence" or settings.event_weights or settings.half_life_days)
+
+    @property
+    def extras(self) -> list[Sql]:
+        """The columns of a pair that are worth storing. The others are the same in every row."""
+        needed = {
+            "weight": self.weighted,
+            "rating": self.shape.rating,
+            "time": self.shape.time,
+            "liked": self.shape.rating or self.settings.event_weights,
+            "occasions": self.settings.occasions,
+            "recent": self.settings.window_days,
+        }
+        return [Sql(name) for name, is_needed in needed.items() if is_needed]
+
+    def in_effect(self, steps: Steps, events: Sql) -> Sql:
+        return _in_effect(steps, events, self.settings, self.excluded_users)
+
+    def pairs(self, steps: Steps, name: str, events: Sql, users: Sql, event_count: int | None = None) -> Sql:
+        if not (self.extras or self.shape.quantity or self.settings.event_types):
+            coded = steps.view("coded", "interactions/coded", events=events, users=users, items=self.items)
+            return steps.distinct(name, coded, "user_key", "item_key", event_count)
+        return steps.table(
+            name, "interactions/pairs", events=events, users=users, encoding=self, extras=self.extras
+        )
+
+    def widened(self, steps: Steps, name: str, pairs: Sql, **options: Any) -> Sql:
+        return steps.view(name, "interactions/widened", pairs=pairs, extras=self.extras, **options)
+
+
+@dataclass(frozen=True)
+class UserBatch:
+    """Some users to score: everyone, a sample, one user, or a cart."""
+
+    #: (user_key, user_id). Someone who is new since the build, and a cart, have key 0.
+    users: Sql
+    #: Both are (user_key, item_key, weight, rating, time, liked); time is in seconds.
+    #: With the event setting `occasions`, they and `Data.interactions` also have that column.
+    #: `seen` is all that they have. `history` is the part that may be a reason for a recommendation.
+    seen: Sql
+    history: Sql
+    encoding: Encoding
+    #: Their events as stored, or None for a cart.
+    events: Sql | None = None
+    #: Everyone's links as they are now: (user_id, followed_id, weight).
+    follows: Sql | None = None
+
+    @classmethod
+    def of_pairs(cls, steps: Steps, encoding: Encoding, users: Sql, pairs: Sql, **more: Any) -> "UserBatch":
+        seen = encoding.widened(steps, "seen", pairs)
+        differs = {"liked", "recent"} & set(encoding.extras)
+        history = encoding.widened(steps, "history", pairs, reasons=True) if differs else seen
+        return cls(users, seen, history, encoding, **more)
+
+    @classmethod
+    def of_events(
+        cls, steps: Steps, encoding: Encoding, users: Sql, events: Sql, follows: Sql | None
+    ) -> "UserBatch":
+        pairs = encoding.pairs(steps, "batch_pairs", encoding.in_effect(steps, events), users)
+        return cls.of_pairs(steps, encoding, users, pairs, events=events, follows=follows)
+
+    def matrix(self) -> SparseMatrix:
+        """The histories as the left side of a product."""
+        return SparseMatrix(
+            self.history, "user_key", "item_key", "weight" if self.encoding.weighted else None
+        )
+
+    def under(self, steps: Steps, settings: EventSettings) -> "UserBatch":
+        """The same users, as a member of a hybrid with other event settings sees them."""
+        if settings == self.encoding.settings or self.events is None:
+            return self
+        encoding = replace(self.encoding, settings=settings)
+        return self.of_events(steps, encoding, self.users, self.events, self.follows)
+
+
+@dataclass(frozen=True)
+class Data:
+    """All that a model may learn from."""
+
+    source: Source
+    encoding: Encoding
+    #: (user_key, item_key, weight, rating, time, liked). With count_by = baskets, user_key is a basket's.
+    interactions: Sql
+    #: One row: (total), the number of users or baskets in `interactions`.
+    population: Sql
+    #: Every user. `everyone.users` also has the column `events`.
+    everyone: UserBatch
+    by_baskets: bool = False
+    #: How many events there were, where steps have data.
+    event_count: int | None = None
+    #: For work that several models of one build can share.
+    cache: dict[Any, Any] = field(default_factory=dict, compare=False)
+
+    @property
+    def items(self) -> Sql:
+        return self.encoding.items
+
+    def under(self, steps: Steps, settings: EventSettings) -> "Data":
+        """The same keys with other event settings, for a member of a hybrid."""
+        if settings == self.encoding.settings:
+            return self
+        if (key := ("under", repr(settings))) not in self.cache:
+            encoding = replace(self.encoding, settings=settings)
+            self.cache[key] = _interactions(
+                steps, self.source, encoding, self.everyone.users, self.event_count, draft=False
+            )
+        data: Data = self.cache[key]
+        return replace(data, cache=self.cache)
+
+
+def prepare(
+    steps: Steps, source: Source, settings: EventSettings, excluded_users: tuple[str, ...] = ()
+) -> Data:
+    """Number the users and items of `source`, and net its events into interactions."""
+    event_count = None
+    if steps.has_data:
+        event_count, shape = measure(steps, source)
+        source = replace(source, shape=shape)
+        if not event_count:
+            raise SqlrecError(f"There are no events to learn from. {how_to_add_events(steps.dialect)}")
+    events = _in_effect(steps, source.events, settings, excluded_users)
+    source = replace(source, follows=follows_in_effect(steps, source, settings, excluded_users))
+    facts = steps.table("facts", "interactions/facts", events=events, shape=source.shape, settings=settings)
+    users = steps.table("users", "interactions/users", events=events, follows=source.follows)
+    draft = steps.table("draft_items", "interactions/draft_items", events=events, catalog=source.catalog)
+    encoding = Encoding(settings, source.shape, draft, facts, excluded_users)
+    return _interactions(steps, source, encoding, users, event_count, draft=True)
+
+
+def measure(steps: Steps, source: Source) -> tuple[int, Shape]:
+    """How many events there are, and which columns they fill."""
+    events, *counts = steps.rows("interactions/shape", events=source.events).values[0]
+    return events, Shape(*map(bool, counts))
+
+
+def follows_in_effect(
+    steps: Steps, source: Source, settings: EventSettings, excluded_users: tuple[str, ...]
+) -> Sql | None:
+    if not source.follows or not (excluded_users or settings.deletes_user):
+        return source.follows
+    return steps.view(
+        "follows",
+        "interactions/follows",
+        follows=source.follows,
+        events=source.events,
+        settings=settings,
+        excluded_users=excluded_users,
+    )
+
+
+def _in_effect(steps: Steps, events: Sql, settings: EventSettings, excluded_users: tuple[str, ...]) -> Sql:
+    if not (excluded_users or settings.cancels or settings.deletes_user or settings.withdraws_item):
+        return events
+    return steps.view(
+        "events_in_effect",
+        "interactions/in_effect",
+        events=events,
+        settings=settings,
+        excluded_users=excluded_users,
+    )
+
+
+def _interactions(
+    steps: Steps, source: Source, encoding: Encoding, users: Sql, event_count: int | None, draft: bool
+) -> Data:
+    """With `draft`, the items have only provisional keys, and get their final ones here."""
+    settings, shape = encoding.settings, encoding.shape
+    _check(settings, shape)
+    by_baskets = settings.count_by == "baskets" or not shape.user
+    events = encoding.in_effect(steps, source.events)
+    _report_unlisted_types(steps, events, settings)
+    pairs = counted = encoding.pairs(steps, "draft_pairs" if draft else "pairs", events, users, event_count)
+    units = users
+    if by_baskets:
+        shared = _shared_baskets(steps, events) if shape.user else None
+        lines = steps.view("basket_events", "interactions/basket_events", events=events, shared=shared)
+        units = steps.table("baskets", "interactions/users", events=lines, follows=None)
+        counted = encoding.pairs(
+            steps, "draft_basket_pairs" if draft else "basket_pairs", lines, units, event_count
+        )
+    heavy = heavy_units(steps, units, counted, settings.max_history, "basket" if by_baskets else "user")
+    if draft:
+        learned = encoding.widened(steps, "draft_interactions", counted, learning=True, heavy=heavy)
+        popular_items = steps.view(
+            "draft_popularity", "models/popular/popularity", interactions=learned, weighted=encoding.weighted
+        )
+        items = steps.table("items", "interactions/items", popular_items=popular_items, draft=encoding.items)
+        encoding = replace(encoding, items=items)
+        pairs = _renumbered(steps, "pairs", pairs, encoding)
+        counted = _renumbered(steps, "basket_pairs", counted, encoding) if by_baskets else pairs
+    everyone = UserBatch.of_pairs(steps, encoding, users, pairs, events=source.events, follows=source.follows)
+    interactions = everyone.seen
+    if by_baskets or heavy or settings.window_days:
+        interactions = encoding.widened(steps, "interactions", counted, learning=True, heavy=heavy)
+    may_lose_users = (
+        heavy or shape.quantity or settings.window_days or settings.event_types or settings.event_weights
+    )
+    population = steps.table(
+        "population",
+        "interactions/population",
+        interactions=interactions,
+        key=Sql("user_key"),
+        users=units if draft and not may_lose_users else None,
+    )
+    return Data(source, encoding, interactions, population, everyone, by_baskets, event_count)
+
+
+def _shared_baskets(steps: Steps, events: Sql) -> Sql | None:
+    shared = steps.table("shared_baskets", "interactions/shared_baskets", events=events)
+    if not steps.has_data:
+        return shared
+    if found := steps.count(shared):
+        log.info(f"{found:,} basket id(s) have several users. Each user's part is a basket of its own.")
+    return shared if found else None
+
+
+def _renumbered(steps: Steps, name: str, pairs: Sql, encoding: Encoding) -> Sql:
+    final = steps.table(
+        name, "interactions/renumbered", pairs=pairs, items=encoding.items, extras=encoding.extras
+    )
+    steps.free(pairs)
+    return final
+
+
+def _check(settings: EventSettings, shape: Shape) -> None:
+    needs = {
+        "count_by = baskets": (settings.count_by == "baskets", shape.basket, "basket"),
+        "weighting = rating": (settings.weighting == "rating", shape.rating, "rating"),
+        "window_days": (settings.window_days, shape.time, "time"),
+        "half_life_days": (settings.half_life_days, shape.time, "time"),
+        "event_types": (settings.event_types, shape.event, "event"),
+        "A recommender": (not shape.basket, shape.user, "user"),
+    }
+    for name, (is_set, is_there, role) in needs.items():
+        if is_set and not is_there:
+            raise SqlrecError(
+                f"{name} needs the events' {role} column, and they have none. Name it with --{role}-column."
+            )
+
+
+def _report_unlisted_types(steps: Steps, events: Sql, settings: EventSettings) -> None:
+    if settings.event_weights and steps.has_data:
+        unlisted = steps.rows(
+            "interactions/unlisted_types", events=events, listed=list(settings.event_weights)
+        )
+        if unlisted.values:
+            types = ", ".join(row[0] for row in unlisted.values[:20])
+            log.warning("These event types are not in event_weights, so they weigh 1: %s.", types)
+
+
+def heavy_units(steps: Steps, users: Sql, pairs: Sql, max_history: int, unit: str) -> Sql | None:
+    heavy = steps.table(
+        f"heavy_{unit}s", "interactions/heavy_users", users=users, pairs=pairs, max_history=max_history
+    )
+    if not steps.has_data:
+        return heavy
+    found = sorted(steps.rows("store/all_rows", relation=heavy).values, key=lambda row: (-row[2], row[0]))
+    if found:
+        named = ", ".join(f"{name} ({items:,} items)" for _, name, items in found[:5])
+        log.warning(
+            f"Not learning from {len(found):,} {unit}(s) with more than {max_history:,} items: %s. "
+            "If that is real use, raise max_history.",
+            named,
+        )
+    return heavy if found else None

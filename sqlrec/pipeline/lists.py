@@ -1,0 +1,122 @@
+"""From a fitted model to finished lists: the one eligibility step, the model's ranking, and the fallback."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from sqlrec.config import Rules
+from sqlrec.dialects import Sql
+from sqlrec.errors import EngineError, SqlrecError, unknown
+from sqlrec.execution.product import TopK
+from sqlrec.execution.steps import Steps
+from sqlrec.pipeline.interactions import Encoding, UserBatch
+from sqlrec.pipeline.model import Fitted, Model
+from sqlrec.pipeline.neighbors import among
+from sqlrec.pipeline.popularity import rank_popular
+from sqlrec.pipeline.source import Source
+
+DEFAULT_LENGTH = 10
+LONGEST_LIST = 100_000
+
+
+@dataclass(frozen=True)
+class Lists:
+    #: What the model itself gave: (user_key, item_key, rank, score), and source if the model names it.
+    ranked: Sql
+    #: The popular items after it: (user_key, item_key, rank).
+    fills: Sql | None
+
+
+def check_length(n: int) -> int:
+    if not (hasattr(n, "__index__") and 1 <= n <= LONGEST_LIST):
+        raise SqlrecError(f"-n must be a whole number from 1 to {LONGEST_LIST:,}, not {n!r}.")
+    return int(n)
+
+
+@contextmanager
+def blaming_rules(source: Source, rules: Rules, where: str | None) -> Iterator[None]:
+    """Name the user's own SQL if the block, which runs it, fails."""
+    try:
+        yield
+    except EngineError as error:
+        written = {"--where": where, "[rules] where =": rules.where, "[rules] boost =": rules.boost}
+        if not (suspects := [f"{name} {text}" for name, text in written.items() if text]):
+            raise
+        columns = (
+            ", ".join(dict(source.catalog_columns))
+            or "item_id (load more with `sqlrec load FILE --as items`)"
+        )
+        cause = str(error.__cause__ or error).splitlines()[0]
+        raise SqlrecError(
+            f"{' or '.join(suspects)} failed. {cause} The items' columns are: {columns}."
+        ) from error
+
+
+def item_rules(
+    steps: Steps, source: Source, encoding: Encoding, rules: Rules, where: str | None = None
+) -> TopK:
+    """The part of eligibility that is the same for everyone, as a cut that keeps any number."""
+    conditions = [Sql(condition) for condition in (rules.where, where) if condition]
+    available = source.catalog_column("available")
+    category = source.catalog_column(rules.category_column) if rules.max_per_category else None
+    if rules.max_per_category and not category:
+        raise unknown("category_column", rules.category_column, dict(source.catalog_columns))
+    if not (conditions or available or category or rules.boost or encoding.settings.withdraws_item):
+        return TopK(None)
+    boost = rules.boost
+    if boost and (column := source.catalog_column(boost)):
+        boost = steps.dialect.identifier(column)
+    with blaming_rules(source, rules, where):
+        allowed = steps.table(
+            "allowed",
+            "lists/allowed",
+            items=encoding.items,
+            catalog=source.catalog,
+            events=source.events,
+            withdrawals=encoding.settings.withdraws_item,
+            conditions=conditions,
+            available=available,
+            category=category,
+            boost=boost and Sql(boost),
+        )
+    return TopK(None, allowed=allowed, boosted=bool(boost), per_category=rules.max_per_category)
+
+
+def eligibility(
+    steps: Steps, source: Source, batch: UserBatch, rules: Rules, n: int, where: str | None = None
+) -> TopK:
+    """What these users' lists may hold."""
+    excluded = None if rules.repeats else batch.seen
+    if rules.repeat_after_days is not None and not rules.repeats:
+        # The window ends at the latest event, which may have been loaded after the model was fitted.
+        encoding, days = batch.encoding, rules.repeat_after_days
+        events, shape = encoding.in_effect(steps, source.events), replace(encoding.shape, rating=False)
+        facts = steps.table(
+            "now", "interactions/facts", events=events, shape=shape, settings=encoding.settings
+        )
+        excluded = steps.view("too_recent", "lists/too_recent", seen=batch.seen, facts=facts, days=days)
+    return replace(
+        item_rules(steps, source, batch.encoding, rules, where), k=check_length(n), excluded=excluded
+    )
+
+
+def make_lists(steps: Steps, model: Model, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Lists:
+    ranked = model.rank(steps, fitted, batch, top_k)
+    return Lists(ranked, fill(steps, ranked, batch, top_k))
+
+
+def fill(steps: Steps, ranked: Sql, batch: UserBatch, top_k: TopK) -> Sql:
+    """Popular items for the users whose lists in `ranked` are short."""
+    short = steps.table("short_lists", "lists/short", users=batch.users, ranked=ranked, n=top_k.k)
+    if top_k.excluded and steps.in_process:
+        # Few lists are short, and a product would go through everyone's pairs.
+        pairs = steps.columns("excluded", top_k.excluded, user_key="user_key", item_key="item_key")
+        top_k = replace(top_k, excluded=among(steps, pairs, "user_key", short))
+    popular = rank_popular(steps.within("fallback"), batch.encoding.items, short, top_k, with_unused=True)
+    return steps.table("fills", "lists/fills", ranked=ranked, short=short, popular=popular, top_k=top_k)
+
+
+def labelled(steps: Steps, model: Model, lists: Lists) -> Sql:
+    """(user_key, item_key, rank, score, source)"""
+    source = Sql("ranked.source") if model.names_sources else model.name
+    return steps.view("lists", "lists/labelled", ranked=lists.ranked, fills=lists.fills, source=source)

@@ -1,0 +1,1 @@
+"""Frequent itemsets and association rules. The SQL is in sql/mining/."""

@@ -1,0 +1,126 @@
+"""The contract of a model: steps that fit, and steps that score any set of histories."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from typing import Any, ClassVar
+
+from sqlrec.config import EventSettings
+from sqlrec.dialects import Sql
+from sqlrec.errors import SqlrecError
+from sqlrec.execution.product import Product, TopK
+from sqlrec.execution.steps import Steps
+from sqlrec.pipeline.interactions import Data, UserBatch
+from sqlrec.pipeline.neighbors import SimilaritySettings, item_neighbors
+
+# How many similar items a model keeps when it has no such notion of its own.
+FALLBACK_NEIGHBORS = 20
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """All that scoring needs. A build publishes it, and `recommend` reads it back."""
+
+    #: By name, each lower case. The table "similar_users" (user_key, similar_key, rank, score, together),
+    #: if there is one, is what the result of that name shows.
+    tables: dict[str, Sql] = field(default_factory=dict)
+    #: What the fit decided, as JSON can hold it.
+    notes: dict[str, Any] = field(default_factory=dict)
+
+    def __getitem__(self, name: str) -> Sql:
+        return self.tables[name]
+
+    def member(self, name: str) -> "Fitted":
+        """The part that `of_members` filed under `name`."""
+        prefix = f"{name}__"
+        tables = {
+            key.removeprefix(prefix): table for key, table in self.tables.items() if key.startswith(prefix)
+        }
+        return Fitted(tables, self.notes["members"][name])
+
+    @classmethod
+    def of_members(cls, members: dict[str, "Fitted"], own: "Fitted") -> "Fitted":
+        """The fit of a model that is made of others. Their names must be valid in a table's name."""
+        tables = {
+            f"{name}__{key}": table for name, part in members.items() for key, table in part.tables.items()
+        }
+        notes = {name: part.notes for name, part in members.items()}
+        return cls(tables | own.tables, own.notes | {"members": notes})
+
+
+@dataclass(frozen=True)
+class NoSettings:
+    pass
+
+
+class Model:
+    """Most models define `Settings`, `fit` and `product`, and get the rest from those."""
+
+    #: A frozen dataclass of `setting` fields.
+    Settings: ClassVar[type] = NoSettings
+    #: What the inner keys of `product` are: "item", "user", or a word of the model's own.
+    inner_key: ClassVar[str] = "item"
+    #: Whether `rank` gives a `source` column, as a model that is made of others does.
+    names_sources: ClassVar[bool] = False
+
+    def __init__(
+        self, name: str, settings: Any, events: EventSettings, resolve: Callable[..., "Model"]
+    ) -> None:
+        """Raise SqlrecError here for settings that do not go together.
+
+        `resolve(name, overrides={})` makes another model, which starts from this one's event settings.
+        """
+        self.name = name
+        self.settings = settings
+        self.events = events
+        self.resolve = resolve
+        #: The notes of this model's last build. Evaluation leaves them empty.
+        self.previous: dict[str, Any] = {}
+        #: What the lists will be like, for a model that tunes itself.
+        self.n = 10
+        self.repeats = False
+
+    def fit(self, steps: Steps, data: Data) -> Fitted:
+        return Fitted()
+
+    def product(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Product:
+        """Scores as a product, with user keys on the left and item keys on the right."""
+        raise NotImplementedError
+
+    def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Sql:
+        """(user_key, item_key, rank, score), through `steps.top_k` or `steps.keep_best`.
+
+        This also runs as one read-only SELECT, so it may not look at data, nor use more of it than `fitted`.
+        """
+        return steps.top_k("ranked", self.product(steps, fitted, batch), top_k)
+
+    def contributions(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
+        """(user_key, item_key, kind, because_key, label, contribution), for the (user_key, item_key) of `pairs`.
+
+        A pair's contributions add up to its score under `top_k`, before any boost. `because_key` is an item's key
+        where `kind` is "item" and a user's where it is "user". Any other cause is named by `label`.
+        """
+        product = self.product(steps, fitted, batch)
+        return steps.view(
+            "contributions", "lists/contributions", product=product, pairs=pairs, kind=self.inner_key
+        )
+
+    def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
+        """(item_key, similar_key, rank, score, together). `neighbors.with_together` adds the last."""
+        if "cosine_neighbors" not in data.cache:
+            settings = SimilaritySettings(k=FALLBACK_NEIGHBORS)
+            data.cache["cosine_neighbors"] = item_neighbors(steps.within("cosine"), data, settings)
+        neighbors: Sql = data.cache["cosine_neighbors"]
+        return neighbors
+
+    def predict(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql) -> Sql:
+        """(user_key, item_key, prediction): ratings for those of `pairs` that the model has evidence about."""
+        raise SqlrecError(f"{self.name} does not predict ratings. Use item-knn, user-knn or svd.")
+
+    def describe(self) -> dict[str, Any]:
+        """The model's own settings, and the event settings that are not at their defaults."""
+        return asdict(self.settings) | changed(asdict(self.events), asdict(EventSettings()))
+
+
+def changed(values: dict[str, Any], usual: dict[str, Any]) -> dict[str, Any]:
+    """`values`, less those that are as `usual` has them."""
+    return {name: value for name, value in values.items() if name not in usual or value != usual[name]}

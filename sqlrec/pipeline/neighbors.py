@@ -1,0 +1,275 @@
+"""Nearest neighbours in the graph that users and items project. The formulas are in sql/macros/similarity.sql."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal
+
+from sqlrec.dialects import Sql
+from sqlrec.execution.product import Product, SparseMatrix, TopK
+from sqlrec.execution.steps import Steps
+from sqlrec.pipeline.interactions import Data
+
+Similarity = Literal[
+    "cosine",
+    "support",
+    "confidence",
+    "lift",
+    "jaccard",
+    "asymmetric-confidence",
+    "asymmetric-cosine",
+    "graph",
+    "pearson",
+    "pearson-baseline",
+    "equal",
+    "link",
+]
+CORRELATIONS = ("pearson", "pearson-baseline")
+# The others count, whatever the weights are.
+ON_WEIGHTS = ("cosine", "asymmetric-cosine", *CORRELATIONS)
+TERMS_PER_PART = 1_000_000
+PARTS_AT_ONCE = 4
+MOST_PARTS = 4096
+Share = Callable[[Sql], Sql]
+
+
+@dataclass(frozen=True)
+class SimilaritySettings:
+    """A measure with nothing left open. What users write is in knn_settings.py, where each is explained."""
+
+    similarity: Similarity = "cosine"
+    k: int | None = 100
+    threshold: float | None = None
+    min_count: int = 1
+    shrink: float = 0.0
+    overlap_shrink: float = 100.0
+    locality: float = 1.0
+    alpha: float = 0.5
+    from_power: float = 0.6
+    to_power: float = 0.25
+    degree_power: float = 0.75
+    #: Measure from each neighbour to the node, and not from the node.
+    reverse: bool = False
+
+
+class Comparison:
+    """The similarities of the nodes in `left` to those in `right`. For Pearson, the weights are deviations.
+
+    `left` is some or all of `right`, unless `peers` is given. That relation holds both keys of each node
+    that is on both sides, and its community if only pairs `within_communities` count.
+    """
+
+    def __init__(
+        self,
+        steps: Steps,
+        left: SparseMatrix,
+        right: SparseMatrix,
+        population: Sql,
+        settings: SimilaritySettings,
+        peers: Sql | None = None,
+        within_communities: bool = False,
+    ) -> None:
+        if settings.similarity not in ON_WEIGHTS:
+            left, right = replace(left, weight=None), replace(right, weight=None)
+        self.steps, self.population, self.settings, self.peers = steps, population, settings, peers
+        self.sizes: list[Sql] = []
+        if settings.similarity not in CORRELATIONS:
+            sizes = self._sizes(right)
+            self.sizes = [self._sizes(left) if peers else sizes, sizes]
+        if settings.similarity == "graph":
+            damped = steps.table(
+                "degree_weighted",
+                "neighbors/degree_weighted",
+                matrix=left,
+                among=right.relation,
+                power=settings.degree_power,
+            )
+            left = replace(left, relation=damped, weight="weight")
+        if within_communities:
+            inner_keys = steps.table("community_keys", "neighbors/community_keys", matrix=right, peers=peers)
+            left, right = (self._by_community(matrix, inner_keys) for matrix in (left, right))
+        self.left, self.right = left, right
+        #: Whether `nearest` gives `together`, which it does where that is free.
+        self.counted = left.weight is None
+
+    def _sizes(self, matrix: SparseMatrix) -> Sql:
+        return self.steps.table(
+            "sizes", "neighbors/sizes", matrix=matrix, population=self.population, settings=self.settings
+        )
+
+    def _by_community(self, matrix: SparseMatrix, inner_keys: Sql) -> SparseMatrix:
+        links = self.steps.table(
+            "by_community", "neighbors/by_community", matrix=matrix, peers=self.peers, inner_keys=inner_keys
+        )
+        return replace(matrix, relation=links, inner_key="inner_key")
+
+    def nearest(self, only: Sql | None = None) -> Sql:
+        """(left.key, similar_key, rank, score), among the (left.key, similar_key) of `only` if that is given."""
+        steps, key = self.steps, self.left.key
+        top_k, keep = TopK(self.settings.k, key, "similar_key"), ["together"] if self.counted else []
+        if only:
+            return _by_pair(
+                steps,
+                "neighbors",
+                self.left,
+                only,
+                lambda paired: best(steps, self.compared(paired, True), top_k, keep),
+            )
+        if self.sizes and top_k.k:
+            return self._by_product(top_k)
+
+        def work(share: Share) -> Sql:
+            return best(steps, self.compared(share(self.left.relation)), top_k, keep)
+
+        return in_parts(steps, "neighbors", self.left, self.right, work)
+
+    def compared(self, links: Sql, paired: bool = False, only: Sql | None = None) -> Sql:
+        """(left.key, similar_key, together, score), unranked, for `links`: some of the left side.
+
+        `only` has the (node_key, similar_key) that are wanted, where that is few of them.
+        """
+        return self.steps.view(
+            "compared",
+            "neighbors/compared",
+            left=replace(self.left, relation=links),
+            right=self.right,
+            paired=paired,
+            only=only,
+            sizes=self.sizes,
+            peers=self.peers,
+            population=self.population,
+            settings=self.settings,
+        )
+
+    def _by_product(self, top_k: TopK) -> Sql:
+        steps = self.steps
+        if self.peers:
+            selves = steps.columns("selves", self.peers, **{top_k.row: top_k.row, top_k.col: self.right.key})
+            top_k = replace(
+                top_k,
+                excluded=selves,
+                divisors=steps.table("divisors", "neighbors/divisors", sizes=self.sizes),
+            )
+        else:
+            top_k = replace(top_k, not_self=True, divisors=self.sizes[0])
+        found = steps.top_k(
+            "nearest", Product(self.left, self.right, min_count=self.settings.min_count), top_k
+        )
+        reads = {
+            "nearest": found,
+            "from_sizes": self.sizes[0],
+            "to_sizes": self.sizes[1],
+            "population": self.population,
+        }
+        return steps.derived(
+            "neighbors",
+            "neighbors/scored",
+            reads,
+            key=top_k.row,
+            settings=self.settings,
+            counted=self.counted,
+        )
+
+
+def in_parts(
+    steps: Steps, name: str, left: SparseMatrix, right: SparseMatrix, work: Callable[[Share], Sql]
+) -> Sql:
+    """A table of `work` on a join of two sides, done for a share of the left keys at a time to fit in memory.
+
+    `work` returns a view. It is given a function that cuts any relation with that key down to the share.
+    """
+    parts = 1
+    if steps.has_data and steps.in_process:
+        terms = steps.rows("operators/work", left=left, right=right).values[0][0]
+        parts = max(1, min(math.ceil(terms / TERMS_PER_PART), MOST_PARTS))
+
+    def share(part: int, relation: Sql) -> Sql:
+        if parts == 1:
+            return relation
+        return steps.view("part", "neighbors/part", relation=relation, key=left.key, part=part, parts=parts)
+
+    results = []
+    # DuckDB gives a small table's scan, and all that follows it, one thread. Parts side by side use more.
+    for first in range(0, parts, PARTS_AT_ONCE):
+        views = [work(partial(share, part)) for part in range(parts)[first : first + PARTS_AT_ONCE]]
+        results.append(steps.table(name, "store/stacked", relations=views))
+    if len(results) == 1:
+        return results[0]
+    whole = steps.table(name, "store/stacked", relations=results)
+    for result in results:
+        steps.free(result)
+    return whole
+
+
+def _by_pair(steps: Steps, name: str, links: SparseMatrix, pairs: Sql, work: Callable[[Sql], Sql]) -> Sql:
+    """A table of `work` on the links, each repeated for every (links.key, similar_key) of `pairs`."""
+
+    def on_share(share: Share) -> Sql:
+        return work(steps.view("paired", "neighbors/paired", matrix=links, pairs=share(pairs)))
+
+    return in_parts(
+        steps,
+        name,
+        SparseMatrix(pairs, links.key, links.key),
+        SparseMatrix(links.relation, links.inner_key, links.key),
+        on_share,
+    )
+
+
+def best(steps: Steps, candidates: Sql, top_k: TopK, keep: Sequence[str] = ()) -> Sql:
+    """`steps.keep_best` as a view."""
+    return steps.view(
+        "best", "operators/top_k", candidates=candidates, top_k=top_k, keep=list(map(Sql, keep))
+    )
+
+
+def item_links(data: Data) -> SparseMatrix:
+    return SparseMatrix(
+        data.interactions, "item_key", "user_key", "weight" if data.encoding.weighted else None
+    )
+
+
+def item_neighbors(steps: Steps, data: Data, settings: SimilaritySettings) -> Sql:
+    return nearest(steps, item_links(data), data.population, settings)
+
+
+def nearest(
+    steps: Steps, links: SparseMatrix, population: Sql, settings: SimilaritySettings, together: bool = True
+) -> Sql:
+    """(links.key, similar_key, rank, score), and together unless that is not wanted."""
+    comparison = Comparison(steps, links, links, population, settings)
+    neighbors = comparison.nearest()
+    return with_together(steps, neighbors, links) if together and not comparison.counted else neighbors
+
+
+def with_together(
+    steps: Steps, neighbors: Sql, links: SparseMatrix, others: SparseMatrix | None = None, few: bool = False
+) -> Sql:
+    """Add `together` to (links.key, similar_key, rank, score). `others` has the neighbours' links, if they differ.
+
+    With `few` neighbours beside all who share something, looking each pair up is less work than a product.
+    """
+    links, others = replace(links, weight=None), replace(others or links, weight=None)
+    if few:
+        shared = _by_pair(
+            steps,
+            "shared",
+            links,
+            neighbors,
+            lambda paired: steps.view(
+                "shared", "neighbors/shared", left=replace(links, relation=paired), right=others
+            ),
+        )
+    else:
+        shared = steps.top_k(
+            "shared", Product(links, others), TopK(None, links.key, "similar_key", only=neighbors)
+        )
+    return steps.table(
+        "counted", "neighbors/with_together", neighbors=neighbors, shared=shared, key=links.key
+    )
+
+
+def among(steps: Steps, relation: Sql, key: str, wanted: Sql) -> Sql:
+    """The rows of `relation` whose `key` is in `wanted`."""
+    return steps.table("wanted", "neighbors/among", relation=relation, key=Sql(key), wanted=wanted)

@@ -1,0 +1,22 @@
+"""Rank by popularity: the baseline, and what fills short lists."""
+
+from sqlrec.dialects import Sql
+from sqlrec.execution.product import Product, SparseMatrix, TopK
+from sqlrec.execution.steps import Steps
+
+
+def rank_popular(steps: Steps, items: Sql, users: Sql, top_k: TopK, with_unused: bool = False) -> Sql:
+    """Each user meets only the top of the chart, so the work does not grow with the catalogue.
+
+    `items` is (item_key, users, popularity), and in_catalog if unused ones count.
+    """
+    depths = steps.table("depths", "models/popular/depths", users=users, top_k=top_k)
+    leaders = steps.table(
+        "leaders", "models/popular/leaders", items=items, depths=depths, top_k=top_k, with_unused=with_unused
+    )
+    popular_items = Product(
+        SparseMatrix(depths, "user_key", "level"),
+        SparseMatrix(leaders, "item_key", "level", "popularity"),
+        "max",
+    )
+    return steps.top_k("ranked", popular_items, top_k)

@@ -1,0 +1,83 @@
+"""Where the events, the catalogue and the follows are: in sqlrec's own tables, or in the user's."""
+
+from dataclasses import dataclass, fields
+
+from sqlrec.dialects import Dialect, Sql
+from sqlrec.execution.steps import Steps
+
+TITLE_COLUMNS = ("title", "name", "description", "product_name", "item_name")
+
+
+@dataclass(frozen=True)
+class SourceTable:
+    """A table of the user's own, and how it is read."""
+
+    table: str
+    #: The name of the column for each role, such as "user".
+    columns: dict[str, str]
+    #: How it holds times: "timestamp", "date", "text", "yyyymmdd", or its units in a second since 1970.
+    time_form: str | int = "timestamp"
+
+
+#: The user's own tables, by kind: "events", "items" or "follows".
+Location = dict[str, SourceTable]
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Which of the events' optional columns may hold a value. Steps leave out the work for the rest."""
+
+    user: bool = True
+    time: bool = True
+    event: bool = True
+    rating: bool = True
+    quantity: bool = True
+    basket: bool = True
+
+
+@dataclass(frozen=True)
+class Source:
+    #: (user_id, item_id, timestamp, event, rating, quantity, basket_id)
+    events: Sql
+    shape: Shape = Shape()
+    #: (item_id, and the user's own columns), with the type of each column.
+    catalog: Sql | None = None
+    catalog_columns: tuple[tuple[str, str], ...] = ()
+    #: (user_id, followed_id, weight)
+    follows: Sql | None = None
+    #: (item_id, tag)
+    tags: Sql | None = None
+
+    def catalog_column(self, *wanted: str) -> str | None:
+        """The first of these that the catalogue has, as it spells it."""
+        spelled = {name.lower(): name for name, _ in self.catalog_columns}
+        return next((spelled[name.lower()] for name in wanted if name.lower() in spelled), None)
+
+
+def how_to_add_events(dialect: Dialect) -> str:
+    """The fix for having none. Files load only into DuckDB."""
+    if dialect.name == "duckdb":
+        return "Load some with `sqlrec load FILE`, or name a table that has some with --source."
+    return "Name a table that has some with `sqlrec build --source TABLE`."
+
+
+def their_events(steps: Steps, relation: Sql, found: SourceTable) -> tuple[Sql, Shape]:
+    columns, form = found.columns, found.time_form
+    events = steps.view("source", "interactions/source", relation=relation, columns=columns, time_form=form)
+    return events, Shape(*(field.name in columns for field in fields(Shape)))
+
+
+def their_items(
+    steps: Steps, relation: Sql, key: str, types: dict[str, str]
+) -> tuple[Sql, tuple[tuple[str, str], ...]]:
+    others = {name: kind for name, kind in types.items() if name not in (key, "item_id")}
+    catalog = steps.view(
+        "source_items", "interactions/source_items", relation=relation, key=key, others=list(others)
+    )
+    return catalog, (("item_id", types[key]), *others.items())
+
+
+def their_follows(steps: Steps, relation: Sql, found: SourceTable) -> Sql:
+    return steps.view(
+        "source_follows", "interactions/source_follows", relation=relation, columns=found.columns
+    )

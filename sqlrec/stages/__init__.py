@@ -1,1 +1,0 @@
-"""From any events to interactions, and from scores to audited lists: what comes before and after every model."""

@@ -1,0 +1,19 @@
+"""Ids are trimmed text. This is the Python side of `id_text` in sql/ingest/cells.sql."""
+
+import re
+from numbers import Integral, Real
+
+from sqlrec.storage.state import State
+
+WHOLE_NUMBER = r"-?[0-9]+\.0"
+BLANKS = " \t\r\n\u00a0\u202f\u3000\u200b\ufeff"
+
+
+def stored_id(state: State, role: str, value: object) -> str:
+    """How the id that someone typed for a "user", "item" or "basket" is stored."""
+    if isinstance(value, Real) and not isinstance(value, Integral) and float(value).is_integer():
+        return str(int(float(value)))
+    text = str(value).strip(BLANKS)
+    if role in state.whole_number_ids and re.fullmatch(WHOLE_NUMBER, text):
+        return text.removesuffix(".0")
+    return text

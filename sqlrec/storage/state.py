@@ -1,0 +1,80 @@
+"""What a database remembers between commands. `sqlrec_state` has a row of JSON for each field."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from sqlrec.config import Experiment, Rules
+from sqlrec.pipeline.forgotten import Forgotten
+from sqlrec.pipeline.source import Location
+from sqlrec.storage.record import ModelRecord
+
+# docs/architecture.md says how the formats differ.
+FORMAT_VERSION = 3
+# The names that formats 1 and 2 gave to two of the models' tables.
+_OLD_ROLES = {"chart": "popular_items", "holdings": "user_item_weights"}
+
+
+@dataclass
+class State:
+    format_version: int = FORMAT_VERSION
+
+    # Builds
+    models: dict[str, ModelRecord] = field(default_factory=dict)
+    default_model: str | None = None
+    experiment: Experiment | None = None
+    #: The business rules of the last build.
+    rules: Rules = field(default_factory=Rules)
+    #: The user's own tables that it read.
+    source: Location = field(default_factory=dict)
+    last_run: int = 0
+    last_evaluation: int = 0
+    #: Where `build --publish` has put copies, for `forget`.
+    published_copies: list[str] = field(default_factory=list)
+    #: In a published copy, the length of each model's lists.
+    list_lengths: dict[str, int] = field(default_factory=dict)
+
+    # Loads
+    #: Each rises whenever that table changes.
+    events_version: int = 0
+    items_version: int = 0
+    follows_version: int = 0
+    tags_version: int = 0
+    #: The roles whose ids lose a final `.0`.
+    whole_number_ids: list[str] = field(default_factory=list)
+    #: The options that earlier files were read with, by a hash of their header.
+    read_options: dict[str, dict[str, Any]] = field(default_factory=dict)
+    #: The headers that stored events came from.
+    event_headers: list[dict[str, str]] = field(default_factory=list)
+    #: The type that the ids of each role had in PostgreSQL. Here they are text.
+    id_types: dict[str, str] = field(default_factory=dict)
+
+    # Forgetting
+    forgotten: Forgotten | None = None
+    #: True from the moment that rows are erased until no file of sqlrec's holds their bytes.
+    forget_unfinished: bool = False
+
+    @classmethod
+    def from_rows(cls, rows: Mapping[str, str]) -> "State":
+        state = msgspec.convert({name: json.loads(value) for name, value in rows.items()}, cls)
+        if state.format_version < 3:
+            for record in state.models.values():
+                _rename_roles(record.tables)
+        return state
+
+    def as_rows(self) -> dict[str, str]:
+        """The version, and every field that is not at its default."""
+        # The hook is for `Sql`, which is a kind of str.
+        values = msgspec.to_builtins(self, enc_hook=str)
+        usual = msgspec.to_builtins(State(format_version=0))
+        return {name: json.dumps(value) for name, value in values.items() if value != usual[name]}
+
+
+def _rename_roles(tables: dict[str, str]) -> None:
+    for role in list(tables):
+        if old := re.fullmatch(r"(fit_|fit_.*__)(chart|holdings)", role):
+            tables[old[1] + _OLD_ROLES[old[2]]] = tables.pop(role)
