@@ -25,12 +25,25 @@ def undocumented(names):
     return [name for name in names if not re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", CODE)]
 
 
+def undocumented_models(kinds):
+    """A model needs its row in the table of models: a name such as `rules` is in the manual anyway."""
+    table = (ROOT / "docs/settings.md").read_text().split("\n## Models\n")[1].split("\n## ")[0]
+    first_cells = " ".join(re.findall(r"^\| ([^|]+) \|", table, re.MULTILINE))
+    return [kind for kind in kinds if f"`{kind}`" not in first_cells]
+
+
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
 
 
 def test_the_check_notices_a_missing_name():
     assert undocumented(["--db", "--no-such-option", "user_i"]) == ["--no-such-option", "user_i"]
+
+
+def test_the_check_notices_a_missing_model_whose_name_is_a_common_word():
+    words = ["random", "items", "similar", "graph"]
+    assert undocumented(words) == []
+    assert undocumented_models([*words, "rules", "content"]) == words
 
 
 def test_every_command_and_option_is_documented_and_is_a_method():
@@ -43,7 +56,8 @@ def test_every_command_and_option_is_documented_and_is_a_method():
 
 def test_every_model_and_setting_is_documented():
     groups = [EventSettings, Rules, Experiment, *(model_class(kind).Settings for kind in KINDS)]
-    assert undocumented([*KINDS, *(name for group in groups for name in settings.names(group))]) == []
+    assert undocumented_models(KINDS) == []
+    assert undocumented(name for group in groups for name in settings.names(group)) == []
 
 
 def test_every_table_and_column_is_documented(rec, sample):
