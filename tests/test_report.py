@@ -23,10 +23,11 @@ def report(rec):
     return Path("report.html").resolve(), table
 
 
-def test_titles_and_ids_stay_text(report):
+def test_titles_stay_text_and_users_are_numbered(report):
     page = report[0].read_text(encoding="utf-8")
     assert "<img" not in page
-    assert "<b>" not in page
+    assert "<b>" not in html.unescape(page)
+    assert "<h3>User 5</h3>" in page
     assert TITLE in html.unescape(page)
 
 

@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from sqlrec import files
 from sqlrec.cli import output
 from sqlrec.cli.options import as_command
 from sqlrec.engines.duckdb.engine import is_interrupt
@@ -62,6 +63,15 @@ def make_app(only: str | None = None) -> typer.Typer:
     return app
 
 
+def _flush() -> None:
+    """Left until the exit, a failure to write would be a traceback."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
+
+
 def main(arguments: list[str] | None = None) -> None:
     if arguments is None:
         arguments = sys.argv[1:]
@@ -74,8 +84,11 @@ def main(arguments: list[str] | None = None) -> None:
         os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
         output.allow_any_text()
     try:
-        with output.notices_on_stderr():
-            make_app(arguments[0] if arguments else None)(arguments, prog_name="sqlrec")
+        with files.tidy_on_sigterm(), output.notices_on_stderr():
+            try:
+                make_app(arguments[0] if arguments else None)(arguments, prog_name="sqlrec")
+            finally:
+                _flush()
     except SqlrecError as error:
         print(f"Error: {output.printable(str(error), keep_lines=True)}", file=sys.stderr)
         sys.exit(1)
@@ -88,6 +101,8 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(
             "Error: Ran out of memory. Lower the model's size settings, such as k, factors or block_size."
         )
-    except BrokenPipeError:
-        # The reader, such as `head`, has all that it wants.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        # A reader such as `head` closes the pipe when it has all that it wants.
+        if not isinstance(error, BrokenPipeError):
+            place = f"{output.printable(str(error.filename))}: " if error.filename else ""
+            sys.exit(f"Error: {place}{files.reason(error)}")

@@ -51,7 +51,7 @@ def forget(session: Session, users: Sequence[object]) -> Rows:
         _erase(session, store, location, user_ids)
     try:
         snapshot.refresh_copies(session)
-        if own_file and (home := snapshot.home_of(store)):
+        if own_file and (home := store.engine.file()):
             session.db = home
             with translated_errors():
                 rewrite(own_file.connection, home, session.close)
@@ -61,7 +61,7 @@ def forget(session: Session, users: Sequence[object]) -> Rows:
         ) from error
     store = session.store()
     # Through someone's open connection the file cannot be replaced, so that is left for a later run.
-    if own_file or "events" in location or not snapshot.home_of(store):
+    if own_file or "events" in location or not store.engine.file():
         with store.publishing():
             store.state.forget_unfinished = False
     _say_what_is_left(session, store, location, source, user_ids)

@@ -1,11 +1,10 @@
 """`query` and `export`."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sqlrec import spreadsheet
+from sqlrec import files, spreadsheet
 from sqlrec.commands.session import Session
 from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb.engine import DuckDB
@@ -54,7 +53,7 @@ def _export(session: Session, name: str, to: str | Path, table: str | None) -> i
         return engine.count(relation)
     path = Path(to).expanduser()
     if isinstance(engine, DuckDB):
-        if engine.path and path.exists() and path.samefile(engine.path):
+        if (home := engine.file()) and path.exists() and path.samefile(home):
             raise SqlrecError(f"{path} is the database itself. Name another file with --to.")
         return _write(engine, relation, path)
     local = DuckDB(None)
@@ -70,10 +69,7 @@ def _write(engine: DuckDB, relation: Sql, path: Path) -> int:
     columns = engine.columns(relation)
     owner = "user_id" if "user_id" in columns else "item_id"
     order = [name for name in ("model", owner, "rank") if name in columns] if "rank" in columns else []
-    draft = path.absolute().with_name(f".{path.name}.{os.getpid()}.part")
-    try:
-        # DuckDB's own message for a missing folder would name the draft.
-        draft.touch()
+    with files.writing(path, engine.file()) as draft:
         written = engine.fetch(
             "export/copy",
             relation=relation,
@@ -86,10 +82,4 @@ def _write(engine: DuckDB, relation: Sql, path: Path) -> int:
             formula=spreadsheet.FORMULA,
             number=spreadsheet.NUMBER,
         )
-        draft.replace(path)
-    except OSError as error:
-        raise SqlrecError(f"Cannot write {path}: {error.strerror}.") from None
-    finally:
-        if draft.exists():
-            draft.unlink()
     return int(written.values[0][0])

@@ -7,6 +7,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
+from sqlrec import files
 from sqlrec.config import Config, Rules, read_config
 from sqlrec.engines import open_engine
 from sqlrec.errors import SqlrecError
@@ -46,6 +47,7 @@ class Session:
 
     @cached_property
     def engine(self) -> Engine:
+        files.sweep()
         return open_engine(
             self.db,
             schema=self.schema,

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from sqlrec.dialects import Dialect, Sql
@@ -43,6 +44,10 @@ class Engine(ABC):
 
     def count(self, relation: Sql) -> int:
         return int(self.fetch("store/count_rows", relation=relation).values[0][0])
+
+    def file(self) -> Path | None:
+        """The database's file, if it is one."""
+        return None
 
     # Running
 

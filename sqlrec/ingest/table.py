@@ -5,11 +5,11 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb.engine import DuckDB
+from sqlrec.files import temporary_folder
 
 
 @dataclass(kw_only=True)
@@ -53,7 +53,7 @@ class Workspace(ExitStack):
         self.engine = engine
 
     def folder(self) -> Path:
-        return Path(self.enter_context(TemporaryDirectory(prefix="sqlrec-")))
+        return self.enter_context(temporary_folder())
 
     def materialize(self, select: Sql) -> Sql:
         return self.engine.create_scratch(f"ingest_{next(self._numbers)}", select)

@@ -1,7 +1,6 @@
 """Move one table from PostgreSQL to a local file, or from any engine to PostgreSQL."""
 
 import re
-import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from functools import partial
@@ -14,6 +13,7 @@ from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.engines.names import split_name
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.execution.engine import Engine
+from sqlrec.files import temporary_folder
 from sqlrec.storage.store import Store
 
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ def upload(engine: Engine, select: str, url: str, table: str) -> int:
         if len(schema) > 1 or not server.schema or len(name.encode()) > 63:
             raise SqlrecError(f'Write "{table}" as schema.table, with at most 63 bytes in each part.')
         _check_ours(server, name)
-        csv = Path(stack.enter_context(tempfile.TemporaryDirectory()), "table.csv")
+        csv = stack.enter_context(temporary_folder()) / "table.csv"
         types = _write_csv(engine, select, csv)
         file = stack.enter_context(csv.open("rb"))
         staged = server.upload_csv("upload", types, iter(partial(file.read, BLOCK_BYTES), b""))

@@ -14,7 +14,7 @@ from sqlrec.commands.answers.from_copy import NEWCOMERS
 from sqlrec.commands.session import Session
 from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb.engine import DuckDB
-from sqlrec.engines.duckdb.file import COPY_TABLE, attach_new, drafting, file_of, put_in_place
+from sqlrec.engines.duckdb.file import COPY_TABLE, attach_new, drafting, put_in_place
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.execution.engine import OWNER_MARK, Engine
 from sqlrec.pipeline.lists import eligibility, labelled, make_lists
@@ -33,7 +33,7 @@ def check_target(session: Session, target: str | Path) -> Path:
     """The file that `target` means, if a copy may be put there."""
     if "://" in str(target) or ":/" in str(target)[2:]:
         raise SqlrecError("--publish takes the path of a file. To write to a server, use `sqlrec export`.")
-    path, home = Path(target).expanduser().resolve(), home_of(session.store())
+    path, home = Path(target).expanduser().resolve(), session.store().engine.file()
     if home and path in (home, Path(f"{home}.wal")):
         raise SqlrecError(f"{target} is the database itself. Give --publish another path.")
     # Making the draft's folder also shows that the path can be written.
@@ -49,7 +49,7 @@ def check_target(session: Session, target: str | Path) -> Path:
 def publish(session: Session, target: str | Path) -> None:
     path, store = check_target(session, target), session.store()
     find_built(store)
-    home = home_of(store)
+    home = store.engine.file()
     # A copy that lies beside its database moves with it.
     place = str(path.relative_to(home.parent) if home and path.is_relative_to(home.parent) else path)
     if place not in store.state.published_copies:
@@ -61,7 +61,7 @@ def publish(session: Session, target: str | Path) -> None:
 def refresh_copies(session: Session) -> None:
     """Publish again wherever this database has published before."""
     store = session.store()
-    home = home_of(store)
+    home = store.engine.file()
     for place in store.state.published_copies:
         path, origin = (home.parent / place if home else Path(place)), None
         if path.parent.is_dir():
@@ -75,12 +75,6 @@ def refresh_copies(session: Session) -> None:
         else:
             path.unlink()
             log.warning("Removed %s, since no lists are left.", path)
-
-
-def home_of(store: Store) -> Path | None:
-    """The database's file, if it is one."""
-    engine = store.engine
-    return file_of(engine.connection) if isinstance(engine, DuckDB) else None
 
 
 def _origin(path: Path, spare: Path) -> str | None:
@@ -108,7 +102,7 @@ def _origin(path: Path, spare: Path) -> str | None:
 
 
 def _write(session: Session, store: Store, path: Path) -> None:
-    home = home_of(store)
+    home = store.engine.file()
     min_users = store.state.rules.publish_min_users
     with drafting(path) as draft:
         try:
@@ -121,7 +115,7 @@ def _write(session: Session, store: Store, path: Path) -> None:
                 engine.execute("checkpoint")
         except EngineError as error:
             raise SqlrecError(f"Cannot write {path}, so the last copy stays. {error}") from error
-        put_in_place(draft, path)
+        put_in_place(draft, path, home)
     log.info("Published %s.", path)
 
 

@@ -55,7 +55,7 @@ class Request:
 def evaluate(session: Session, request: Request) -> Rows:
     """One row for each model, best first, with the columns of `evaluations`."""
     request = _checked(request)
-    report = None if request.report is None else Report(request.report)
+    report = None if request.report is None else Report(request.report, session.engine.file())
     with running(session.engine, progress=session.progress, sql_only=request.sql_only) as steps:
         store = session.store()
         store.check_free(results.TABLE)

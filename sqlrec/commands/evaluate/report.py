@@ -14,6 +14,7 @@ from sqlrec.commands.evaluate.scores import Scores
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.steps import Steps
+from sqlrec.files import writing
 from sqlrec.pipeline.source import TITLE_COLUMNS
 from sqlrec.pipeline.trial import HEAD_SHARE, SURPRISE_USERS, Trial
 
@@ -27,9 +28,9 @@ Records = list[dict[str, Any]]
 
 
 class Report:
-    def __init__(self, path: str | Path) -> None:
+    def __init__(self, path: str | Path, database: Path | None) -> None:
         """A path that cannot work is refused now, and not after the models have run."""
-        self.path = Path(path).expanduser()
+        self.path, self._database = Path(path).expanduser(), database
         if self.path.suffix.lower() not in (".html", ".htm") or self.path.is_dir():
             raise SqlrecError(f'--report needs a file name that ends in .html, not "{path}".')
         if not self.path.parent.is_dir():
@@ -77,11 +78,10 @@ class Report:
         )
         page = template.render(self._content(records, baseline))
         try:
-            self.path.write_text(page, encoding="utf-8")
-        except OSError as error:
-            raise SqlrecError(
-                f"Cannot write {self.path}: {error.strerror}. The results are in `evaluations`."
-            ) from None
+            with writing(self.path, self._database) as draft:
+                draft.write_text(page, encoding="utf-8")
+        except SqlrecError as error:
+            raise SqlrecError(f"{error} The results are in `evaluations`.") from None
 
     def _content(self, records: Records, baseline: str) -> dict[str, Any]:
         models: Records = [record | {"label": results.label(record)} for record in records]
@@ -126,7 +126,8 @@ class Report:
             ),
             "head_share": HEAD_SHARE,
             "surprise_users": SURPRISE_USERS,
-            "users": self._users,
+            # Numbered, since a report is passed around and `forget` cannot reach it.
+            "users": list(self._users.values()),
             "listed": [*(model["label"] for model in rivals[:SAMPLE_MODELS]), baseline],
         }
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 
 from sqlrec.dialects import DIALECTS, Sql
-from sqlrec.engines.duckdb.file import open_file, with_advice
+from sqlrec.engines.duckdb.file import file_of, open_file, with_advice
 from sqlrec.engines.names import split_name
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.execution.engine import OWNER_MARK, STATE_TABLE, Engine
@@ -120,6 +120,9 @@ class DuckDB(Engine):
 
     def _catalog(self) -> list[tuple[Any, ...]]:
         return self.fetch("store/duckdb_objects", catalog=self.catalog).values
+
+    def file(self) -> Path | None:
+        return file_of(self.connection)
 
     def execute(self, statement: str) -> None:
         with translated_errors():

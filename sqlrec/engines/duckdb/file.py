@@ -1,9 +1,7 @@
 """Open, create and replace DuckDB files. A file appears whole or not at all."""
 
-import glob
 import os
 import re
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -12,6 +10,7 @@ from typing import Any
 
 import duckdb
 
+from sqlrec import files
 from sqlrec.dialects import DIALECTS
 from sqlrec.errors import SqlrecError
 from sqlrec.templates import render
@@ -108,17 +107,14 @@ def with_advice(cause: str) -> str:
     if "attached in read-only mode" in cause:
         return "The database is open for reading only. To write to it, connect from Python without read_only."
     if re.search("No space left on device|File too large|Disk quota exceeded", cause):
-        return f"The disk is full. Make room, and run this again. {cause}"
+        return f"{files.DISK_IS_FULL} {cause}"
     return cause
 
 
 def create_file(path: Path) -> None:
     """Make an empty database, unless another process does so first."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.new")
-    try:
-        # DuckDB's own message for a missing folder would name the draft.
-        draft.touch()
-        draft.unlink()
+    with files.temporary_folder(path.parent) as folder:
+        draft = folder / "draft.duckdb"
         with duckdb.connect() as connection:
             attach_new(connection, draft, "draft")
         try:
@@ -127,9 +123,6 @@ def create_file(path: Path) -> None:
             # Not every file system has links.
             if not path.exists():
                 draft.rename(path)
-    finally:
-        with suppress(OSError):
-            draft.unlink()
 
 
 def attach_new(
@@ -141,33 +134,21 @@ def attach_new(
 
 @contextmanager
 def drafting(path: Path) -> Iterator[Path]:
-    """A private place beside `path` for its next version. What a killed run left there goes first."""
-    folder = path.with_name(f".{path.name}.draft")
+    """`files.drafting`, for a database."""
     try:
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(mode=0o700)
-        yield folder / f"draft_{os.getpid()}.duckdb"
-    except OSError as error:
-        raise SqlrecError(f"Cannot write {path}: {error.strerror}.") from None
+        with files.drafting(path) as draft:
+            yield draft.with_suffix(".duckdb")
     except duckdb.InterruptException as error:
         raise KeyboardInterrupt from error
     except duckdb.Error as error:
         raise SqlrecError(f"Cannot write {path}. {with_advice(str(error).splitlines()[0])}") from None
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
 
 
-def put_in_place(draft: Path, path: Path) -> None:
-    """Rename a finished, checkpointed file over `path`. Whoever has the old one open goes on reading that."""
-    if path.exists():
-        old = path.stat()
-        with suppress(PermissionError, AttributeError):
-            os.chown(draft, -1, old.st_gid)
-            os.chown(draft, old.st_uid, -1)
-        shutil.copymode(path, draft)
+def put_in_place(draft: Path, path: Path, source: Path | None = None) -> None:
+    """`files.put_in_place`, for a database that has been checkpointed."""
     # The old file's log would make the new one unopenable.
     Path(f"{path}.wal").unlink(missing_ok=True)
-    draft.replace(path)
+    files.put_in_place(draft, path, source)
 
 
 def _describe(connection: duckdb.DuckDBPyConnection) -> tuple[Any, ...]:
@@ -204,6 +185,5 @@ def rewrite(connection: duckdb.DuckDBPyConnection, path: Path, close: Callable[[
                 put_in_place(draft, path)
             finally:
                 close()
-            name = glob.escape(path.name)
-            for left in (*path.parent.glob(f".{name}.*.new"), *path.parent.glob(f"{name}.tmp/duckdb_temp_*")):
+            for left in Path(f"{path}.tmp").glob("duckdb_temp_*"):
                 left.unlink(missing_ok=True)
