@@ -7,6 +7,8 @@ import types
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
+import msgspec
+
 from sqlrec.errors import SqlrecError, unknown
 
 T = TypeVar("T")
@@ -29,11 +31,16 @@ def parse(kind: type[T], values: Mapping[str, Any], where: str) -> T:
         name = written.replace("-", "_")
         if name not in fields:
             raise unknown(f"setting of {where}", written, fields)
+        hint, low, high = hints[name], fields[name].metadata.get("low"), fields[name].metadata.get("high")
         try:
-            parsed[name] = _convert(hints[name], value)
-        except (ValueError, TypeError, OverflowError):
-            raise SqlrecError(f'{name} of {where} must be {_describe(hints[name])}, not "{value}".') from None
-        _check_range(fields[name], parsed[name], where)
+            parsed[name] = msgspec.convert(_from_text(hint, value), hint, strict=False)
+        except (msgspec.ValidationError, ValueError, TypeError, OverflowError):
+            raise SqlrecError(f'{name} of {where} must be {_describe(hint)}, not "{value}".') from None
+        if isinstance(number := parsed[name], int | float):
+            if low is not None and number < low:
+                raise SqlrecError(f"{name} of {where} must be at least {low}, not {number}.")
+            if high is not None and number > high:
+                raise SqlrecError(f"{name} of {where} must be at most {high}, not {number}.")
     return kind(**parsed)
 
 
@@ -62,34 +69,21 @@ def plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value
 
 
-def _check_range(field: dataclasses.Field[Any], value: Any, where: str) -> None:
-    low, high = field.metadata.get("low"), field.metadata.get("high")
-    if not isinstance(value, int | float):
-        return
-    if low is not None and value < low:
-        raise SqlrecError(f"{field.name} of {where} must be at least {low}, not {value}.")
-    if high is not None and value > high:
-        raise SqlrecError(f"{field.name} of {where} must be at most {high}, not {value}.")
-
-
-def _convert(hint: Any, value: Any) -> Any:
+def _from_text(hint: Any, value: Any) -> Any:
+    """Undo the short ways of writing a value, such as `a,b` for a list or 4 for the id "4". msgspec checks the rest."""
     origin, arguments = get_origin(hint), get_args(hint)
-    if hint is Any:
-        return value
     if origin in (Union, types.UnionType):
-        if type(None) in arguments and value in (None, "none"):
-            return None
-        return _convert(arguments[0], value)
-    if origin is Literal:
-        if value not in arguments:
-            raise ValueError(value)
-        return value
+        return None if value in (None, "none") else _from_text(arguments[0], value)
     if origin is list:
-        return [_convert(arguments[0], each) for each in _as_list(value)]
+        return [_from_text(arguments[0], each) for each in _as_list(value)]
     if origin is dict:
         table = tomllib.loads(f"value = {value}")["value"] if isinstance(value, str) else value
-        return {str(key): _convert(arguments[1], each) for key, each in dict(table).items()}
-    return _scalar(hint, value)
+        return {str(key): _from_text(arguments[1], each) for key, each in dict(table).items()}
+    if hint in (int, float) and not isinstance(value, bool):
+        if not math.isfinite(float(value)):
+            raise ValueError(value)
+        return value if isinstance(value, int) else float(value)
+    return str(value) if hint is str and not isinstance(value, bool | list | dict) else plain(value)
 
 
 def _as_list(value: Any) -> list[Any]:
@@ -98,19 +92,6 @@ def _as_list(value: Any) -> list[Any]:
     if value.startswith("["):
         return list(tomllib.loads(f"value = {value}")["value"])
     return [part.strip() for part in value.split(",") if part.strip()]
-
-
-def _scalar(hint: Any, value: Any) -> Any:
-    if hint is bool:
-        return bool(["false", "true"].index(str(value).lower()))
-    if isinstance(value, bool | list | dict):
-        raise ValueError(value)
-    converted = hint(value)
-    if hint is int and converted != float(value):
-        raise ValueError(value)
-    if hint is float and not math.isfinite(converted):
-        raise ValueError(value)
-    return converted
 
 
 def _describe(hint: Any) -> str:

@@ -110,7 +110,7 @@ def test_the_choice_is_reused_until_the_data_has_changed_a_great_deal(built, fir
     assert "reuses its stored choice" in caplog.text
     built.build(walks(80, first=240))
     assert "there were 1,000 interactions, and now there are 1,600" in caplog.text
-    assert "for popular (+" in caplog.text
+    assert "for best-sellers" in caplog.text
 
 
 def test_a_log_of_the_same_size_that_has_moved_on_is_chosen_for_again(built, caplog):
@@ -128,14 +128,14 @@ def test_evaluate_chooses_again_inside_the_training_part(built, caplog):
 def test_where_a_time_cut_leaves_few_known_users_it_holds_out_last_items(rec, caplog):
     log = walks(200, days_apart=10)
     rec.build(log, model="auto", n=3)
-    assert "last 1 of each user; 200 users" in caplog.text
+    assert "200 users (last 1 of each user)" in caplog.text
     assert share_led_onward(rec, log) > 0.95
 
 
 def test_a_large_log_is_validated_on_a_sample_of_its_users(rec, caplog, monkeypatch):
     monkeypatch.setattr(choosing, "MOST_EVENTS", 700)
     rec.build(walks(360), model="auto")
-    assert "; 120 users" in caplog.text
+    assert "on 120 users" in caplog.text
     assert rec.query(LISTS).user_id.nunique() == 360
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from sqlrec.cli import main
+from tests.helpers import random_events
 
 AWKWARD = ["=1+1", "'=x", "-5", "@a;b", 'say "hi"', "{{ 7 * 7 }}", "it's", "\x1b[31mred", "007", "a,b"]
 
@@ -133,3 +134,12 @@ def test_ctrl_c_while_the_file_is_opened_ends_quietly(monkeypatch, sample):
     monkeypatch.setattr("sqlrec.engines.duckdb.engine.open_file", interrupted)
     with pytest.raises(SystemExit, match="130"):
         main(["load", str(sample / "events.csv")])
+
+
+def test_a_table_keeps_the_cents_of_a_price_and_lines_up_wide_text(cli):
+    random_events(0).to_csv("events.csv", index=False)
+    cli("load", "events.csv")
+    select = "from (values ('柑橘', 999.99::float), ('tea', 0.123456)) as prices(title, price)"
+    assert cli("query", select).out == "title   price\n-----  ------\n柑橘   999.99\ntea    0.1235\n"
+    assert "k=100" not in cli("build", "--model", "item-knn").err
+    assert "k=100" in cli("build", "--verbose").err

@@ -2,12 +2,14 @@
 
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import sqlrec
+from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb import plans
-from sqlrec.models import KINDS
+from sqlrec.models import KINDS, model_class
 from tests import warehouse_helpers
 from tests.helpers import events
 
@@ -139,6 +141,67 @@ def test_similar_items_show_the_true_counts(rec, site):
         for a, b in zip(pairs.item_id, pairs.similar_id, strict=True)
     ]
     assert pairs.together.tolist() == shared
+
+
+def planted(users=72, groups=6, size=10):
+    """Taste groups that own `size` items each, share a word and follow each other. Low numbers sell best.
+
+    Returns the tables, with one item of each user's held out.
+    """
+    random = np.random.default_rng(0)
+    odds = 0.65 ** np.arange(size)
+    rows, held_out = [], {}
+    for user in range(users):
+        picks = [f"g{user % groups}i{number}" for number in random.choice(size, 5, False, odds / odds.sum())]
+        held_out[f"u{user}"] = picks.pop(random.integers(3))
+        rows += [(f"u{user}", item, 1_700_000_000 + 60 * step) for step, item in enumerate(picks)]
+    items = [
+        (f"g{group}i{number}", f"kind{group} family{group // 2}")
+        for group in range(groups)
+        for number in range(size)
+    ]
+    links = [(f"u{user}", f"u{(user + groups * hop) % users}") for user in range(users) for hop in (1, 2, 3)]
+    return held_out, {
+        "events": pd.DataFrame(rows, columns=["user_id", "item_id", "timestamp"]),
+        "items": pd.DataFrame(items, columns=["item_id", "title"]),
+        "follows": pd.DataFrame(links, columns=["user_id", "followed_id"]),
+    }
+
+
+def reciprocal_rank(kind):
+    """Of the held-out items, among a model's own scores. The fallback earns nothing."""
+    held_out, tables = planted()
+    with sqlrec.connect(":memory:") as rec:
+        for name, rows in tables.items():
+            rec.load(rows, name)
+        # With as many factors as items, each item would predict only itself.
+        rec.build(model=kind, n=60, settings={"factors": 6} if kind in ("svd", "nmf") else {})
+        lists = rec.query("select user_id, item_id, rank from recommendations where score > 0")
+    hits = lists[lists.item_id == lists.user_id.map(held_out)]
+    return (1 / hits["rank"]).sum() / len(held_out)
+
+
+def floor_of(kind):
+    """Chance gives 0.08. Any order inside the right group gives 0.41, so it takes the right order too."""
+    return 0.1 if kind in ("popular", "trending") else 0.6
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_planted_tastes_are_found(kind):
+    assert reciprocal_rank(kind) >= floor_of(kind)
+
+
+@pytest.mark.parametrize("kind", ["popular", "item-knn", "content"])
+def test_inverted_scores_miss_the_floor(kind, monkeypatch):
+    rank = model_class(kind).rank
+
+    def inverted(self, steps, fitted, batch, top_k):
+        ranked = rank(self, steps, fitted, batch, top_k)
+        scores = Sql(f"(select user_key, item_key, 1 / score as score from {ranked})")
+        return steps.keep_best("inverted", scores, top_k)
+
+    monkeypatch.setattr(model_class(kind), "rank", inverted)
+    assert reciprocal_rank(kind) < floor_of(kind)
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -1,5 +1,6 @@
 {% from 'macros/events.sql' import is_type, type_weight %}
 {% from 'macros/exact.sql' import rounded %}
+{% from 'macros/recency.sql' import halved %}
 {% set shape, settings = encoding.shape, encoding.settings %}
 -- What each user has done with each item, after returns. One row per user and item.
 with coded as (
@@ -94,8 +95,8 @@ weighed as (
         coalesce(rating, facts.like_threshold, 1)
 {% endif %}
 {% if settings.half_life_days %}
-            -- PostgreSQL raises an error where a power would round to zero.
-            * pow({{ 0.5 }}, least(greatest(coalesce(facts.latest - time, 0), 0) / ({{ settings.half_life_days }} * 86400), 200))
+            -- An interaction with no time counts as new.
+            * {{ halved('coalesce(time, facts.latest, 0)', 'coalesce(facts.latest, 0)', settings.half_life_days) }}
 {% endif %}
             as weight
     from rated

@@ -32,6 +32,7 @@ def build(
     drop: Annotated[list[str] | None, typer.Option(help="A model to remove.")] = None,
     sql_only: SqlOnly = False,
     publish: Annotated[Path | None, typer.Option(help="Then put a copy here, for readers to open.")] = None,
+    verbose: Annotated[bool, typer.Option("--verbose", help="Also print every setting and weight.")] = False,
     format: Format = "table",
 ) -> None:
     """Fit models and store every user's list."""
@@ -39,13 +40,9 @@ def build(
     request = planning.Request(model or (), overrides, n, repeats, default, drop or (), sql_only, options)
     with database.open(read_only=False) as session:
         runs = command.load_and_build(session, files or [], options, request, publish)
+    for run in runs.records() if verbose else ():
+        used = (f"{key}={json.dumps(value)}" for key, value in json.loads(run["settings"]).items())
+        log.info("%s: %s", run["model"], " ".join(used).replace('"', ""))
     if format == "table":
-        for run in runs.records():
-            used = json.loads(run["settings"])
-            log.info(
-                "%s: %s",
-                run["model"],
-                " ".join(f"{key}={json.dumps(value)}" for key, value in used.items()).replace('"', ""),
-            )
         runs = runs.without("run_id", "kind", "built_at", "settings", empty=True)
     output.show(runs, format)

@@ -7,7 +7,6 @@ import logging
 import math
 import re
 import sys
-import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from decimal import Decimal
@@ -88,32 +87,25 @@ def _csv(rows: Rows) -> None:
 
 
 def _table(rows: Rows) -> None:
-    columns = []
-    for position, name in enumerate(rows.columns):
-        values = [row[position] for row in rows.values]
-        cells = [_cell(value) for value in (name, *values)]
-        numeric = any(isinstance(value, int | float | Decimal) for value in values)
-        width = max(map(_width, cells))
-        cells.insert(1, "-" * width)
-        padding = [" " * (width - _width(cell)) for cell in cells]
-        columns.append(
-            [pad + cell if numeric else cell + pad for cell, pad in zip(cells, padding, strict=True)]
-        )
-    for line in zip(*columns, strict=True):
-        print("  ".join(line).rstrip())
+    import tabulate
+
+    tabulate.MIN_PADDING = 0
+    columns = zip(*rows.values, strict=True)
+    numeric = [any(isinstance(value, int | float | Decimal) for value in column) for column in columns]
+    table = tabulate.tabulate(
+        [list(map(_cell, row)) for row in rows.values],
+        list(map(_cell, rows.columns)),
+        colalign=["right" if is_number else "left" for is_number in numeric],
+        disable_numparse=True,
+        preserve_whitespace=True,
+    )
+    print(table)
 
 
 def _cell(value: Any) -> str:
     if isinstance(value, float):
-        return f"{value:.4g}" if abs(value) < 1000 else f"{value:.10g}"
+        # Four digits are enough for a score, but a price keeps its cents.
+        return f"{value:.4g}" if abs(value) < 10 else f"{round(value, 2):.15g}"
     if isinstance(value, list):
         return ", ".join(map(_cell, value))
     return "" if value is None else printable(str(value))
-
-
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    return sum(
-        2 if unicodedata.east_asian_width(c) in "WF" else 0 if unicodedata.combining(c) else 1 for c in text
-    )

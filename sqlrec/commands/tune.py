@@ -1,7 +1,7 @@
 """Search longer for the settings of `auto`, keep the winner, and build with it."""
 
 import logging
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -69,7 +69,7 @@ def _search(session: Session, model: Auto, trials: int, seed: int) -> tuple[Outc
         data = prepare(steps, source, model.events, tuple(session.current_rules(store).exclude_users))
         if model.settings.weights:
             # Settings that come with weights are an earlier winner's, so all are searched again.
-            model.settings = AutoSettings()
+            model = replace(model, settings=AutoSettings())
         found = survey(steps, data, model)
         tried = variations(model.settings, found.parts, trials, seed)
         if not (outcome := choose(steps.within(model.name), data, model, found, tried)):

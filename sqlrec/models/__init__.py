@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -78,4 +78,6 @@ def make_model(
     def resolve(member: str, overrides: Mapping[str, Any] | None = None) -> "Model":
         return make_model(member, configured, asdict(own_events), overrides or {}, (*inside, name))
 
-    return kind(name, own, own_events, resolve)
+    model = kind(name, own, replace(own_events, **kind.required_events), resolve)
+    model.check()
+    return model

@@ -1,10 +1,10 @@
 """Rules with one item on each side: item-knn, with confidence as the similarity and the best rule as the score."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
-from sqlrec.config import EventSettings
 from sqlrec.models.item_knn import ItemKnn, ItemKnnSettings
+from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.settings import setting
 
 
@@ -18,21 +18,19 @@ class BigramSettings:
 class Bigrams(ItemKnn):
     Settings = BigramSettings
 
-    def __init__(self, name: str, settings: BigramSettings, events: EventSettings, resolve: Any) -> None:
-        self.own_settings = settings
-        preset = ItemKnnSettings(
+    @property
+    def choices(self) -> ItemKnnSettings:
+        own: Any = self.settings
+        return ItemKnnSettings(
             similarity="confidence",
             aggregation="max",
-            k=settings.k,
-            min_count=settings.min_count,
-            threshold=settings.min_confidence,
+            k=own.k,
+            min_count=own.min_count,
+            threshold=own.min_confidence,
         )
-        super().__init__(name, preset, events, resolve)
 
-    def describe(self) -> dict[str, Any]:
-        preset = asdict(self.settings)
-        events = {name: value for name, value in super().describe().items() if name not in preset}
-        return asdict(self.own_settings) | events
+    def describe(self, fitted: Fitted | None = None) -> dict[str, Any]:
+        return Model.describe(self)
 
 
 MODEL = Bigrams

@@ -35,8 +35,7 @@ class Content(Model):
     Settings = ContentSettings
     settings: ContentSettings
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
+    def check(self) -> None:
         if self.settings.numbers and self.settings.method == "tfidf":
             raise SqlrecError(f"tf-idf has no use for numbers. Set method=properties for {self.name}.")
 

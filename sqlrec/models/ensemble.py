@@ -36,10 +36,13 @@ class Ensemble(Hybrid):
     Settings = EnsembleSettings
     settings: EnsembleSettings
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
+    @property
+    def weights(self) -> list[float]:
+        return self.settings.weights or [1.0] * len(self.settings.members or DEFAULT_MEMBERS)
+
+    def check(self) -> None:
+        super().check()
         names = self.settings.members or DEFAULT_MEMBERS
-        self.weights = self.settings.weights or [1.0] * len(names)
         if len(self.weights) != len(names) or not all(1e-6 <= weight <= 1e6 for weight in self.weights):
             raise SqlrecError(
                 f"weights of {self.name} must be one number from 0.000001 to 1,000,000 for each member: "

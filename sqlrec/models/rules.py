@@ -44,8 +44,7 @@ class AssociationRules(Model):
     settings: RulesSettings
     inner_key = "rule"
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
+    def check(self) -> None:
         if self.settings.min_support and self.settings.min_count:
             raise SqlrecError(f"Give {self.name} either min_support or min_count, not both.")
 
@@ -85,7 +84,7 @@ class AssociationRules(Model):
             "contributions", "models/rules/contributions", pairs=pairs, matches=matches, rules=fitted["rules"]
         )
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self, fitted: Fitted | None = None) -> dict[str, Any]:
         return {name: value for name, value in super().describe().items() if value is not None}
 
 

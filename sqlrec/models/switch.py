@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Literal
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
@@ -41,14 +41,19 @@ class Switch(Hybrid):
     Settings = SwitchSettings
     settings: SwitchSettings
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        by, members = self.settings.by, len(self.settings.members) or 2
+    @property
+    def thresholds(self) -> list[float]:
+        """Empty if one cannot be read."""
+        by = self.settings.by
         written = self.settings.thresholds or ([str(NEWCOMER_ITEMS)] if by == "history" else [])
         try:
-            self.thresholds = [seconds_of(each) if by == "date" else float(each) for each in written]
+            return [seconds_of(each) if by == "date" else float(each) for each in written]
         except (ValueError, OverflowError):
-            self.thresholds = []
+            return []
+
+    def check(self) -> None:
+        super().check()
+        by, members = self.settings.by, len(self.settings.members) or 2
         rising = all(low < high for low, high in pairwise([-1e300, *self.thresholds, 1e300]))
         if members < 2:
             raise SqlrecError(f"{self.name} needs two or more members to switch between.")

@@ -76,6 +76,8 @@ class UserBatch:
     events: Sql | None = None
     #: Everyone's links as they are now: (user_id, followed_id, weight).
     follows: Sql | None = None
+    #: What a fit has already worked out for these very users, by a table of that fit.
+    cache: dict[Sql, Sql] = field(default_factory=dict, init=False, compare=False)
 
     @classmethod
     def of_pairs(cls, steps: Steps, encoding: Encoding, users: Sql, pairs: Sql, **more: Any) -> "UserBatch":

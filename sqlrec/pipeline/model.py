@@ -52,6 +52,7 @@ class NoSettings:
     pass
 
 
+@dataclass(frozen=True, eq=False)
 class Model:
     """Most models define `Settings`, `fit` and `product`, and get the rest from those."""
 
@@ -61,23 +62,22 @@ class Model:
     inner_key: ClassVar[str] = "item"
     #: Whether `rank` gives a `source` column, as a model that is made of others does.
     names_sources: ClassVar[bool] = False
+    #: Event settings that it needs, whatever the user's are.
+    required_events: ClassVar[dict[str, Any]] = {}
 
-    def __init__(
-        self, name: str, settings: Any, events: EventSettings, resolve: Callable[..., "Model"]
-    ) -> None:
-        """Raise SqlrecError here for settings that do not go together.
+    name: str
+    settings: Any
+    events: EventSettings
+    #: `resolve(name, overrides={})` makes another model, which starts from this one's event settings.
+    resolve: Callable[..., "Model"]
+    #: What the lists will be like, for a model that tunes itself.
+    n: int = 10
+    repeats: bool = False
+    #: The notes of this model's last build. Evaluation leaves them empty.
+    previous: dict[str, Any] = field(default_factory=dict)
 
-        `resolve(name, overrides={})` makes another model, which starts from this one's event settings.
-        """
-        self.name = name
-        self.settings = settings
-        self.events = events
-        self.resolve = resolve
-        #: The notes of this model's last build. Evaluation leaves them empty.
-        self.previous: dict[str, Any] = {}
-        #: What the lists will be like, for a model that tunes itself.
-        self.n = 10
-        self.repeats = False
+    def check(self) -> None:
+        """Raise SqlrecError for settings that do not go together."""
 
     def fit(self, steps: Steps, data: Data) -> Fitted:
         return Fitted()
@@ -116,9 +116,14 @@ class Model:
         """(user_key, item_key, prediction): ratings for those of `pairs` that the model has evidence about."""
         raise SqlrecError(f"{self.name} does not predict ratings. Use item-knn, user-knn or svd.")
 
-    def describe(self) -> dict[str, Any]:
-        """The model's own settings, and the event settings that are not at their defaults."""
-        return asdict(self.settings) | changed(asdict(self.events), asdict(EventSettings()))
+    def describe(self, fitted: Fitted | None = None) -> dict[str, Any]:
+        """The model's own settings, and the event settings that are not at their defaults.
+
+        Given its fit, a model that tunes itself adds what it chose.
+        """
+        return asdict(self.settings) | changed(
+            asdict(self.events), asdict(EventSettings()) | self.required_events
+        )
 
 
 def changed(values: dict[str, Any], usual: dict[str, Any]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.interactions import Data, UserBatch, prepare
 from sqlrec.pipeline.lists import eligibility, make_lists
-from sqlrec.pipeline.model import Model
+from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.source import Shape
 from sqlrec.pipeline.splits import EmptyFold, Fold
 
@@ -98,12 +98,10 @@ class Trial:
     def of_users(self, steps: Steps, relation: Sql, users: Sql) -> Sql:
         return steps.table("of_users", "lists/of_users", relation=relation, users=users)
 
-    def lists(self, steps: Steps, model: Model, data: Data) -> Sql:
-        """Fit `model` on `data`, and give (user_key, item_key, rank, is_fill) for the judged users."""
+    def lists(self, steps: Steps, model: Model, fitted: Fitted, data: Data) -> Sql:
+        """(user_key, item_key, rank, is_fill) for the judged users, from a fit on `data`."""
         has_own_keys = data is not self.data
         judged = _keys(steps, "user", self.judged, data.everyone.users) if has_own_keys else self.judged
-        # With a cache of its own, each model is timed for all that it needs.
-        fitted = model.fit(steps, replace(data, cache={}))
         batch = self._batch(steps, data.everyone, judged)
         top_k = eligibility(steps, data.source, batch, self.training.rules, self.n)
         lists = steps.view(

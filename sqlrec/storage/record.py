@@ -37,9 +37,7 @@ class ModelRecord:
     run_id: int = 0
 
     def model(self) -> Model:
-        model = make_model(self.name, self.configured, self.events, self.overrides)
-        model.n = self.n
-        return model
+        return replace(make_model(self.name, self.configured, self.events, self.overrides), n=self.n)
 
     def written(self) -> dict[str, Any]:
         """What sqlrec.toml says of this model's settings."""

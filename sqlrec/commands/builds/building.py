@@ -70,8 +70,8 @@ def build_one(
     runner: Runner, store: Store, source: Source, rules: Rules, record: ModelRecord, prepared: dict[str, Data]
 ) -> tuple[ModelRecord, dict[str, Sql], dict[str, Any]]:
     started, rules = time.perf_counter(), record.under(rules)
-    steps, model = runner.within(record.name), record.model()
-    model.previous, model.repeats = record.notes, rules.repeats
+    steps = runner.within(record.name)
+    model = replace(record.model(), previous=record.notes, repeats=rules.repeats)
     runner.planner.used.clear()
     if (key := repr(model.events)) not in prepared:
         prepared[key] = prepare(runner, source, model.events, tuple(rules.exclude_users))
@@ -101,7 +101,7 @@ def build_one(
         "events": data.event_count,
         **counts,
         "plan": "compiled" if "compiled" in runner.planner.used else "sql",
-        "settings": json.dumps(model.describe() | {"n": record.n, "repeats": rules.repeats}),
+        "settings": json.dumps(model.describe(fitted) | {"n": record.n, "repeats": rules.repeats}),
     }
     return record, tables, run
 

@@ -35,9 +35,7 @@ class Request:
 def configure(session: Session, store: Store, name: str, overrides: Mapping[str, Any] | None = None) -> Model:
     """The model that `build --model name` would fit, knowing nothing of what earlier fits chose."""
     record = _record(session, store, name, Request(settings=overrides))
-    model = record.model()
-    model.repeats = record.under(session.current_rules(store)).repeats
-    return model
+    return replace(record.model(), repeats=record.under(session.current_rules(store)).repeats)
 
 
 def plan(session: Session, store: Store, request: Request) -> list[ModelRecord]:

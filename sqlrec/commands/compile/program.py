@@ -78,16 +78,16 @@ def _build(session: Session, store: Store, steps: Script, source: Source, reques
     name = request.model or session.config.default_model or store.state.default_model
     asked = planning.Request([name] if name else [], request.settings, request.n, request.repeats)
     built = planning.plan(session, store, asked)[0]
-    rules, model = built.under(session.current_rules(store)), built.model()
-    model.previous, model.repeats = built.notes, rules.repeats
+    rules = built.under(session.current_rules(store))
+    model = replace(built.model(), previous=built.notes, repeats=rules.repeats)
     data = prepare(steps, source, model.events, tuple(rules.exclude_users))
-    _, tables = building.model_tables(steps.within(built.name), model, data, rules, built.n)
+    fitted, tables = building.model_tables(steps.within(built.name), model, data, rules, built.n)
     built = replace(built, tables=dict(tables), rules=rules)
     selects = results.selects(steps.dialect, {built.name: built}, built.name, None, Sql)
     # The `all_` ones are the same rows, without a sort.
     wanted = {name: selects[f"all_{name}"] for name in ("recommendations", "similar_items")}
     wanted |= {name: selects[name] for name in ("similar_users", "communities") if FITTED + name in tables}
-    used = model.describe() | {"n": built.n} | asdict(rules)
+    used = model.describe(fitted) | {"n": built.n} | asdict(rules)
     if not rules.max_per_category:
         del used["category_column"]
     return f"Recommendations from the model {built.name}", used, wanted

@@ -30,9 +30,9 @@ class Candidate:
     def label(self) -> str:
         return f"{self.model.name} {self.variant or ''}".strip()
 
-    def record(self, metric: str) -> dict[str, Any]:
+    def record(self, metric: str, used: dict[str, Any] | None = None) -> dict[str, Any]:
         """The start of its row in `evaluations`."""
-        settings = json.dumps(self.model.describe())
+        settings = json.dumps(used or self.model.describe())
         return {"model": self.model.name, "variant": self.variant, "metric": metric, "settings": settings}
 
 

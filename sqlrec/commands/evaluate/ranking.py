@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from sqlrec.commands.evaluate.candidates import Candidate
@@ -39,12 +40,15 @@ def score_lists(
         trial = Trial(steps, training, events, n)
         truth_seconds = time.perf_counter() - started
         for candidate, own in scores.items():
-            model, own_steps = candidate.model, steps.within(candidate.model.name)
-            model.n, model.repeats = n, rules.repeats
+            model = replace(candidate.model, n=n, repeats=rules.repeats)
+            own_steps = steps.within(model.name)
             data = training.under(model.events)
             with steps.temporary():
                 with own.timing("seconds"):
-                    lists = trial.lists(own_steps, model, data)
+                    # With a cache of its own, each model is timed for all that it needs.
+                    fitted = model.fit(own_steps, replace(data, cache={}))
+                    lists = trial.lists(own_steps, model, fitted, data)
+                own.settings = model.describe(fitted)
                 with own.timing("metrics_seconds", already=truth_seconds):
                     own.keep(own_steps, trial.accuracy(own_steps, lists))
                     own.note(**trial.beyond_accuracy(own_steps, lists))
@@ -64,5 +68,5 @@ def summarize(
             "evaluation/ranking/summary", scores=own.relation(steps), metrics=ACCURACY, apart=APART
         )
         gained = {} if candidate is baseline else gain(steps, own, scores[baseline], metric)
-        records.append(candidate.record(metric) | accuracy.records()[0] | own.means() | gained)
+        records.append(candidate.record(metric, own.settings) | accuracy.records()[0] | own.means() | gained)
     return records

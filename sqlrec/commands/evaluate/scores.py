@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from statistics import fmean
+from typing import Any
 
 from sqlrec.dialects import Sql
 from sqlrec.execution.runner import Runner
@@ -20,6 +21,8 @@ class Scores:
     tables: list[Sql] = field(default_factory=list)
     #: Figures of which each fold has one.
     figures: dict[str, list[float | None]] = field(default_factory=lambda: defaultdict(list))
+    #: What the model ran with, in the last fold.
+    settings: dict[str, Any] = field(default_factory=dict)
 
     def keep(self, steps: Runner, select: Sql) -> None:
         """Add a fold's table. It outlives the `temporary` blocks that free the model and the fold."""

@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, ClassVar
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
@@ -24,12 +24,10 @@ class Auto(Model):
 
     Settings = AutoSettings
     settings: AutoSettings
+    required_events: ClassVar[dict[str, Any]] = {"occasions": True}
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
+    def check(self) -> None:
         self.settings.check()
-        self.events = replace(self.events, occasions=True)
-        self._used = self.settings
 
     def fit(self, steps: Steps, data: Data) -> Fitted:
         stored = self.previous.get("choice")
@@ -39,9 +37,7 @@ class Auto(Model):
                 "%s keeps to the signals that run as SQL here, so the graph stands in for ease.", self.name
             )
         choice = None if self.settings.weights else self._choice(steps, data, found, stored)
-        self._used = used = self._within_reach(
-            AutoSettings(**choice["settings"]) if choice else self.settings, found
-        )
+        used = self._within_reach(AutoSettings(**choice["settings"]) if choice else self.settings, found)
         signals = fit_signals(steps, data, used, used.weights, self.resolve)
         tables = blend(steps, signals, used)
         steps.free(signals["links"])
@@ -119,9 +115,8 @@ class Auto(Model):
         )
         return with_together(steps, best, SparseMatrix(data.interactions, "item_key", "user_key"))
 
-    def describe(self) -> dict[str, Any]:
-        usual = asdict(AutoSettings()) | {"occasions": True}
-        return changed(super().describe() | asdict(self._used), usual)
+    def describe(self, fitted: Fitted | None = None) -> dict[str, Any]:
+        return changed(super().describe() | (fitted.notes["used"] if fitted else {}), asdict(AutoSettings()))
 
 
 MODEL = Auto

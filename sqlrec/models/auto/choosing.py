@@ -56,6 +56,18 @@ FIRST_WEIGHTS = FIXED_WEIGHTS | {
     "trending": 0.3,
 }
 FIRST_BOOSTS = {"trend": 0.5}
+#: Each signal, in the words that a build prints.
+MEANINGS = {
+    "ease": "items that predict each other",
+    "graph": "items that share users",
+    "sequence": "what comes next",
+    "onward": "what comes after that",
+    "content": "similar descriptions",
+    "repeats": "the user's own items",
+    "similar_users": "similar users",
+    "friends": "friends",
+    "trending": "what is trending",
+}
 #: What `tune` draws from.
 RANGES: dict[str, list[Any]] = {
     "ease_ridge": [5.0, 10.0, 22.0, 45.0, 100.0],
@@ -98,14 +110,15 @@ class Outcome:
         best, shares = self.best, dict[str, float]()
         for name, share in best.shares.items():
             shares[TERMS[name].signal] = shares.get(TERMS[name].signal, 0) + share
-        mix = ", ".join(
-            f"{name} {shares[name]:.0%}" for name in sorted(shares, key=lambda name: -shares[name])
-        )
-        gain = f" ({best.ndcg / self.popular_ndcg - 1:+.0%})" if self.popular_ndcg else ""
+        mix = [
+            f"{MEANINGS[name]} ({shares[name]:.0%})"
+            for name in sorted(shares, key=lambda name: -shares[name])
+        ]
+        listed = " and ".join(filter(None, [", ".join(mix[:-1]), *mix[-1:]]))
         return (
-            f"{'popular over ' * best.settings.as_popular}{mix or 'its starting blend'}. "
-            f"On validation ({self.split}; {self.users:,} users), the blend's nDCG@{self.n} is "
-            f"{best.ndcg:.4f}, against {self.popular_ndcg:.4f} for popular{gain}."
+            f"{'popular over ' * best.settings.as_popular}{f'a blend of {listed}' if mix else 'its starting blend'}. "
+            f"Tried on {self.users:,} users ({self.split}), the blend scores {best.ndcg:.3f} in nDCG@{self.n}, "
+            f"against {self.popular_ndcg:.3f} for best-sellers."
         )
 
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlrec.dialects import Sql
@@ -38,8 +38,7 @@ class Member:
 class Hybrid(Model):
     names_sources = True
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
+    def check(self) -> None:
         if len(self.settings.members) > MOST_MEMBERS:
             raise SqlrecError(
                 f"{self.name} has {len(self.settings.members)} members. Keep {MOST_MEMBERS} at most."
@@ -54,8 +53,7 @@ class Hybrid(Model):
         )
         parts = {}
         for number, name in enumerate(names, 1):
-            model, inner = self._model(name), steps.within(name)
-            model.previous = before.get(name, {})
+            model, inner = replace(self._model(name), previous=before.get(name, {})), steps.within(name)
             own = data.under(inner, model.events)
             if steps.has_data and not steps.rows("store/all_rows", relation=own.population).values[0][0]:
                 log.warning(
@@ -78,9 +76,7 @@ class Hybrid(Model):
         ]
 
     def _model(self, name: str) -> Model:
-        model = self.resolve(name)
-        model.n, model.repeats = self.n, self.repeats
-        return model
+        return replace(self.resolve(name), n=self.n, repeats=self.repeats)
 
 
 def fit_once(steps: Steps, model: Model, data: Data) -> Fitted:

@@ -1,10 +1,10 @@
 """What item-based and user-based neighbours have in common."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, replace
+from functools import cached_property
 from typing import Any, ClassVar, Literal
 
-from sqlrec.config import EventSettings
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.product import SparseMatrix
@@ -21,15 +21,23 @@ class Knn(Model):
     settings: KnnSettings
     by: ClassVar[Literal["item", "user"]]
 
-    def __init__(
-        self, name: str, settings: Any, events: EventSettings, resolve: Callable[..., Model]
-    ) -> None:
-        super().__init__(name, settings, events, resolve)
-        check(name, settings, self.by)
-        self.for_lists = settle(settings, self.by, for_ratings=False)
-        self.for_ratings = settle(settings, self.by, for_ratings=True)
+    @property
+    def choices(self) -> KnnSettings:
+        """The settings, or for a preset those that it stands for."""
+        return self.settings
 
-    def describe(self) -> dict[str, Any]:
+    @cached_property
+    def for_lists(self) -> Recipe:
+        return settle(self.choices, self.by, for_ratings=False)
+
+    @cached_property
+    def for_ratings(self) -> Recipe:
+        return settle(self.choices, self.by, for_ratings=True)
+
+    def check(self) -> None:
+        check(self.name, self.choices, self.by)
+
+    def describe(self, fitted: Fitted | None = None) -> dict[str, Any]:
         """The three choices as settled for lists, and whatever else is not at its default."""
         return self.for_lists.describe() | changed(super().describe(), asdict(type(self.settings)()))
 

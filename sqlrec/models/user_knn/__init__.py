@@ -47,11 +47,9 @@ class UserKnn(Knn):
     settings: UserKnnSettings
     by = "user"
     inner_key = "user"
-    #: The last neighbourhood worked out for lists, since the fit, the ranking and the reasons all ask for it.
-    _last: tuple[Steps | None, UserBatch, Sql, Sql] | None = None
 
     @property
-    def _by_chart(self) -> bool:
+    def _by_popularity(self) -> bool:
         """Whether a community's members all get its best-sellers, so that no pair of users is needed."""
         recipe = self.for_lists
         choices = (recipe.neighborhood, recipe.measure.similarity, recipe.aggregation, recipe.measure.k)
@@ -72,7 +70,7 @@ class UserKnn(Knn):
         fitted = Fitted(self.with_baselines(steps, tables, recipe), {"values": values})
         if recipe.neighborhood in ("community", "local-community"):
             fitted = self._with_communities(steps, fitted, data)
-        if self._by_chart:
+        if self._by_popularity:
             popular_items = steps.table(
                 "popular_items",
                 "models/user_knn/community_popularity",
@@ -83,7 +81,8 @@ class UserKnn(Knn):
         if recipe.neighborhood == "community" and not recipe.measure.k:
             return fitted
         neighbors, counted = self._neighborhood(steps, fitted, data.everyone, recipe)
-        self._last = (None, data.everyone, profiles, neighbors)
+        # The stored lists come from the same neighbours.
+        data.everyone.cache[profiles] = neighbors
         if not counted or recipe.needs_ratings:
             own, others = (
                 SparseMatrix(current(steps, data.everyone), "user_key", "item_key"),
@@ -184,18 +183,13 @@ class UserKnn(Knn):
         return both, comparison.counted
 
     def _for_lists(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Sql:
-        if self._last:
-            made_by, last_audience, profiles, neighbors = self._last
-            if made_by in (None, steps) and last_audience is batch and profiles is fitted["profiles"]:
-                return neighbors
-        neighbors, _ = self._neighborhood(steps, fitted, batch, self.for_lists)
-        if not steps.has_data:
-            self._last = (steps, batch, fitted["profiles"], neighbors)
-        return neighbors
+        return (
+            batch.cache.get(fitted["profiles"]) or self._neighborhood(steps, fitted, batch, self.for_lists)[0]
+        )
 
     def product(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Product:
         self.require_product()
-        if self._by_chart:
+        if self._by_popularity:
             own = SparseMatrix(
                 among(steps, fitted["peers"], "user_key", batch.users), "user_key", "community"
             )
@@ -226,7 +220,9 @@ class UserKnn(Knn):
             return means.contributions(self._for_lists(steps, fitted, batch), pairs, fitted["peers"])
         terms = super().contributions(steps, fitted, batch, pairs, top_k)
         return (
-            steps.view("causes", "models/user_knn/community_causes", terms=terms) if self._by_chart else terms
+            steps.view("causes", "models/user_knn/community_causes", terms=terms)
+            if self._by_popularity
+            else terms
         )
 
     def predict(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql) -> Sql:
