@@ -42,7 +42,11 @@ def here(shop, tmp_path):
 
 
 def contents(path, tables=RESULTS):
-    return [read(path, f"from {table} order by all") for table in tables]
+    # Which load brought an event is no part of it.
+    return [
+        read(path, f"select columns(lambda name: name <> 'load_id') from {table} order by all")
+        for table in tables
+    ]
 
 
 def test_it_is_as_if_they_had_never_come_and_no_byte_names_them(here, shop, cli, tmp_path_factory):

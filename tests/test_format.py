@@ -30,6 +30,22 @@ def test_a_stored_database_recommends_loads_and_rebuilds(version):
         assert rec.store().state.format_version == FORMAT_VERSION
 
 
+@pytest.mark.parametrize("version", [1, 2])
+def test_older_events_answer_read_only_and_become_the_first_load_at_any_write(version):
+    Path("old.duckdb").write_bytes(lzma.decompress((FIXTURES / f"format_{version}.duckdb.xz").read_bytes()))
+    with sqlrec.connect("old.duckdb", read_only=True) as rec:
+        before, listed = rec.query("from events"), rec.recommend("u1")
+        assert len(rec.status()) > 0
+    with sqlrec.connect("old.duckdb") as rec:
+        rec.load(events("new:i1"), as_="users")
+        assert rec.query("from events where load_id = 1 and price is null")[before.columns].equals(before)
+        assert rec.query("select load_id, kind, loaded from loads").values.tolist() == [
+            [1, "events", len(before)],
+            [2, "users", 1],
+        ]
+        assert rec.recommend("u1").equals(listed)
+
+
 def test_a_backup_by_export_database_restores(rec):
     rec.build(random_events(0), model=["item-knn", "user-knn"])
     rec.query("export database 'backup'")

@@ -25,6 +25,8 @@ def test_events_have_the_documented_columns_however_they_arrive(rec):
         "rating": "DOUBLE",
         "quantity": "DOUBLE",
         "basket_id": "VARCHAR",
+        "price": "DOUBLE",
+        "load_id": "INTEGER",
     }
     for rows in ("u1,a", "u1,a / u2,", f"{'u' * 40},a"):
         load(rec, f"user,item / {rows}", replace=True)
@@ -194,6 +196,12 @@ def test_odd_item_headers_and_typed_sources(rec):
         ("2", None, 1.5, None, None),
         ("3", None, 2, "x", False),
     ]
+
+
+def test_users_keep_their_own_columns_and_a_later_file_updates_them(rec):
+    assert load(rec, "Customer ID,country,age / ann,DE,31 / bob,FR,", as_="users") == (2, 0, 0)
+    assert load(rec, "id,country / bob,BE / ann,DE", as_="users") == (1, 1, 0)
+    assert stored(rec, "user_id, country, age", "users") == [("ann", "DE", 31), ("bob", "BE", None)]
 
 
 def test_tags_keep_their_repeats(rec):

@@ -48,6 +48,8 @@ case
     when user_id_value is null or followed_id_value is null then 'no user'
     when user_id_value = followed_id_value then 'follows themselves'
     when lower(event_value) not in ({{ link_events | join(', ') }}) then 'bad event'
+    {% elif kind == 'users' %}
+    when user_id_value is null then 'no user'
     {% else %}
     when item_id_value is null then 'no item'
     {% endif %}
@@ -61,7 +63,7 @@ case
         then 'row of totals'
     {% endif %}
 
-    {% for cell in present if cell.holds in ('number', 'time', 'flag') %}
+    {% for cell in present if cell.holds in ('number', 'time', 'flag') and cell.role != 'price' %}
     when {{ cell.name }}_text is not null and {{ cell.name }}_value is null then 'bad ' || {{ cell.role }}
     {% if cell.holds == 'time' %}
     when timestamp_value not between timestamp '1000-01-01' and timestamp '9999-12-31 23:59:59' then 'bad time'

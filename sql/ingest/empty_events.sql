@@ -8,6 +8,8 @@ create or replace table {{ table }} (
     event varchar,
     rating double{{ plain('rating' not in roles) }},
     quantity double{{ plain('quantity' not in roles) }},
-    basket_id varchar
+    basket_id varchar,
+    price double{{ plain('price' not in roles) }},
+    load_id integer using compression rle
 );
 comment on table {{ table }} is {{ mark }}

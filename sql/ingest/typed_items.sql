@@ -3,7 +3,7 @@
 {% import "ingest/times.sql" as times %}
 with texts as (
     select
-        item_id,
+        {{ key }},
         position,
         {% for column in columns %}
         {% if column.reading == 'as_is' %}
@@ -20,11 +20,11 @@ with texts as (
         {% endif %}
         {% endfor %}
     from {{ rows }}
-    where position in (select max(position) from {{ rows }} group by item_id)
+    where position in (select max(position) from {{ rows }} group by {{ key }})
 )
 
 select
-    item_id,
+    {{ key }},
     {% for column in columns %}
     {% set value = 'v' ~ loop.index %}
     {% if column.reading == 'number' %}

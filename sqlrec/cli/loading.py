@@ -20,7 +20,7 @@ def load(
     kind: Annotated[Kind, typer.Option("--as", help="What the files hold.")] = "events",
     format: Format = "table",
 ) -> None:
-    """Add events, items, follows or tags to the database. Nothing counts twice."""
+    """Add events, items, users, follows or tags to the database. Nothing counts twice."""
     with database.open(read_only=False) as session:
         report = loader.load(session, files, options, kind)
     output.show(report.rows(), format)

@@ -25,6 +25,8 @@ from sqlrec.storage.store import Store
 
 log = logging.getLogger("sqlrec")
 
+_NUMBER = re.compile(r"(?i)u?(tiny|small|big|huge)?int(eger)?$|numeric|decimal|double|float|real")
+
 
 def locate(session: Session, store: Store, columns: Columns | None = None) -> Location:
     """The user's own tables and their columns: those that the options name, or else those of the last build.
@@ -51,7 +53,10 @@ def locate(session: Session, store: Store, columns: Columns | None = None) -> Lo
         names = list(types)
         if kind == "items" and "events" in location and (key := location["events"].columns["item"]) in names:
             options = Columns(item_column=key)
-        location[kind] = SourceTable(table, match_columns(names, options, kind, table))
+        roles = match_columns(names, options, kind, table)
+        if "price" in roles and not options.price_column and not _NUMBER.match(types[roles["price"]]):
+            del roles["price"]
+        location[kind] = SourceTable(table, roles)
         if time := location[kind].columns.get("time"):
             form = _time_form(store.engine, table, time, types[time].lower())
             location[kind] = replace(location[kind], time_form=form)
@@ -73,7 +78,7 @@ def _time_form(engine: Engine, table: str, column: str, kind: str) -> str | int:
         return "timestamp"
     if kind == "date":
         return "date"
-    is_number = bool(re.match(r"u?(tiny|small|big|huge)?int(eger)?$|numeric|decimal|double|float|real", kind))
+    is_number = bool(_NUMBER.match(kind))
     survey = engine.fetch(
         "interactions/source_times", relation=engine.source(table), column=column, is_number=is_number
     )
@@ -94,7 +99,7 @@ def _time_form(engine: Engine, table: str, column: str, kind: str) -> str | int:
 def open_source(steps: Steps, store: Store, location: Location) -> Source:
     """The relations that `locate` found, or else sqlrec's own."""
     engine = store.engine
-    events, catalog, follows = store.table("events"), store.table("items"), store.table("follows")
+    events, catalog, follows = store.events(), store.table("items"), store.table("follows")
     shape = Shape()
     if found := location.get("events"):
         events, shape = their_events(steps, engine.source(found.table), found)
@@ -108,5 +113,9 @@ def open_source(steps: Steps, store: Store, location: Location) -> Source:
         )
     if found := location.get("follows"):
         follows = their_follows(steps, engine.source(found.table), found)
-    source = Source(events, shape, catalog, catalog_columns, follows, store.table("tags"))
+    source = Source(
+        events, shape, catalog, catalog_columns, follows, store.table("tags"), store.table("users")
+    )
+    if source.users:
+        source = replace(source, user_columns=tuple(engine.columns(source.users).items()))
     return without_forgotten(steps, store.state.forgotten, source, location)

@@ -23,6 +23,7 @@ ROLES = {
     "tag": ("tag", "text"),
     "rating": ("rating", "number"),
     "quantity": ("quantity", "number"),
+    "price": ("price", "number"),
     "weight": ("weight", "number"),
     "available": ("available", "flag"),
 }

@@ -35,7 +35,9 @@ NAMES: dict[str, dict[str, list[str]]] = {
         "rating": ["rating", "stars", "bookrating"],
         "quantity": ["quantity", "qty", "weight", "plays", "playcount", "count"],
         "basket": _BASKET,
+        "price": ["unitprice", "price"],
     },
+    "users": {"user": _USER},
     "items": {"item": _ITEM, "available": ["available"]},
     "follows": {
         "user": [*_USER, *_ids("follower trustor truster source"), "from"],
@@ -46,7 +48,13 @@ NAMES: dict[str, dict[str, list[str]]] = {
     },
     "tags": {"item": _ITEM, "tag": [*_ids("tag"), "tagvalue", "tagname", "keyword", "genre"]},
 }
-REQUIRED = {"events": ["item"], "items": ["item"], "follows": ["user", "followed"], "tags": ["item", "tag"]}
+REQUIRED = {
+    "users": ["user"],
+    "events": ["item"],
+    "items": ["item"],
+    "follows": ["user", "followed"],
+    "tags": ["item", "tag"],
+}
 #: The options for events also serve the nearest role in follows.
 _STAND_INS = {"followed": ["item"], "weight": ["quantity", "rating"]}
 #: What an option says when no column is to play its role.
@@ -102,9 +110,9 @@ def find_positions(names: list[str], columns: Columns, kind: str, where: str) ->
     for role, known in NAMES[kind].items():
         if role not in chosen:
             found[role] = _recognise(names, free, role, known, where)
-    if kind == "items" and "item" not in chosen and not found["item"]:
+    if kind in ("items", "users") and (key := REQUIRED[kind][0]) not in chosen and not found[key]:
         # Each row of a catalogue is an item, so there, and only there, `id` can mean nothing else.
-        found["item"] = _recognise(names, free, "item", ["id"], where)
+        found[key] = _recognise(names, free, key, ["id"], where)
     return found
 
 
@@ -133,7 +141,9 @@ def listed(names: Iterable[str], most: int = 30) -> str:
 
 def mapping_notice(label: str, kind: str, roles: Iterable[str], others: list[str]) -> str:
     """One line on which column plays each role, and which play none."""
-    rest = f" {'Also kept' if kind == 'items' else 'Not used'}: {listed(others)}." if others else ""
+    rest = (
+        f" {'Also kept' if kind in ('items', 'users') else 'Not used'}: {listed(others)}." if others else ""
+    )
     return f"{label}: {', '.join(roles)}.{rest}"
 
 
@@ -143,6 +153,8 @@ def _recognise(names: list[str], free: dict[int, str], role: str, known: list[st
         date, clock = sorted(found, key=lambda position: free[position] == "time")
         if free[date] in _DATE and free[clock] == "time":
             return [date, clock]
+    if role == "price":
+        return sorted(found, key=lambda position: known.index(free[position]))[:1]
     if len(found) > 1:
         candidates = " and ".join(f'"{names[position]}"' for position in found)
         fix = "Rename one" if role == "available" else f"Choose one with --{role}-column"

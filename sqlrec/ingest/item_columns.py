@@ -56,7 +56,7 @@ def _names(reading: Reading, stored: list[str]) -> dict[int, str]:
         name = reading.table.names[position].strip() or f"column{position + 1}"
         if name not in stored and plain(name):
             name = spelled.get(plain(name), name)
-        while name.lower() in ("item_id", *map(str.lower, names.values())):
+        while name.lower() in (reading.cells[0].name, *map(str.lower, names.values())):
             name += "_2"
         names[position] = name
     return names
@@ -66,6 +66,7 @@ class _Typer:
     def __init__(self, workspace: Workspace, reading: Reading, rows: Sql) -> None:
         self._workspace, self._table, self._options = workspace, reading.table, reading.options
         self._rows, self._rules = rows, cells.text_rules(reading.table)
+        self._key = reading.cells[0].name
         self._seen: dict[Column, dict[str, Any]] = {}
         self._marks: dict[Column, dict[str, Any]] = {}
 
@@ -109,7 +110,7 @@ class _Typer:
     def _if_all_are_read(self, column: Column, typed: Column) -> Column:
         both = [replace(column, name="written", reading="value"), replace(typed, name="understood")]
         rows = self._workspace.subquery(
-            "ingest/typed_items", rows=self._rows, columns=both, rules=self._rules
+            "ingest/typed_items", key=self._key, rows=self._rows, columns=both, rules=self._rules
         )
         counts = self._workspace.record("ingest/count_values", relation=rows)
         return typed if counts["understood"] == counts["written"] else column

@@ -5,7 +5,7 @@ from typing import Literal
 
 from sqlrec.settings import setting
 
-Kind = Literal["events", "items", "follows", "tags"]
+Kind = Literal["events", "items", "users", "follows", "tags"]
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,7 @@ class Columns:
     quantity_column: str | None = setting(None, "The column of quantities or play counts.")
     basket_column: str | None = setting(None, "The column of basket or order ids.")
     event_column: str | None = setting(None, "The column of event types, such as view or purchase.")
+    price_column: str | None = setting(None, "The column of prices, each for one unit.")
 
 
 @dataclass(frozen=True)

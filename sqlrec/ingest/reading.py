@@ -48,6 +48,7 @@ class Staged:
     rows: Sql
     count: int
     reasons: Counter[str]
+    label: str
 
 
 class Reading:
@@ -94,7 +95,7 @@ class Reading:
         needed = ["user", "item"] if self.kind == "events" else REQUIRED[self.kind]
         if chosen.keys() & {*needed, "basket"}:
             return self.options
-        if self.kind in ("items", "follows") or len(table.names) - len(chosen) == 2:
+        if self.kind in ("items", "users", "follows") or len(table.names) - len(chosen) == 2:
             free = [str(n) for n in range(1, len(table.names) + 1) if str(n) not in chosen.values()]
             first: dict[str, Any] = {f"{role}_column": n for role, n in zip(needed, free, strict=False)}
             # An edge list's third column is its weight, unless it is long enough to be a time.
@@ -120,7 +121,7 @@ class Reading:
             cells=self.cells,
             rules=cells.text_rules(table),
             time_units=cells.TIME_UNITS,
-            others=self.others if self.kind == "items" else [],
+            others=self.others if self.kind in ("items", "users") else [],
             has_header=bool(text and text.has_header),
             watch_quotes=bool(text and not text.mended and text.layout.quoting != "none"),
             strict=strict,
@@ -166,7 +167,7 @@ class Reading:
         rows = workspace.subquery("ingest/usable", parsed=parsed)
         self._rules.add_table(rows, self.kind)
         self.conclude()
-        return Staged(rows, count, reasons)
+        return Staged(rows, count, reasons, self.table.label)
 
     def conclude(self) -> None:
         """Every row has been read, so what was decided stands: print it and remember it."""
@@ -228,6 +229,8 @@ class Reading:
         def styled(cell: Cell, seen: dict[str, Any]) -> Cell:
             if cell.holds == "id":
                 return replace(cell, zero=self._rules.zero(cell, seen, is_all))
+            if cell.role == "price":
+                return replace(cell, decimal_mark=cells.clear_mark([seen]) or mark or "point")
             if cell.holds == "number":
                 return replace(cell, decimal_mark=cells.decimal_mark(seen, self.table, cell.header, mark))
             return cells.with_time_style(cell, seen, self.table, order)

@@ -21,6 +21,11 @@ class LoadReport:
     def read(self) -> int:
         return self.loaded + self.already_there + self.skipped
 
+    def add(self, other: "LoadReport") -> None:
+        self.loaded += other.loaded
+        self.already_there += other.already_there
+        self.reasons += other.reasons
+
     def explanation(self) -> str:
         return "; ".join(f"{reason}: {count:,}" for reason, count in self.reasons.most_common())
 

@@ -33,11 +33,12 @@ class Shape:
     rating: bool = True
     quantity: bool = True
     basket: bool = True
+    price: bool = True
 
 
 @dataclass(frozen=True)
 class Source:
-    #: (user_id, item_id, timestamp, event, rating, quantity, basket_id)
+    #: (user_id, item_id, timestamp, event, rating, quantity, basket_id, price, load_id)
     events: Sql
     shape: Shape = Shape()
     #: (item_id, and the user's own columns), with the type of each column.
@@ -47,6 +48,9 @@ class Source:
     follows: Sql | None = None
     #: (item_id, tag)
     tags: Sql | None = None
+    #: (user_id, and the user's own columns)
+    users: Sql | None = None
+    user_columns: tuple[tuple[str, str], ...] = ()
 
     def catalog_column(self, *wanted: str) -> str | None:
         """The first of these that the catalogue has, as it spells it."""

@@ -35,15 +35,23 @@ class State:
     last_evaluation: int = 0
     #: Where `build --publish` has put copies, for `forget`.
     published_copies: list[str] = field(default_factory=list)
+    #: The database's folder when each of those was published.
+    published_from: dict[str, str] = field(default_factory=dict)
     #: In a published copy, the length of each model's lists.
     list_lengths: dict[str, int] = field(default_factory=dict)
 
     # Loads
+    last_load: int = 0
     #: Each rises whenever that table changes.
     events_version: int = 0
     items_version: int = 0
     follows_version: int = 0
     tags_version: int = 0
+    users_version: int = 0
+    #: Whether the column `title` of `items` holds what order lines call each item.
+    titles_from_events: bool = False
+    #: The roles whose ids came from frames as whole numbers, and go back to frames as such.
+    integer_ids: list[str] = field(default_factory=list)
     #: The roles whose ids lose a final `.0`.
     whole_number_ids: list[str] = field(default_factory=list)
     #: The options that earlier files were read with, by a hash of their header.
@@ -54,6 +62,8 @@ class State:
     id_types: dict[str, str] = field(default_factory=dict)
 
     # Forgetting
+    #: Whether a load or an unload has taken rows with user ids out of a table. Their bytes may remain.
+    has_deleted_rows: bool = False
     forgotten: Forgotten | None = None
     #: True from the moment that rows are erased until no file of sqlrec's holds their bytes.
     forget_unfinished: bool = False
@@ -62,6 +72,7 @@ class State:
     def from_rows(cls, rows: Mapping[str, str]) -> "State":
         state = msgspec.convert({name: json.loads(value) for name, value in rows.items()}, cls)
         if state.format_version < 3:
+            state.has_deleted_rows = state.events_version > 1
             for record in state.models.values():
                 _rename_roles(record.tables)
         return state

@@ -38,6 +38,16 @@ class Store:
         """A table or view that sqlrec has published, if there is one."""
         return self.engine.published(name) if self._objects.get(name) else None
 
+    def events(self) -> Sql | None:
+        """The loaded events with today's columns, also where a read-only file of an older format lacks some."""
+        table = self.table("events")
+        if table and self._has_older_events():
+            return Sql(f"(\n{self.engine.render('loads/older_events', events=table)}\n)")
+        return table
+
+    def _has_older_events(self) -> bool:
+        return self.table("events") is not None and not self.state.last_load
+
     @property
     def is_copy(self) -> bool:
         """Whether this is a file that `build --publish` made."""
@@ -53,12 +63,24 @@ class Store:
         try:
             with self.engine.transaction():
                 self.state.format_version = FORMAT_VERSION
+                if self._has_older_events():
+                    self._migrate_events()
                 yield
                 entries = self.state.as_rows()
                 self.put_table(STATE_TABLE, self.engine.render("store/state", entries=entries))
         except BaseException:
             self._forget_unpublished()
             raise
+
+    def _migrate_events(self) -> None:
+        """Formats 1 and 2 kept no record of loads, so all their events become the first."""
+        events = self.engine.published("events")
+        self.engine.fetch("loads/migrate", events=events)
+        count = self.engine.count(events)
+        load = {"load_id": 1, "kind": "events", "source": "loaded before sqlrec 0.3.0"}
+        counts = {"read": count, "loaded": count, "already_there": 0, "skipped": 0}
+        self.put_table("loads", self.engine.render("loads/load", load=load | counts))
+        self.state.last_load = 1
 
     def _forget_unpublished(self) -> None:
         try:

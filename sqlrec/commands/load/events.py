@@ -9,7 +9,8 @@ from sqlrec.errors import SqlrecError
 from sqlrec.execution.engine import OWNER_MARK
 from sqlrec.ingest.cells import ROLES
 from sqlrec.ingest.headers import NAMES, plain
-from sqlrec.ingest.reading import Reading, Staged
+from sqlrec.ingest.reading import Reading
+from sqlrec.ingest.report import LoadReport
 from sqlrec.ingest.table import Workspace
 
 log = logging.getLogger("sqlrec")
@@ -31,33 +32,40 @@ def load_rows(job: Job) -> None:
             return
         staged.append(job.stage(reading))
         _flag_odd_times(job.workspace, staged[-1].rows, reading)
+    if not any(each.count for each in staged):
+        for each in staged:
+            job.record(each.label, LoadReport(reasons=each.reasons))
     if not job.has_rows():
         return
     with job.publishing():
         table = stored or _create(job, reading)
-        before = job.engine.count(table)
         for each in staged:
-            job.store.append(job.kind, new_rows(job.workspace, each, stored, job.kind))
-            stored = table
-        job.report.loaded = job.engine.count(table) - before
-        job.report.already_there = sum(each.count for each in staged) - job.report.loaded
+            before = job.engine.count(table)
+            job.store.append(job.kind, new_rows(job.workspace, each.rows, stored, job.kind, job.next_load_id))
+            stored, loaded = table, job.engine.count(table) - before
+            job.record(each.label, LoadReport(loaded, each.count - loaded, each.reasons))
 
 
-def new_rows(workspace: Workspace, staged: Staged, stored: Sql | None, kind: str) -> Sql:
-    """A SELECT of the staged rows that `stored` lacks."""
+def new_rows(workspace: Workspace, rows: Sql, stored: Sql | None, kind: str, load_id: int = 0) -> Sql:
+    """A SELECT of the `rows` that `stored` lacks."""
     engine, nearby = workspace.engine, None
     columns = [Sql(ROLES[role][0]) for role in NAMES[kind]]
+    # A price does not make another event: files that were loaded before prices were kept have none.
+    identity = [column for column in columns if column != "price"]
 
     def checksum(rows: Sql) -> object:
-        return workspace.record("ingest/checksum", rows=rows, columns=columns)
+        return workspace.record("ingest/checksum", rows=rows, columns=identity)
 
     if stored:
-        span = workspace.record("ingest/time_span", rows=staged.rows) if kind == "events" else None
+        span = workspace.record("ingest/time_span", rows=rows) if kind == "events" else None
         nearby = workspace.subquery("ingest/nearby", stored=stored, span=span)
         # The same file again, as when `build FILE` is repeated, needs no comparison row by row.
-        if engine.count(nearby) == staged.count and checksum(nearby) == checksum(staged.rows):
+        if engine.count(nearby) == engine.count(rows) and checksum(nearby) == checksum(rows):
             return engine.render("store/all_rows", relation=stored, empty=True)
-    return engine.render("ingest/new_rows", rows=staged.rows, nearby=nearby, columns=columns)
+    load = {"load_id": load_id} if kind == "events" else {}
+    return engine.render(
+        "ingest/new_rows", rows=rows, nearby=nearby, columns=columns, identity=identity, **load
+    )
 
 
 def _load_in_one_pass(job: Job, reading: Reading) -> bool:
@@ -66,10 +74,12 @@ def _load_in_one_pass(job: Job, reading: Reading) -> bool:
     def write(select: Sql) -> bool:
         with job.publishing():
             table = _create(job, reading)
-            job.store.append(job.kind, select)
-            job.report.loaded = job.engine.count(table)
-            if not job.report.loaded:
+            job.store.append(
+                job.kind, new_rows(job.workspace, Sql(f"(\n{select}\n)"), None, job.kind, job.next_load_id)
+            )
+            if not (loaded := job.engine.count(table)):
                 raise _NoRows
+            job.record(reading.table.label, LoadReport(loaded))
             reading.conclude()
             _flag_odd_times(job.workspace, table, reading)
         return True
@@ -92,7 +102,7 @@ def _create(job: Job, reading: Reading) -> Sql:
 
 def _check_headers(job: Job, reading: Reading, known: list[dict[str, str]]) -> None:
     def plainly(headers: dict[str, str]) -> dict[str, str]:
-        return {role: plain(header) for role, header in headers.items()}
+        return {role: plain(header) for role, header in headers.items() if role != "price"}
 
     headers = {cell.role: cell.header for cell in reading.cells if cell.columns}
     if known and plainly(headers) not in map(plainly, known) and not job.options.append:

@@ -1,6 +1,7 @@
 """Add to `follows`. For each pair of users, the latest word stands."""
 
 from sqlrec.commands.load.job import Job
+from sqlrec.ingest.report import LoadReport
 
 #: One row per pair, ended links too: an older export that is loaded later must not bring one back.
 LATEST = "sqlrec_follow_events"
@@ -27,8 +28,7 @@ def load_follows(job: Job) -> None:
         staged = job.stage(reading, link_events=starts + ends)
         merged = job.workspace.table("ingest/merged_follows", rows=staged.rows, stored=links, ends=ends)
         loaded = job.workspace.record("ingest/rows_used", merged=merged)["total"]
-        job.report.loaded += loaded
-        job.report.already_there += staged.count - loaded
+        job.record(staged.label, LoadReport(loaded, staged.count - loaded, staged.reasons))
         links = job.workspace.subquery("ingest/without_count", merged=merged)
     if job.has_rows() and links:
         with job.publishing():

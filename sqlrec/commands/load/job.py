@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from typing import Any
 
 from sqlrec.commands.session import Session
@@ -37,6 +38,7 @@ class Job:
         self.report = LoadReport()
         self.before_reading: Callable[[], None] | None = None
         self._usable = 0
+        self._loads: list[dict[str, Any]] = []
         self._sources = resolve(workspace, sources, options)
         self._rules = IdRules(workspace, self.state)
         for name in NAMES:
@@ -67,9 +69,20 @@ class Job:
 
     def stage(self, reading: Reading, **params: Any) -> Staged:
         staged = reading.stage(**params)
-        self.report.reasons += staged.reasons
         self._usable += staged.count
         return staged
+
+    @property
+    def next_load_id(self) -> int:
+        """Ask while publishing, since a migration takes the first."""
+        return self.store.state.last_load + len(self._loads) + 1
+
+    def record(self, label: str, report: LoadReport, **more: Any) -> None:
+        """Count what became of one source. It becomes a row of `loads` when the job is published."""
+        self.report.add(report)
+        now = datetime.now(UTC).replace(tzinfo=None, microsecond=0)
+        counts = report.rows().records()[0]
+        self._loads.append({"loaded_at": now, "kind": self.kind, "source": label, **counts, **more})
 
     def has_rows(self) -> bool:
         """Whether anything was staged. Nothing replaces nothing."""
@@ -83,7 +96,13 @@ class Job:
     def publishing(self) -> Iterator[None]:
         """Publish the block's tables with what the load remembers. The block fills in the report."""
         with self.store.publishing():
+            if self.options.replace and (loads := self.store.table("loads")):
+                self.engine.fetch("loads/delete", table=loads, column="kind", value=self.kind)
+                self.store.state.has_deleted_rows = True
             yield
+            for load in self._loads:
+                load["load_id"] = self.store.state.last_load = self.store.state.last_load + 1
+                self.store.append("loads", self.engine.render("loads/load", load=load))
             for name in ("read_options", "whole_number_ids", "event_headers", "id_types"):
                 setattr(self.store.state, name, getattr(self.state, name))
             if self.report.loaded:

@@ -21,7 +21,13 @@ from sqlrec.ingest.sources import resolve
 from sqlrec.ingest.table import Workspace
 from sqlrec.storage.state import State
 
-_LOADERS = {"events": load_rows, "items": load_items, "follows": load_follows, "tags": load_rows}
+_LOADERS = {
+    "events": load_rows,
+    "items": load_items,
+    "users": load_items,
+    "follows": load_follows,
+    "tags": load_rows,
+}
 
 
 def load(
@@ -51,16 +57,20 @@ def stage_events(engine: Engine, sources: list[Any], options: ReadOptions, state
     with Workspace(_local(engine)) as workspace:
         rules = IdRules(workspace, copy.deepcopy(state or State()))
         found, events = resolve(workspace, sources, options), Sql("")
+
+        def whole_of(select: Sql) -> Sql:
+            return workspace.materialize(new_rows(workspace, Sql(f"(\n{select}\n)"), None, "events"))
+
         for source in found:
             reading = Reading(workspace, source, options, "events", rules)
-            if len(found) == 1 and (whole := reading.in_one_pass(workspace.materialize)):
+            if len(found) == 1 and (whole := reading.in_one_pass(whole_of)):
                 reading.conclude()
                 return whole
             staged = reading.stage()
             if staged.reasons:
                 skipped = LoadReport(reasons=staged.reasons)
                 log.warning("%s: skipped %s.", reading.table.label, skipped.explanation())
-            select = new_rows(workspace, staged, events or None, "events")
+            select = new_rows(workspace, staged.rows, events or None, "events")
             if events:
                 workspace.engine.append_scratch(events, select)
             else:
