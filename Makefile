@@ -5,13 +5,17 @@ EXTRAS ?= test$(if $(filter lint,$(MAKECMDGOALS)),$(COMMA)lint)
 BIN = $(VENV)/bin
 DEMO = --db demo.duckdb
 
-.PHONY: demo test lint setup
+.PHONY: demo example test lint setup
 
 demo: setup
 	$(BIN)/sqlrec load data/recipes.csv --as items $(DEMO)
 	$(BIN)/sqlrec load data/follows.csv --as follows $(DEMO)
 	$(BIN)/sqlrec build data/events.csv $(DEMO)
 	$(BIN)/sqlrec recommend --user u1 $(DEMO)
+
+# The worked example, which a test holds to what `compile` writes.
+example: setup
+	$(BIN)/sqlrec compile --dialect duckdb --model item-knn > docs/item-knn.sql
 
 test: setup
 	$(BIN)/pytest -q -n auto --dist loadgroup $(ARGS)

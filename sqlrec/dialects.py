@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from numbers import Integral, Real
@@ -12,6 +13,19 @@ from sqlrec.errors import SqlrecError
 class Sql(str):
     """Text that is already SQL, such as a table's name. Templates insert it as it is."""
 
+    #: The steps that it names, once for each time that it does. A table in a database is no step.
+    reads: tuple[str, ...] = ()
+
+    @classmethod
+    def reading(cls, text: str, reads: Iterable[str]) -> "Sql":
+        made = cls(text)
+        made.reads = tuple(reads)
+        return made
+
+    def subquery(self) -> "Sql":
+        """This SELECT as a relation. Give it an alias where it is read."""
+        return Sql.reading(f"(\n{self}\n)", self.reads)
+
 
 @dataclass(frozen=True)
 class Dialect:
@@ -20,19 +34,25 @@ class Dialect:
     text: str = "varchar"
     quote_mark: str = '"'
     backslash_escapes: bool = False
+    #: Whether dbt will read the SQL as a template.
+    for_dbt: bool = False
+
+    def verbatim(self, text: str) -> Sql:
+        """A user's text as part of a statement, so that it reaches the database as it is."""
+        return Sql(re.sub(r"\{(?=[{%#])", "{{ '{' }}", text) if self.for_dbt else text)
+
+    def stored(self, name: str) -> str:
+        """A name as the catalogue has it. Snowflake stores one that was written without quotes in capitals."""
+        return name.upper() if self.name == "snowflake" and re.fullmatch(r"[a-z_][a-z0-9_$]*", name) else name
 
     def identifier(self, *parts: str) -> Sql:
         """A quoted, dotted name."""
         mark = self.quote_mark
         if self.name == "bigquery":
             escaped = [re.sub(r"([\\`])", r"\\\1", part) for part in parts]
-        elif self.name == "snowflake":
-            # It stores a name that was written without quotes in capitals.
-            stored = [part.upper() if re.fullmatch(r"[a-z_][a-z0-9_$]*", part) else part for part in parts]
-            escaped = [part.replace(mark, mark * 2) for part in stored]
         else:
-            escaped = [part.replace(mark, mark * 2) for part in parts]
-        return Sql(".".join(mark + part + mark for part in escaped))
+            escaped = [self.stored(part).replace(mark, mark * 2) for part in parts]
+        return self.verbatim(".".join(mark + part + mark for part in escaped))
 
     def literal(self, value: object) -> Sql:
         """A Python value as a constant."""
@@ -41,7 +61,7 @@ class Dialect:
         if isinstance(value, bool):
             return Sql("true" if value else "false")
         if isinstance(value, str):
-            return self._string(value)
+            return self.verbatim(self._string(value))
         if isinstance(value, datetime):
             return Sql(f"timestamp '{value.isoformat(sep=' ')}'")
         if isinstance(value, Integral):

@@ -3,13 +3,18 @@
 import dataclasses
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache
+from contextvars import ContextVar
+from functools import cache, partial
 from importlib import import_module
+from itertools import chain, repeat
 from typing import Any
 
 import jinja2
 
 from sqlrec.dialects import Dialect, Sql
+
+#: The steps that the template being rendered has named so far.
+_reads: ContextVar[list[str]] = ContextVar("reads")
 
 
 class _Text(str):
@@ -24,8 +29,9 @@ class _Text(str):
 def render(dialect: Dialect, template: str, /, **params: Any) -> Sql:
     """The text of sql/<template>.sql."""
     bound = {name: _bind(dialect, value) for name, value in params.items()}
+    _reads.set(reads := list[str]())
     text = _environment(dialect).get_template(f"{template}.sql").render(bound)
-    return Sql(text.strip())
+    return Sql.reading(text.strip(), reads)
 
 
 def _bind(dialect: Dialect, value: Any) -> Any:
@@ -70,6 +76,8 @@ def _bytecode_cache() -> jinja2.BytecodeCache | None:
 @cache
 def _environment(dialect: Dialect) -> jinja2.Environment:
     def constant(value: Any) -> Any:
+        if isinstance(value, Sql):
+            _reads.get().extend(value.reads)
         return value if isinstance(value, str | jinja2.Undefined) else dialect.literal(value)
 
     # The context argument keeps jinja from folding constants, which would fix one dialect's spelling
@@ -85,7 +93,11 @@ def _environment(dialect: Dialect) -> jinja2.Environment:
     )
     environment.filters["literal"] = jinja2.pass_context(lambda _, value: dialect.literal(value))
     environment.filters["identifier"] = jinja2.pass_context(lambda _, *parts: dialect.identifier(*parts))
+    environment.tests["uuid"] = lambda text: len(text) == 36 and text.count("-") == 4
+    environment.tests["list_type"] = lambda name: name.endswith("[]")
     environment.globals.update(dialect=dialect.name, double=dialect.double, text=dialect.text)
+    # `{% set where = where_and() %}` makes `{{ where() }}` write "where" once, and "and" from then on.
+    environment.globals["where_and"] = lambda: partial(next, chain(["where"], repeat("    and")))
     macros = vars(environment.get_template("macros/dialects.sql").module)
     environment.globals.update({name: macro for name, macro in macros.items() if not name.startswith("_")})
     return environment

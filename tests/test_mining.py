@@ -230,7 +230,7 @@ def test_ids_from_a_table_keep_their_type_and_order():
 def script(dialect, search):
     steps = Inline(DIALECTS[dialect])
     results = script_steps(steps, Source(Sql("events")), search, RuleFilters(min_confidence=0.5))
-    return steps.select("store/all_rows", relation=Sql(f"(\n{results['rules']}\n) as result"))
+    return steps.select("store/all_rows", relation=results["rules"].subquery())
 
 
 def test_unrolled_levels_give_the_same_rules(rec):

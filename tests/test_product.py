@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from sqlrec.engines.duckdb import blocks, compiled, matrices, plans, sorting
-from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.execution.jit import jit
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.progress import Progress
@@ -22,7 +21,7 @@ SIZE = 14
 def steps(monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_TERMS", 150)
     monkeypatch.setattr(compiled, "RESULTS_PER_TASK", 20)
-    engine = DuckDB(None)
+    engine = plans.DuckDBWithPlans(None)
     with running(engine, sql_only=True) as runner:
         yield runner
     engine.close()
@@ -181,7 +180,7 @@ def test_a_function_compiles_where_its_code_cannot_be_cached():
     # With no source file there is no folder to cache in, as in a read-only install with no home.
     made = {}
     exec("def twice(number): return 2 * number", made)
-    assert jit(allocates=False)(made["twice"])(21) == 42
+    assert jit(made["twice"])(21) == 42
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -9,16 +9,20 @@ from sqlrec.execution.inline import Inline
 
 def test_only_steps_that_are_read_twice_are_kept_and_each_once():
     steps, kept = Inline(DIALECTS["spark"]), []
-    once = steps.add_table("once", Sql("select 1 as n"))
-    steps.add_table("unread", Sql(f"select * from {once}, {once} as again, missing"))
-    step = steps.add_table("first", Sql(f"select n + 1 as n from {once}"))
+
+    def add(select, *relations):
+        return steps.add_table("numbers", Sql.reading(select.format(*relations), relations))
+
+    once = add("select 1 as n")
+    add("select * from {}, {} as again, missing", once, once)
+    step = add("select n + 1 as n from {}", once)
     for _ in range(3):
-        step = steps.add_table("doubled", Sql(f"select a.n + b.n as n from {step} as a, {step} as b"))
+        step = add("select a.n + b.n as n from {} as a, {} as b", step, step)
 
     def keep(select):
         kept.append(duckdb.sql(select).fetchall()[0][0])
-        return f"select {kept[-1]} as n"
+        return Sql(f"select {kept[-1]} as n")
 
-    context = with_shared_steps_kept(steps.select("store/all_rows", relation=step), keep)
+    query = with_shared_steps_kept(steps.dialect, steps.select("store/all_rows", relation=step), keep)
     assert kept == [2, 4, 8]
-    assert duckdb.sql(context).fetchall() == [(16,)]
+    assert duckdb.sql(query).fetchall() == [(16,)]

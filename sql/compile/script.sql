@@ -1,22 +1,17 @@
-{% from 'compile/publish.sql' import publish %}
-{% macro heading(label, statement) %}
--- {{ label }}
+{% from 'compile/publish.sql' import publish, refuse_theirs %}
+{% macro heading(statement, number=none) %}
 {% for line in statement.comment %}
--- {{ line }}
+-- {% if loop.first %}{% if number %}{{ number }}.{% else %}Result:{% endif %} {% endif %}{{ line }}
 {% endfor %}
 {% endmacro %}
 {% set has_transaction = dialect in ['duckdb', 'postgres'] %}
 -- {{ title }}, written by `sqlrec compile --dialect {{ dialect }}`.
--- It replaces the rows of {{ results | map(attribute='name') | join(', ') }}{{ ', in one transaction' if has_transaction else '' }}.
---
--- Settings:
+-- It replaces the rows of {{ commas(results | map(attribute='name')) }}{{ ', in one transaction' if has_transaction else '' }}. The settings are:
 {% for line in settings %}
 --   {{ line }}
 {% endfor %}
-
 {% if has_transaction %}
 begin;
-
 {% endif %}
 {% if dialect == 'postgres' %}
 set local standard_conforming_strings = on;
@@ -34,10 +29,10 @@ $sqlrec$;
 {% else %}
 create schema if not exists {{ place }};
 {% endif %}
+{{ refuse_theirs(results, place, schema, information_schema, mark) -}}
 {% for step in steps %}
 
-
-{{ heading('Step ' ~ loop.index ~ ' of ' ~ loop.length, step) -}}
+{{ heading(step, loop.index) -}}
 {% if dialect == 'spark' and step.kind == 'table' %}
 drop table if exists {{ step.relation }};
 create table {{ step.relation }} as
@@ -51,26 +46,14 @@ analyze {{ step.relation }};
 {% endfor %}
 {% for result in results %}
 
-
-{{ heading('Result: ' ~ result.name, result) -}}
-{% if dialect == 'bigquery' %}
-create temporary table sqlrec_new_{{ result.name }} as
-{% elif dialect == 'snowflake' %}
-create or replace temporary view {{ place }}.sqlrec_new_{{ result.name }} as
-{% else %}
-create {{ 'or replace ' if dialect == 'spark' else '' }}temporary view sqlrec_new_{{ result.name }} as
-{% endif %}
-{{ result.select }};
-
-{{ publish(result, (place ~ '.' if dialect == 'snowflake' else '') ~ 'sqlrec_new_' ~ result.name, place, parts, mark) -}}
+{{ heading(result) -}}
+{{ publish(result, place, mark) -}}
 {% endfor %}
-
 
 -- Tidy up.
 {% for step in steps | reverse %}
 drop {{ step.kind }} {{ step.relation }};
 {% endfor %}
 {% if has_transaction %}
-
 commit;
 {% endif %}

@@ -1,3 +1,4 @@
+{% set tested_id %}tested.{{ id }}{% endset %}
 -- The keys that training gave, and further ones for what is new in the test. One row per id in the test.
 with tested as (
     select distinct {{ id }} from {{ events }} as events
@@ -9,7 +10,7 @@ last_known as (
 
 select
     cast(
-        coalesce(known.{{ key }}, last_key + row_number() over (partition by known.{{ key }} is null order by {{ by_bytes('tested.' ~ id) }}))
+        coalesce(known.{{ key }}, last_key + row_number() over (partition by known.{{ key }} is null order by {{ by_bytes(tested_id) }}))
         as integer
     ) as {{ key }},
     tested.{{ id }},

@@ -1,5 +1,5 @@
 {% from 'macros/causes.sql' import named %}
-{% set no_title = 'cast(null as ' ~ text ~ ')' %}
+{% set no_title %}cast(null as {{ text }}){% endset %}
 -- Where the item stands, and why. One row per cause, the largest first; one row with no cause if it has no score.
 select
     target.user_id,

@@ -3,14 +3,14 @@
 copy (
     select
 {% for name, type in columns | items %}
-{% set column = 'exported.' ~ name | identifier %}
+{% set column %}exported.{{ name | identifier }}{% endset %}
 {% if delimited and type == 'VARCHAR' %}
         case
             when regexp_matches({{ column }}, '^' || {{ formula }}) and not regexp_full_match({{ column }}, {{ number }})
                 then '''' || {{ column }}
             else {{ column }}
         end
-{% elif delimited and type.endswith('[]') %}
+{% elif delimited and type is list_type %}
         to_json({{ column }})
 {% else %}
         {{ column }}

@@ -1,10 +1,13 @@
 {% from 'macros/forgotten.sql' import is_forgotten %}
+{% set where = where_and() %}
 -- The events or links that name no forgotten user.
 select everyone.*
 from {{ relation }} as everyone
-where {{ 'user_id is not null' if has_baskets else 'true' }}
+{% if has_baskets %}
+{{ where() }} user_id is not null
+{% endif %}
 {% for column in columns %}
-    and not coalesce({{ is_forgotten(forgotten, column | identifier) }}, false)
+{{ where() }} not coalesce({{ is_forgotten(forgotten, column | identifier) }}, false)
 {% endfor %}
 {% if has_baskets %}
 union all

@@ -3,19 +3,19 @@
 {% macro comes_later() -%}
     coalesce(later.timestamp >= events.timestamp, true)
 {%- endmacro %}
+{% set where = where_and() %}
 -- The events that still stand: not an excluded user's, not cancelled, not from a deleted profile.
 select events.*
 from {{ events }} as events
-where true
 {% if excluded_users %}
-    and (events.user_id is null or not {{ is_excluded('events.user_id', excluded_users) }})
+{{ where() }} (events.user_id is null or not {{ is_excluded('events.user_id', excluded_users) }})
 {% endif %}
 {% if commands %}
-    and not {{ is_type('events.event', commands) }}
+{{ where() }} not {{ is_type('events.event', commands) }}
 {% endif %}
 {% for canceller, cancelled in settings.cancels | items %}
     -- With equal or no times, the cancellation stands.
-    and not exists (
+{{ where() }} not exists (
         select 1
         from {{ events }} as later
         where later.user_id = events.user_id
@@ -26,7 +26,7 @@ where true
     )
 {% endfor %}
 {% if settings.deletes_user %}
-    and not exists (
+{{ where() }} not exists (
         select 1
         from {{ events }} as later
         where later.user_id = events.user_id

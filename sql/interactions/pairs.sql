@@ -106,6 +106,6 @@ weighed as (
 select
     user_key,
     item_key{% for column in extras %},
-    {{ rounded('weight') ~ ' as weight' if column == 'weight' else column }}{% endfor %}
+    {{ renamed(rounded('weight') if column == 'weight' else column, column) }}{% endfor %}
 
 from weighed

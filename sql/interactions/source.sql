@@ -10,7 +10,7 @@
 {# A frame's missing number often reaches a table as NaN. That and infinity count as no value. #}
 {% macro number(role) -%}
     {% if role in columns -%}
-        {% set value = 'cast(' ~ columns[role] | identifier ~ ' as ' ~ double ~ ')' -%}
+        {% set value %}cast({{ columns[role] | identifier }} as {{ double }}){% endset -%}
         case when abs({{ value }}) <= 1e308 then {{ value }} end as {{ role }}
     {%- else -%}
         {{ column(role, role, double) }}
@@ -29,11 +29,12 @@ select
 {% elif time_form == 'yyyymmdd' %}
     {{ from_yyyymmdd(columns.time | identifier) }} as timestamp,
 {% else %}
-    {{ from_seconds('cast(' ~ columns.time | identifier ~ ' as ' ~ double ~ ') / ' ~ time_form) }} as timestamp,
+{% set since_1970 %}cast({{ columns.time | identifier }} as {{ double }}) / {{ time_form }}{% endset %}
+    {{ from_seconds(since_1970) }} as timestamp,
 {% endif %}
     {{ column('event', 'event', text) }},
     {{ number('rating') }},
     {{ number('quantity') }},
     {{ column('basket', 'basket_id', text, keep_type=true) }}
-from {{ relation }} as source
+from {{ relation }} as sqlrec_input
 where {{ columns.item | identifier }} is not null

@@ -3,4 +3,4 @@ select
     {{ key | identifier }} as item_id{% for column in others %},
     {{ column | identifier }}{% endfor %}
 
-from {{ relation }} as source
+from {{ relation }} as sqlrec_input

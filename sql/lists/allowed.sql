@@ -1,21 +1,29 @@
 {% from 'macros/events.sql' import is_type %}
+{% set where = where_and() %}
 -- The items that a list may hold. One row per item, with its boost and a number for its category.
 with passing as (
     select
         sqlrec_key as item_key,
-        {{ 'coalesce(cast((' ~ boost ~ '\n) as ' ~ double ~ '), 1)' if boost else 1.0 }} as boost,
+{% if boost %}
+        coalesce(cast(({{ boost }}
+        ) as {{ double }}), 1) as boost,
+{% else %}
+        {{ 1.0 }} as boost,
+{% endif %}
         {{ category | identifier if category else 'cast(null as integer)' }} as category
     from (select item_id, item_key as sqlrec_key from {{ items }} as known) as {{ 'known' if catalog else 'items' }}
 {% if catalog %}
     left join {{ catalog }} as items using (item_id)
 {% endif %}
-    where {{ 'coalesce(cast(' ~ available | identifier ~ ' as boolean), true)' if available else 'true' }}
+{% if available %}
+    {{ where() }} coalesce(cast({{ available | identifier }} as boolean), true)
+{% endif %}
 {% for condition in conditions %}
-        and ({{ condition }}
+    {{ where() }} ({{ condition }}
         )
 {% endfor %}
 {% if withdrawals %}
-        and item_id not in (
+    {{ where() }} item_id not in (
             select events.item_id from {{ events }} as events where {{ is_type('events.event', withdrawals) }}
         )
 {% endif %}

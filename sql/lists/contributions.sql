@@ -5,8 +5,8 @@ with terms as (
         pairs.user_key,
         pairs.item_key,
         left_side.{{ left.inner_key }} as because_key,
-        cast({{ 'left_side.' ~ left.weight if left.weight else 1 }} as {{ double }})
-            * {{ 'right_side.' ~ right.weight if right.weight else 1 }} as contribution
+        cast({% if left.weight %}left_side.{{ left.weight }}{% else %}1{% endif %} as {{ double }})
+            * {% if right.weight %}right_side.{{ right.weight }}{% else %}1{% endif %} as contribution
     from {{ left.relation }} as left_side
     join {{ right.relation }} as right_side on right_side.{{ right.inner_key }} = left_side.{{ left.inner_key }}
     join {{ pairs }} as pairs

@@ -1,4 +1,4 @@
--- A model's rows and the popular items that fill them up. One row per user and rank.
+-- A model's rows and the popular items that fill them up, which score 0. One row per user and rank.
 select user_key, item_key, rank, score, cast({{ source }} as {{ text }}) as source
 from {{ ranked }} as ranked
 {% if fills %}

@@ -2,8 +2,8 @@
 
 {# A signal's strength for one row of `links`. Squaring trusts a few strong links; a root trusts many weak ones. #}
 {% macro shaped(term) -%}
-    {% set value = 'links.' ~ term.signal ~ '_link' -%}
-    {% set positive = 'greatest(' ~ value ~ ', 0)' -%}
+    {% set value %}links.{{ term.signal }}_link{% endset -%}
+    {% set positive %}greatest({{ value }}, 0){% endset -%}
     {% if term.shape == 'sharp' %}{{ positive }} * {{ value }}
     {%- elif term.shape == 'niche' %}{{ positive }} * {{ value }} * links.rarity
     {%- elif term.shape == 'broad' %}sqrt({{ positive }})

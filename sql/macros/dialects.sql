@@ -1,4 +1,12 @@
-{# Everything that engines spell differently. Every template can call these without an import. #}
+{# What engines spell differently, and two helpers for layout. Every template can call these without an import. #}
+
+{% macro commas(values) -%}
+    {% for value in values %}{{ value }}{{ '' if loop.last else ', ' }}{% endfor %}
+{%- endmacro %}
+
+{% macro renamed(column, name) -%}
+    {{ column }}{% if column != name %} as {{ name }}{% endif %}
+{%- endmacro %}
 
 {# An id of any type as a sort key, in the byte order of its text. PostgreSQL would follow the locale. #}
 {% macro by_bytes(id) -%}
@@ -33,7 +41,7 @@
 
 {# A number such as 20260304 as a timestamp. #}
 {% macro from_yyyymmdd(number) -%}
-    {% set digits = 'cast(cast(' ~ number ~ ' as integer) as ' ~ text ~ ')' -%}
+    {% set digits %}cast(cast({{ number }} as integer) as {{ text }}){% endset -%}
     cast(substr({{ digits }}, 1, 4) || '-' || substr({{ digits }}, 5, 2) || '-' || substr({{ digits }}, 7, 2) as timestamp)
 {%- endmacro %}
 
@@ -54,14 +62,14 @@
 
 {# Whether an id of any type is one of the ids that a user typed. #}
 {% macro is_one_of(id, typed) -%}
-    cast({{ id }} as {{ text }}) in ({{ typed | join(', ') }})
+    cast({{ id }} as {{ text }}) in ({{ commas(typed) }})
 {%- endmacro %}
 
 {# The same, for users to leave out. A uuid is the same in capitals, and engines write it in small letters. #}
 {% macro is_excluded(id, typed) -%}
     cast({{ id }} as {{ text }}) in (
         {%- for each in typed -%}
-            {{ each }}{{ ', lower(' ~ each ~ ')' if each | length == 36 and each.count('-') == 4 else '' }}{{ '' if loop.last else ', ' }}
+            {{ each }}{% if each is uuid %}, lower({{ each }}){% endif %}{{ '' if loop.last else ', ' }}
         {%- endfor -%}
     )
 {%- endmacro %}

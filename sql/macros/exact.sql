@@ -6,7 +6,8 @@
 {%- endmacro %}
 
 {# Adding a large number and taking it off again rounds to a binary grid, where sums are exact in any order.
-   `largest` is about the size of the largest term. The grid is 2^-36 of it. #}
-{% macro on_grid(value, largest='1') -%}
-    (({{ value }} + 65536 * {{ largest }}) - 65536 * {{ largest }})
+   `largest` is about the size of the largest term, if that is not 1. The grid is 2^-36 of it. #}
+{% macro on_grid(value, largest=none) -%}
+    {% set shift %}65536{% if largest %} * {{ largest }}{% endif %}{% endset -%}
+    (({{ value }} + {{ shift }}) - {{ shift }})
 {%- endmacro %}

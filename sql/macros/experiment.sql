@@ -1,10 +1,11 @@
 {# A user's arm: the first whose limit is above the hash of "experiment:user". #}
 {% macro arm(experiment, user_id) -%}
     {% if experiment -%}
+        {% set salted %}{{ experiment.name }} || ':' || cast({{ user_id }} as {{ text }}){% endset -%}
         case
         {%- for model, limit in experiment.limits | items %}
 
-        when {{ text_hash(experiment.name | literal ~ " || ':' || cast(" ~ user_id ~ ' as ' ~ text ~ ')') }} < {{ limit }} then {{ model }}
+        when {{ text_hash(salted) }} < {{ limit }} then {{ model }}
         {%- endfor %}
 
     end

@@ -7,7 +7,8 @@
 
 {# 1 at `now`, and half as much every `days` before it. An unknown time is long ago. #}
 {% macro halved(time, now, days) -%}
-    {{ faded(0.5, 'greatest(coalesce(' ~ now ~ ' - ' ~ time ~ ', 1e18), 0) / ' ~ (days * 86400.0) | literal) }}
+    {% set half_lives %}greatest(coalesce({{ now }} - {{ time }}, 1e18), 0) / {{ days * 86400.0 }}{% endset -%}
+    {{ faded(0.5, half_lives) }}
 {%- endmacro %}
 
 {# A user's items from the latest. Those with one time are one step. #}

@@ -32,11 +32,13 @@
 {%- endmacro %}
 
 {% macro similarity(settings, together, from_size, to_size, total) -%}
-    {% set shrink = ' + ' ~ settings.shrink | literal if settings.shrink | default(0) else '' -%}
+    {% set shrink %}{% if settings.shrink | default(0) %} + {{ settings.shrink }}{% endif %}{% endset -%}
     {% if settings.similarity == 'jaccard' -%}
         {{ together }} / ({{ from_size }} + {{ to_size }} - {{ together }}{{ shrink }})
+    {%- elif settings.similarity in ['support', 'confidence'] and not settings.reverse | default(false) -%}
+        {{ together }} / ({{ part(0, settings, from_size, total) }}{{ shrink }})
     {%- else -%}
-        {{ total ~ ' * ' if settings.similarity == 'lift' else '' }}{{ together }} / ({{ part(0, settings, from_size, total) }} * {{ part(1, settings, to_size, total) }}{{ shrink }})
+        {% if settings.similarity == 'lift' %}{{ total }} * {% endif %}{{ together }} / ({{ part(0, settings, from_size, total) }} * {{ part(1, settings, to_size, total) }}{{ shrink }})
     {%- endif %}
 {%- endmacro %}
 
@@ -55,6 +57,8 @@
 {% macro as_row(settings, size, total) -%}
     {% if settings.similarity == 'jaccard' -%}
         {{ size }} + {{ settings.shrink }}
+    {%- elif not settings.shrink -%}
+        {{ 0.0 }}
     {%- else -%}
         {{ settings.shrink }} / {{ part(0, settings, size, total) }}
     {%- endif %}
@@ -64,10 +68,13 @@
     {{ part(1, settings, size, total) }}
 {%- endmacro %}
 
-{# The columns that the result tables show for any pair. #}
+{# The columns that the result tables show for any pair. `together` is a column of that name. Casts keep whole numbers
+   from dividing as such, and from overflowing. #}
 {% macro statistics(together, from_size, to_size, total) -%}
-    {{ together }} as together
+    {% set shared %}cast({{ together }} as {{ double }}){% endset -%}
+    {% set ours %}cast({{ from_size }} as {{ double }}){% endset -%}
+    {{ together }}
     {%- for name in ['support', 'confidence', 'lift', 'jaccard', 'cosine'] %},
-    {{ similarity({'similarity': name}, 'cast(' ~ together ~ ' as ' ~ double ~ ')', 'cast(' ~ from_size ~ ' as ' ~ double ~ ')', 'cast(' ~ to_size ~ ' as ' ~ double ~ ')', total) }} as {{ name }}
+    {{ similarity({'similarity': name}, shared if name == 'support' or name == 'lift' else together, ours, to_size, total) }} as {{ name }}
     {%- endfor %}
 {%- endmacro %}

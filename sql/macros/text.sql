@@ -9,7 +9,7 @@
 
 {# Lower case, with no accents. In scripts such as Devanagari the marks are vowels, so they stay. #}
 {% macro folded(value) -%}
-    {% set lowered = "replace(translate(lower(" ~ value ~ "), 'øłđıς', 'oldiσ'), 'ß', 'ss')" -%}
+    {% set lowered %}replace(translate(lower({{ value }}), 'øłđıς', 'oldiσ'), 'ß', 'ss'){% endset -%}
     {% if dialect == 'duckdb' -%}
     case
         when strlen({{ value }}) = length({{ value }}) then lower({{ value }})
@@ -23,8 +23,8 @@
 
 {# A list of the runs of letters and digits. Web addresses and HTML tags are left out. #}
 {% macro words(value) -%}
-    {% set plain = "regexp_replace(" ~ value ~ ", 'https?://[^ ]+|</?[a-zA-Z][^<>]*>', ' ', 'g')" -%}
-    {% set spaced = "regexp_replace(" ~ plain ~ ", '(" ~ unspaced ~ "+)', ' \\1 ', 'g')" -%}
+    {% set plain %}regexp_replace({{ value }}, 'https?://[^ ]+|</?[a-zA-Z][^<>]*>', ' ', 'g'){% endset -%}
+    {% set spaced %}regexp_replace({{ plain }}, '({{ unspaced }}+)', ' \1 ', 'g'){% endset -%}
     {% if dialect == 'duckdb' -%}
     regexp_split_to_array({{ spaced }}, '[^\p{L}\p{M}\p{N}]+')
     {%- else -%}

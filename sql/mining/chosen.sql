@@ -1,9 +1,12 @@
+{% set where = where_and() %}
 -- The itemsets that were asked for. One row per itemset.
 select set_key, itemsets.count
 from {{ itemsets }} as itemsets
-where {{ 'size <= ' ~ search.max_length if search.max_length else 'true' }}
+{% if search.max_length %}
+{{ where() }} size <= {{ search.max_length }}
+{% endif %}
 {% for item in required %}
-    and set_key in (
+{{ where() }} set_key in (
         select subsets.set_key
         from {{ subsets }} as subsets
         join {{ items }} as items on items.item_key = subsets.item_key
@@ -12,10 +15,10 @@ where {{ 'size <= ' ~ search.max_length if search.max_length else 'true' }}
 {% endfor %}
 {% if search.maximal %}
     -- Maximal: no item can be added and leave it frequent.
-    and not exists (select 1 from {{ subsets }} as subsets where subsets.subset_key = itemsets.set_key)
+{{ where() }} not exists (select 1 from {{ subsets }} as subsets where subsets.subset_key = itemsets.set_key)
 {% elif search.closed %}
     -- Closed: no item can be added without losing a transaction.
-    and not exists (
+{{ where() }} not exists (
         select 1
         from {{ subsets }} as subsets
         join {{ itemsets }} as superset on superset.set_key = subsets.set_key

@@ -1,7 +1,8 @@
 {% from 'macros/exact.sql' import on_grid %}
 {% from 'macros/similarity.sql' import pearson, raised, reaches, similarity %}
 {% set key = left.key %}
-{% set x, y = left.weight and 'nodes.' ~ left.weight, right.weight and 'others.' ~ right.weight %}
+{% set x %}nodes.{{ left.weight }}{% endset %}
+{% set y %}others.{{ right.weight }}{% endset %}
 -- The similarity of every pair that shares something and reaches the threshold, unranked. One row per pair.
 with sums as (
     select
@@ -11,8 +12,9 @@ with sums as (
         sum({{ x }} * {{ y }}) as dot,
         sum({{ x }} * {{ x }}) as from_squares,
         sum({{ y }} * {{ y }}) as to_squares,
-{% elif x %}
-        sum({{ on_grid(x ~ (' * ' ~ y if y else '')) }}) as dot,
+{% elif left.weight %}
+{% set term %}{{ x }}{% if right.weight %} * {{ y }}{% endif %}{% endset %}
+        sum({{ on_grid(term) }}) as dot,
 {% else %}
         cast(count(*) as {{ double }}) as dot,
 {% endif %}
@@ -58,7 +60,11 @@ scored as (
         {{ key }},
         similar_key,
         cast(together as integer) as together,
-        {{ 'measure' if settings.locality == 1 else 'sign(measure) * ' ~ raised('abs(measure)', settings.locality) }} as score
+{% if settings.locality == 1 %}
+        measure as score
+{% else %}
+        sign(measure) * {{ raised('abs(measure)', settings.locality) }} as score
+{% endif %}
     from measured
     where measure {{ '>' if settings.threshold is none else '<>' }} 0
 )

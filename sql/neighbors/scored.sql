@@ -1,10 +1,9 @@
 {% from 'macros/similarity.sql' import raised, reaches, similarity %}
-{% set score = raised(similarity(settings, 'cast(nearest.score as ' ~ double ~ ')', 'from_node.size', 'to_node.size', 'population.total'), settings.locality) %}
--- The similarity of each neighbour that made the cut. One row per node and rank.
+{% set shared %}cast(nearest.score as {{ double }}){% endset %}
+{% set score = raised(similarity(settings, shared, 'from_node.size', 'to_node.size', 'population.total'), settings.locality) %}
+-- The similarity of each neighbour that was kept. One row per node and rank.
 select
-    nearest.{{ key }},
-    nearest.similar_key,
-    nearest.rank,
+    nearest.{{ key }}, nearest.similar_key, nearest.rank,
 {% if counted %}
     cast(nearest.score as integer) as together,
 {% endif %}
@@ -12,7 +11,9 @@ select
 from {{ nearest }} as nearest
 join {{ from_sizes }} as from_node on from_node.node_key = nearest.{{ key }}
 join {{ to_sizes }} as to_node on to_node.node_key = nearest.similar_key
+{% if settings.similarity in ['support', 'lift'] %}
 cross join {{ population }} as population
+{% endif %}
 {% if settings.threshold is not none %}
 where {{ reaches(score, settings.threshold) }}
 {% endif %}

@@ -1,7 +1,7 @@
 -- Some columns of a relation, under the names that the next step expects.
 select
 {% for name, value in columns %}
-    {{ value }}{{ '' if name == value else ' as ' ~ name }}{{ '' if loop.last else ',' }}
+    {{ renamed(value, name) }}{{ '' if loop.last else ',' }}
 {% endfor %}
 from {{ relation }} as source
 {% if order_by is defined %}

@@ -1,5 +1,5 @@
 {# Earlier steps as CTEs. The answer's order holds, so it is not wrapped, and must have no `with` of its own. #}
-{% for select, name in steps %}
+{% for name, select in steps %}
 {{ 'with' if loop.first else ',' }} {{ name }} as (
 {{ select }}
 )

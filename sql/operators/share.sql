@@ -1,2 +1,4 @@
--- One of {{ parts }} even shares of a relation's rows, by key.
-select * from {{ relation }} as whole where mod({{ key }}, {{ parts }}) = {{ part }}
+-- One of {{ parts }} shares of the rows, so that the next steps need less memory.
+select entries.*
+from {{ relation }} as entries
+where mod({{ key }}, {{ parts }}) = {{ part }}

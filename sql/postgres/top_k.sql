@@ -1,7 +1,8 @@
-{% from 'macros/exact.sql' import on_grid, rounded %}
+{% from 'macros/exact.sql' import rounded %}
+{% from 'macros/product.sql' import reduced, term %}
 {% set left, right, row, col = product.left, product.right, top_k.row, top_k.col %}
-{% set weights = (['own.weight'] if left.weight else []) + (['unnest(right_rows.weights)'] if right.weight else []) %}
-{% set total = ('max(term)' if product.reduce == 'max' else 'sum(term)') if weights else '1' if product.reduce == 'max' else 'count(*)' %}
+{% set weighted, where = left.weight or right.weight, where_and() %}
+{% set largest %}(select largest from {{ product.scale }} as scale){% endset %}
 {# A column as an array that a key indexes, from 0. It is made once, and a look-up costs less than a join.
    Infinity stands for a missing key, since an array with nulls is searched from its start. #}
 {% macro by_key(relation, key, value) -%}
@@ -12,7 +13,7 @@
         order by place
     ))
 {%- endmacro %}
--- PostgreSQL only: operators/product.sql and operators/cut.sql, for one row at a time. One row per {{ row }} and rank.
+-- PostgreSQL only: operators/top_k.sql for one row at a time. One row per {{ row }} and rank.
 select
     left_rows.row_key as {{ row }},
     best.col_key as {{ col }},
@@ -28,10 +29,8 @@ left join {{ excluded_rows }} as excluded on excluded.row_key = left_rows.row_ke
 cross join lateral (
     with terms as (
         select
-{% if weights and product.reduce == 'max' %}
-            {{ weights | join(' * ') }} as term,
-{% elif weights %}
-            {{ on_grid(weights | join(' * '), '(select largest from ' ~ product.scale ~ ' as scale)' if product.scale else '1') }} as term,
+{% if weighted %}
+            {{ term(product, 'own.weight', 'unnest(right_rows.weights)', largest) }} as term,
 {% endif %}
             unnest(right_rows.keys) as col_key
         from (
@@ -42,12 +41,11 @@ cross join lateral (
     ),
 
     totals as (
-        select col_key, cast({{ total }} as double precision) as score
+        select col_key, {{ reduced(product, 'term') }} as score
         from terms
         group by col_key
-        having {{ total ~ ' > 0' if weights else 'true' }}
 {% if product.min_count > 1 %}
-            and count(*) >= {{ product.min_count }}
+        having count(*) >= {{ product.min_count }}
 {% endif %}
     ),
 
@@ -63,9 +61,14 @@ cross join lateral (
             score as rank_score
 {% endif %}
         from totals
-        where {{ 'col_key <> left_rows.row_key' if top_k.not_self else 'true' }}
+{% if weighted %}
+        {{ where() }} score > 0
+{% endif %}
+{% if top_k.not_self %}
+        {{ where() }} col_key <> left_rows.row_key
+{% endif %}
 {% if top_k.allowed %}
-            and {{ by_key(top_k.allowed, 'item_key', 'boost') }}[col_key + 1] < 'infinity'
+        {{ where() }} {{ by_key(top_k.allowed, 'item_key', 'boost') }}[col_key + 1] < 'infinity'
 {% endif %}
         offset 0
     ),

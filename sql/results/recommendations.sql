@@ -2,11 +2,7 @@
 -- Each user's list. One row per user and rank.
 select
     cast({{ model }} as {{ text }}) as model,
-    users.user_id,
-    lists.rank,
-    items.item_id,
-    lists.score,
-    lists.source,
+    users.user_id, lists.rank, items.item_id, lists.score, lists.source,
     {{ arm(experiment, 'users.user_id') }} as arm
 from {{ lists }} as lists
 join {{ tables.users }} as users on users.user_key = lists.user_key

@@ -10,23 +10,18 @@ select
 {% else %}
     pairs.rank,
 {% endif %}
-    similar_item.item_id as similar_id,
-    pairs.score,
+    similar_item.item_id as similar_id, pairs.score,
     {{ statistics('pairs.together', 'nullif(pairs.users, 0)', 'nullif(similar_item.users, 0)', 'population.total') }}
 from (
     select
-        items.item_id,
-        items.users,
-        similar_pairs.similar_key,
-        similar_pairs.together,
+        items.item_id, items.users, similar_pairs.similar_key, similar_pairs.together,
 {% if allowed %}
         similar_pairs.score * allowed.boost as score,
         allowed.category,
         row_number() over (partition by items.item_id, allowed.category {{ order }}) as place,
         row_number() over (partition by items.item_id {{ order }}) as rank
 {% else %}
-        similar_pairs.score,
-        similar_pairs.rank
+        similar_pairs.score, similar_pairs.rank
 {% endif %}
     from {{ tables.similar }} as similar_pairs
     join {{ tables.items }} as items on items.item_key = similar_pairs.item_key

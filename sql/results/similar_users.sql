@@ -31,7 +31,8 @@ select
     0 as rank,
     user_id as similar_id,
     {{ 0.0 }} as score,
-    {{ statistics('0', '1', '1', '1') }}
+    {{ statistics('together', '1', '1', '1') }}
 from {{ tables.users }} as users
+cross join (select 0 as together) as nothing_shared
 where false
 {% endif %}

@@ -5,12 +5,12 @@ select
     asker.user_id,
     lists.rank,
     items.item_id,
-    {{ 'titles.title' if titles else 'cast(null as ' ~ text ~ ') as title' }},
+    {%+ if titles %}titles.title{% else %}cast(null as {{ text }}) as title{% endif %},
     lists.score,
     lists.source,
     cast({{ arm }} as {{ text }}) as arm,
     coalesce(cast(cause.item_id as {{ text }}), 'user ' || cast(neighbor.user_id as {{ text }}), main.label) as reason,
-    {{ 'cause_titles.title' if titles else 'cast(null as ' ~ text ~ ')' }} as reason_title
+    {%+ if titles %}cause_titles.title{% else %}cast(null as {{ text }}){% endif %} as reason_title
 from {{ lists }} as lists
 cross join {{ asker }} as asker
 join {{ tables.items }} as items on items.item_key = lists.item_key

@@ -4,7 +4,7 @@ select
     pairs.item_id,
     pairs.rank,
     pairs.similar_id,
-    {{ 'titles.title' if titles else 'cast(null as ' ~ text ~ ') as title' }},
+    {%+ if titles %}titles.title{% else %}cast(null as {{ text }}) as title{% endif %},
     pairs.score,
     {{ "case when further.similar_id is null then pairs.model else 'cooccurrence' end" if further else 'pairs.model' }} as source,
     pairs.together,

@@ -1,4 +1,4 @@
 -- The rows of the model that is served: each user's arm, or else the default.
 select *
 from {{ table }}
-where model = {{ 'coalesce(arm, ' ~ default ~ ')' if by_arm else default }}
+where model = {% if by_arm %}coalesce(arm, {{ default }}){% else %}{{ default }}{% endif %}

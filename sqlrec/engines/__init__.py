@@ -9,7 +9,7 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection
 
-from sqlrec.engines.duckdb.engine import DuckDB
+from sqlrec.engines.duckdb.plans import DuckDBWithPlans
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.engine import Engine
 
@@ -17,7 +17,7 @@ from sqlrec.execution.engine import Engine
 def open_engine(db: Any, **options: Any) -> Engine:
     """The engine for a path, a URL, an open DuckDB connection or a SparkSession."""
     if isinstance(db, DuckDBPyConnection):
-        return DuckDB(db, **options)
+        return DuckDBWithPlans(db, **options)
     if type(db).__module__.startswith("pyspark.") or (isinstance(db, str) and db.startswith("sc://")):
         with needing_extra("spark"):
             from sqlrec.engines.spark.engine import Spark
@@ -29,13 +29,13 @@ def open_engine(db: Any, **options: Any) -> Engine:
         )
     if isinstance(db, str) and is_postgres(db):
         with needing_extra("postgres"):
-            from sqlrec.engines.postgres.engine import Postgres
+            from sqlrec.engines.postgres.plans import PostgresWithPlans
 
-            return Postgres(db, **options)
+            return PostgresWithPlans(db, **options)
     # As a file's name, a mistyped URL would show its password in every message.
     if re.search(r"://|^postgres(ql)?:|\bpassword\s*=", str(db)):
         raise SqlrecError("--db must be a DuckDB file, or a URL that starts with postgresql:// or sc://.")
-    return DuckDB(None if db == ":memory:" else Path(db).expanduser(), **options)
+    return DuckDBWithPlans(None if db == ":memory:" else Path(db).expanduser(), **options)
 
 
 def is_postgres(url: str) -> bool:

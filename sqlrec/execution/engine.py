@@ -51,15 +51,16 @@ class Engine(ABC):
 
     # Running
 
-    @abstractmethod
     def planner(self, sql_only: bool, sweep: bool = False) -> Planner:
         """`sweep` says that the same products will come again, with other settings."""
+        return Planner()
 
     def run_whole(self, name: str, product: Product, top_k: TopK) -> Sql:
         """The top-k product as one statement."""
-        totals = self.render("operators/product", product=product, top_k=top_k)
-        select = self.render("operators/top_k", candidates=Sql(f"(\n{totals}\n)"), top_k=top_k, keep=[])
-        return self.create_scratch(name, select)
+        return self.create_scratch(name, self.render("operators/top_k", product=product, top_k=top_k))
+
+    def terms(self, product: Product) -> float:
+        return float(self.fetch("operators/work", left=product.left, right=product.right).values[0][0])
 
     def threads(self) -> int:
         """How many a library call may use."""

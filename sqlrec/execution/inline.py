@@ -1,25 +1,41 @@
 """Steps as one SELECT, for small questions that must write nothing."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from sqlrec.dialects import Dialect, Sql
-from sqlrec.execution.steps import Steps
+from sqlrec.execution.steps import Steps, needed_for
+from sqlrec.templates import render
+
+
+class Query(Sql):
+    """One SELECT, with its parts for an engine that would rather run some of them apart."""
+
+    steps: dict[str, Sql]
+    answer: Sql
+
+    @classmethod
+    def of(cls, dialect: Dialect, steps: Mapping[str, Sql], answer: Sql) -> "Query":
+        needed = needed_for(steps, [answer])
+        ctes = [(Sql(name), select) for name, select in needed.items()]
+        query = cls(render(dialect, "operators/inline", steps=ctes, answer=answer))
+        query.steps, query.answer = needed, answer
+        return query
 
 
 class Inline(Steps):
     def __init__(self, dialect: Dialect) -> None:
         super().__init__(dialect)
         #: Each step's name, by its SELECT. One that is asked for twice runs once.
-        self._steps: dict[Sql, Sql] = {}
+        self._names: dict[Sql, str] = {}
 
     def add_table(self, name: str, select: Sql) -> Sql:
         # The prefix keeps a step from hiding one of the user's tables, or a CTE inside another step.
-        if select not in self._steps:
-            self._steps[select] = Sql(f"step_{self.unique_name(name)}")
-        return self._steps[select]
+        if select not in self._names:
+            self._names[select] = f"step_{self.unique_name(name)}"
+        return Sql.reading(self._names[select], [self._names[select]])
 
-    def select(self, template: str, /, **params: Any) -> Sql:
-        """The steps so far, followed by one that gives the answer."""
-        return self.render(
-            "operators/inline", steps=list(self._steps.items()), answer=self.render(template, **params)
-        )
+    def select(self, template: str, /, **params: Any) -> Query:
+        """The answer, after the steps that it needs."""
+        steps = {name: select for select, name in self._names.items()}
+        return Query.of(self.dialect, steps, self.render(template, **params))

@@ -4,15 +4,15 @@ import logging
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import EngineError
+from sqlrec.execution.derived import Derivation, Derived
 from sqlrec.execution.engine import Engine
 from sqlrec.execution.product import Product, TopK
 from sqlrec.execution.progress import Progress, progress_bar
-from sqlrec.execution.steps import Derived, Steps
+from sqlrec.execution.steps import Steps
 from sqlrec.rows import Rows
 
 if TYPE_CHECKING:
@@ -47,28 +47,29 @@ class Runner(Steps):
         with self.step(name):
             return self._keep(self.engine.create_scratch(self.unique_name(name), select))
 
-    def top_k(self, name: str, product: Product, top_k: TopK) -> Sql:
+    def top_k(self, name: str, product: Product, top_k: TopK, title: str = "") -> Sql:
         with self.step(name):
             plan = self.planner.choose(product)
             if plan:
                 return self._keep(plan(self.unique_name(name), product, top_k, self.progress))
         return super().top_k(name, product, top_k)
 
-    def derived(self, name: str, template: str, reads: dict[str, Sql], /, key: str, **params: Any) -> Sql:
-        if not self.in_process:
-            table = super().derived(name, template, reads, key, **params)
-            self.free(next(iter(reads.values())))
-            return table
-        over = partial(self.render, template, key=key, **params)
-        view = Derived(self.add_view(name, over(**reads)))
-        view.reads, view.key, view.over = reads, key, over
-        return view
+    def derived(self, name: str, template: str, tables: dict[str, Sql], /, key: str, **params: Any) -> Sql:
+        derivation = Derivation(self.dialect, template, tables, Sql(key), params)
+        if self.in_process:
+            return Derived(derivation)
+        table = self.add_table(name, derivation.select())
+        self.free(derivation.rows)
+        return table
 
-    def distinct(self, name: str, pairs: Sql, first: str, second: str, most: int | None = None) -> Sql:
+    def distinct(
+        self, name: str, template: str, keys: tuple[str, str], most: int | None, **params: Any
+    ) -> Sql:
         if plan := self.planner.choose_distinct(most):
             with self.step(name):
-                return self._keep(plan(self.unique_name(name), pairs, first, second))
-        return super().distinct(name, pairs, first, second)
+                pairs = self.view(name, template, distinct=False, **params)
+                return self._keep(plan(self.unique_name(name), pairs, *keys))
+        return super().distinct(name, template, keys, most, **params)
 
     def rows(self, template: str, /, **params: Any) -> Rows:
         with self.step(template.rpartition("/")[2]):
@@ -94,7 +95,7 @@ class Runner(Steps):
 
     def free(self, relation: Sql) -> None:
         if isinstance(relation, Derived):
-            self.free(relation.rows)
+            self.free(relation.derivation.rows)
         elif relation in self._made:
             self._made.remove(relation)
             self.engine.drop_scratch(relation)

@@ -3,13 +3,13 @@
 import copy
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any, Self
 
 from sqlrec.dialects import Dialect, Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.execution.product import Product, TopK
+from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.rows import Rows
 from sqlrec.templates import render
 
@@ -24,19 +24,13 @@ def slug(name: str) -> str:
     return re.sub(r"[^a-z0-9_]", "_", name.lower())
 
 
-class Derived(Sql):
-    """A view that stands in for a table. It is published as a view too, beside the tables that it `reads`."""
-
-    reads: dict[str, Sql]
-    #: The column that `rows` is stored in the order of.
-    key: str
-    #: Its SELECT, given other relations under the names in `reads`.
-    over: Callable[..., Sql]
-
-    @property
-    def rows(self) -> Sql:
-        """The table that it has its rows from."""
-        return next(iter(self.reads.values()))
+def needed_for(steps: Mapping[str, Sql], selects: Iterable[Sql]) -> dict[str, Sql]:
+    """Those of `steps` that `selects` read, directly or not, in the order in which they run."""
+    needed = {name for select in selects for name in select.reads}
+    for name in reversed(list(steps)):
+        if name in needed:
+            needed.update(steps[name].reads)
+    return {name: select for name, select in steps.items() if name in needed}
 
 
 class Steps(ABC):
@@ -67,22 +61,24 @@ class Steps(ABC):
         """A step that is worked out wherever it is read. Give it an alias there."""
         return self.add_view(name, self.render(template, **params))
 
-    def derived(self, name: str, template: str, reads: dict[str, Sql], /, key: str, **params: Any) -> Sql:
-        """A step that is quicker to work out from the tables in `reads` than to store. It owns the first one."""
-        return self.table(name, template, **reads, key=key, **params)
+    def derived(self, name: str, template: str, tables: dict[str, Sql], /, key: str, **params: Any) -> Sql:
+        """A step that is quicker to work out from `tables` than to store. It owns the first one."""
+        return self.table(name, template, **tables, key=Sql(key), **params)
 
-    def distinct(self, name: str, pairs: Sql, first: str, second: str, most: int | None = None) -> Sql:
-        """The distinct rows of two columns of keys. `pairs` has at `most` this many rows, if that is known."""
-        return self.table(name, "operators/distinct", pairs=pairs, first=Sql(first), second=Sql(second))
+    def distinct(
+        self, name: str, template: str, keys: tuple[str, str], most: int | None, **params: Any
+    ) -> Sql:
+        """A step of distinct pairs of `keys`, from at `most` so many rows. A plan may turn its `distinct` off."""
+        return self.table(name, template, distinct=True, **params)
 
     def columns(self, name: str, relation: Sql, /, **columns: str) -> Sql:
         """A view of some columns of `relation`, each given as new_name="old_name"."""
         pairs = [(Sql(new), Sql(old)) for new, old in columns.items()]
         return self.view(name, "operators/columns", relation=relation, columns=pairs)
 
-    def top_k(self, name: str, product: Product, top_k: TopK) -> Sql:
-        totals = self.view(f"{name}_totals", "operators/product", product=product, top_k=top_k)
-        return self.keep_best(name, totals, top_k)
+    def top_k(self, name: str, product: Product, top_k: TopK, title: str = "") -> Sql:
+        """`title` says what the step means, where its columns alone do not."""
+        return self.table(name, "operators/top_k", product=product, top_k=top_k, title=Sql(title))
 
     def keep_best(self, name: str, candidates: Sql, top_k: TopK, keep: Sequence[str] = ()) -> Sql:
         """The second half of `top_k`, for scores from elsewhere. `keep` names more columns to carry along."""
@@ -101,7 +97,7 @@ class Steps(ABC):
     def add_table(self, name: str, select: Sql) -> Sql: ...
 
     def add_view(self, name: str, select: Sql) -> Sql:
-        return Sql(f"(\n{select}\n)")
+        return select.subquery()
 
     def unique_name(self, name: str) -> str:
         wanted = slug("__".join((*self.path, name)))[-LONGEST_NAME:].lstrip("_0123456789")
@@ -123,6 +119,18 @@ class Steps(ABC):
     def rows(self, template: str, /, **params: Any) -> Rows:
         """A small result, in Python."""
         raise self._needs_data()
+
+    def peek(self, template: str, /, **params: Any) -> list[tuple[Any, ...]] | None:
+        """`rows`, for a warning or a shortcut that can be done without. None where there is no data yet."""
+        return self.rows(template, **params).values if self.has_data else None
+
+    def known_count(self, relation: Sql) -> int | None:
+        return self.count(relation) if self.has_data else None
+
+    def terms(self, left: SparseMatrix, right: SparseMatrix) -> float | None:
+        """How many terms their product has, if that is known."""
+        found = self.peek("operators/work", left=left, right=right)
+        return float(found[0][0]) if found else None
 
     def arrays(self, template: str, /, **params: Any) -> dict[str, "NDArray[Any]"]:
         """A result with no nulls, as the input of a library call."""

@@ -59,7 +59,7 @@ class Content(Model):
             settings=self.settings,
             always_kept=ALWAYS_KEPT,
         )
-        if steps.has_data and not steps.count(vectors):
+        if steps.known_count(vectors) == 0:
             log.warning(
                 "%s found no word or tag to tell items apart, so its lists are popular items.", self.name
             )

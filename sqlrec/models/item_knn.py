@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from sqlrec.dialects import Sql
+from sqlrec.execution.derived import Derived
 from sqlrec.execution.product import Product, SparseMatrix, TopK
-from sqlrec.execution.steps import Derived, Steps
+from sqlrec.execution.steps import Steps
 from sqlrec.models.shared.baseline import known_ratings
 from sqlrec.models.shared.knn import Knn
 from sqlrec.models.shared.knn_settings import KnnSettings, Recipe
@@ -52,7 +53,7 @@ class ItemKnn(Knn):
         scale = steps.scale("scale", neighbors, "score", ranked=not recipe.needs_ratings)
         own = {"neighbors": neighbors, "scale": scale}
         if isinstance(neighbors, Derived):
-            own |= {UNSCORED + name: table for name, table in neighbors.reads.items()}
+            own |= {UNSCORED + name: table for name, table in neighbors.derivation.tables.items()}
         return replace(fitted, tables=fitted.tables | own)
 
     def _neighbors(self, steps: Steps, fitted: Fitted, data: Data, measure: SimilaritySettings) -> Sql:
@@ -76,19 +77,21 @@ class ItemKnn(Knn):
 
     def _within_reach(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Sql:
         """The neighbours. For one question, DuckDB would score far more of the view than the history needs."""
+        neighbors = fitted["neighbors"]
         reads = {
             name.removeprefix(UNSCORED): table
             for name, table in fitted.tables.items()
             if name.startswith(UNSCORED)
         }
-        if steps.has_data or not reads:
-            return fitted["neighbors"]
+        # While it is still a derivation, the plans know how to read it.
+        if isinstance(neighbors, Derived) or not reads:
+            return neighbors
         reads["nearest"] = among(steps, reads["nearest"], "item_key", batch.history)
         return steps.derived(
             "neighbors",
             "neighbors/scored",
             reads,
-            Sql("item_key"),
+            "item_key",
             settings=self.for_lists.measure,
             counted=False,
         )

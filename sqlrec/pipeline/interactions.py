@@ -50,8 +50,8 @@ class Encoding:
 
     def pairs(self, steps: Steps, name: str, events: Sql, users: Sql, event_count: int | None = None) -> Sql:
         if not (self.extras or self.shape.quantity or self.settings.event_types):
-            coded = steps.view("coded", "interactions/coded", events=events, users=users, items=self.items)
-            return steps.distinct(name, coded, "user_key", "item_key", event_count)
+            keys, params = ("user_key", "item_key"), {"events": events, "users": users, "items": self.items}
+            return steps.distinct(name, "interactions/coded", keys, event_count, **params)
         return steps.table(
             name, "interactions/pairs", events=events, users=users, encoding=self, extras=self.extras
         )
@@ -214,11 +214,8 @@ def _interactions(
         )
     heavy = heavy_units(steps, units, counted, settings.max_history, "basket" if by_baskets else "user")
     if draft:
-        learned = encoding.widened(steps, "draft_interactions", counted, learning=True, heavy=heavy)
-        popular_items = steps.view(
-            "draft_popularity", "models/popular/popularity", interactions=learned, weighted=encoding.weighted
-        )
-        items = steps.table("items", "interactions/items", popular_items=popular_items, draft=encoding.items)
+        params = {"pairs": counted, "extras": encoding.extras, "heavy": heavy}
+        items = steps.table("items", "interactions/items", draft=encoding.items, **params)
         encoding = replace(encoding, items=items)
         pairs = _renumbered(steps, "pairs", pairs, encoding)
         counted = _renumbered(steps, "basket_pairs", counted, encoding) if by_baskets else pairs
@@ -241,11 +238,9 @@ def _interactions(
 
 def _shared_baskets(steps: Steps, events: Sql) -> Sql | None:
     shared = steps.table("shared_baskets", "interactions/shared_baskets", events=events)
-    if not steps.has_data:
-        return shared
-    if found := steps.count(shared):
+    if found := steps.known_count(shared):
         log.info(f"{found:,} basket id(s) have several users. Each user's part is a basket of its own.")
-    return shared if found else None
+    return None if found == 0 else shared
 
 
 def _renumbered(steps: Steps, name: str, pairs: Sql, encoding: Encoding) -> Sql:
@@ -273,27 +268,22 @@ def _check(settings: EventSettings, shape: Shape) -> None:
 
 
 def _report_unlisted_types(steps: Steps, events: Sql, settings: EventSettings) -> None:
-    if settings.event_weights and steps.has_data:
-        unlisted = steps.rows(
-            "interactions/unlisted_types", events=events, listed=list(settings.event_weights)
-        )
-        if unlisted.values:
-            types = ", ".join(row[0] for row in unlisted.values[:20])
-            log.warning("These event types are not in event_weights, so they weigh 1: %s.", types)
+    listed = list(settings.event_weights)
+    if listed and (unlisted := steps.peek("interactions/unlisted_types", events=events, listed=listed)):
+        types = ", ".join(row[0] for row in unlisted[:20])
+        log.warning("These event types are not in event_weights, so they weigh 1: %s.", types)
 
 
 def heavy_units(steps: Steps, users: Sql, pairs: Sql, max_history: int, unit: str) -> Sql | None:
     heavy = steps.table(
         f"heavy_{unit}s", "interactions/heavy_users", users=users, pairs=pairs, max_history=max_history
     )
-    if not steps.has_data:
-        return heavy
-    found = sorted(steps.rows("store/all_rows", relation=heavy).values, key=lambda row: (-row[2], row[0]))
-    if found:
-        named = ", ".join(f"{name} ({items:,} items)" for _, name, items in found[:5])
+    if found := steps.peek("store/all_rows", relation=heavy):
+        heaviest = sorted(found, key=lambda row: (-row[2], row[0]))[:5]
+        named = ", ".join(f"{name} ({items:,} items)" for _, name, items in heaviest)
         log.warning(
             f"Not learning from {len(found):,} {unit}(s) with more than {max_history:,} items: %s. "
             "If that is real use, raise max_history.",
             named,
         )
-    return heavy if found else None
+    return None if found == [] else heavy

@@ -56,15 +56,15 @@ def item_rules(
     steps: Steps, source: Source, encoding: Encoding, rules: Rules, where: str | None = None
 ) -> TopK:
     """The part of eligibility that is the same for everyone, as a cut that keeps any number."""
-    conditions = [Sql(condition) for condition in (rules.where, where) if condition]
+    conditions = [steps.dialect.verbatim(condition) for condition in (rules.where, where) if condition]
     available = source.catalog_column("available")
     category = source.catalog_column(rules.category_column) if rules.max_per_category else None
     if rules.max_per_category and not category:
         raise unknown("category_column", rules.category_column, dict(source.catalog_columns))
     if not (conditions or available or category or rules.boost or encoding.settings.withdraws_item):
         return TopK(None)
-    boost = rules.boost
-    if boost and (column := source.catalog_column(boost)):
+    boost = steps.dialect.verbatim(rules.boost) if rules.boost else None
+    if rules.boost and (column := source.catalog_column(rules.boost)):
         boost = steps.dialect.identifier(column)
     with blaming_rules(source, rules, where):
         allowed = steps.table(
@@ -77,7 +77,7 @@ def item_rules(
             conditions=conditions,
             available=available,
             category=category,
-            boost=boost and Sql(boost),
+            boost=boost,
         )
     return TopK(None, allowed=allowed, boosted=bool(boost), per_category=rules.max_per_category)
 

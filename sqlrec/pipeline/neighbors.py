@@ -153,8 +153,9 @@ class Comparison:
             )
         else:
             top_k = replace(top_k, not_self=True, divisors=self.sizes[0])
+        product = Product(self.left, self.right, min_count=self.settings.min_count)
         found = steps.top_k(
-            "nearest", Product(self.left, self.right, min_count=self.settings.min_count), top_k
+            "nearest", product, top_k, "Add up what each pair shares, and keep the most similar."
         )
         reads = {
             "nearest": found,
@@ -179,15 +180,13 @@ def in_parts(
 
     `work` returns a view. It is given a function that cuts any relation with that key down to the share.
     """
-    parts = 1
-    if steps.has_data and steps.in_process:
-        terms = steps.rows("operators/work", left=left, right=right).values[0][0]
-        parts = max(1, min(math.ceil(terms / TERMS_PER_PART), MOST_PARTS))
+    terms = steps.terms(left, right) if steps.in_process else None
+    parts = min(math.ceil(terms / TERMS_PER_PART), MOST_PARTS) if terms else 1
 
     def share(part: int, relation: Sql) -> Sql:
         if parts == 1:
             return relation
-        return steps.view("part", "neighbors/part", relation=relation, key=left.key, part=part, parts=parts)
+        return steps.view("part", "operators/share", relation=relation, key=left.key, part=part, parts=parts)
 
     results = []
     # DuckDB gives a small table's scan, and all that follows it, one thread. Parts side by side use more.
@@ -262,9 +261,8 @@ def with_together(
             ),
         )
     else:
-        shared = steps.top_k(
-            "shared", Product(links, others), TopK(None, links.key, "similar_key", only=neighbors)
-        )
+        top_k = TopK(None, links.key, "similar_key", only=neighbors)
+        shared = steps.top_k("shared", Product(links, others), top_k, "Count what the neighbours share.")
     return steps.table(
         "counted", "neighbors/with_together", neighbors=neighbors, shared=shared, key=links.key
     )

@@ -6,17 +6,19 @@ from sqlrec.execution.steps import Steps
 
 
 def rank_popular(steps: Steps, items: Sql, users: Sql, top_k: TopK, with_unused: bool = False) -> Sql:
-    """Each user meets only the top of the chart, so the work does not grow with the catalogue.
+    """Each user meets only the most popular items, so the work does not grow with the catalogue.
 
     `items` is (item_key, users, popularity), and in_catalog if unused ones count.
     """
-    depths = steps.table("depths", "models/popular/depths", users=users, top_k=top_k)
+    depths = steps.table("depths", "popularity/depths", users=users, top_k=top_k)
     leaders = steps.table(
-        "leaders", "models/popular/leaders", items=items, depths=depths, top_k=top_k, with_unused=with_unused
+        "leaders", "popularity/leaders", items=items, depths=depths, top_k=top_k, with_unused=with_unused
     )
     popular_items = Product(
         SparseMatrix(depths, "user_key", "level"),
         SparseMatrix(leaders, "item_key", "level", "popularity"),
         "max",
     )
-    return steps.top_k("ranked", popular_items, top_k)
+    return steps.top_k(
+        "ranked", popular_items, top_k, "Offer each user the most popular items that they may have."
+    )

@@ -8,7 +8,8 @@ from typing import Any
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.execution.steps import Derived, slug
+from sqlrec.execution.derived import Derived
+from sqlrec.execution.steps import slug
 from sqlrec.storage.record import ModelRecord
 from sqlrec.storage.store import Store
 
@@ -28,10 +29,11 @@ def save_model(store: Store, record: ModelRecord, tables: Mapping[str, Sql], kee
         if relation not in stored:
             name = stored[relation] = table_name(record.name, role)
             if isinstance(relation, Derived):
-                reads = {part: put(f"of_{role}_{part}", table) for part, table in relation.reads.items()}
-                views[name] = relation.over(
-                    **{part: engine.published_in_view(table) for part, table in reads.items()}
-                )
+                published = {
+                    part: engine.published_in_view(put(f"of_{role}_{part}", table))
+                    for part, table in relation.derivation.tables.items()
+                }
+                views[name] = replace(relation.derivation, tables=published).select()
                 store.put_view(name, views[name])
             else:
                 store.put_table(name, engine.all_rows(Sql(f"{relation} as finished")))

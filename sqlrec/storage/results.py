@@ -100,7 +100,7 @@ def selects(
         record = models[name]
         # No result reads another view, since DuckDB restores a backup's views in the order of their names.
         tables = {
-            role: Sql(f"(\n{record.views[table]}\n)") if table in record.views else find(table)
+            role: Sql(record.views[table]).subquery() if table in record.views else find(table)
             for role, table in record.tables.items()
         }
         if template == "recommendations":

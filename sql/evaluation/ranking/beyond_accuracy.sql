@@ -1,4 +1,3 @@
-{% macro share(condition) %}avg(case when {{ condition }} then {{ 1.0 }} else 0 end){% endmacro %}
 -- What the lists are like, whether or not they are right. One row.
 with own_lengths as (
     select user_key, count(*) as items
@@ -9,8 +8,8 @@ with own_lengths as (
 
 lengths as (
     select
-        {{ share('items = ' ~ n) }} as full_lists,
-        {{ share('items < ' ~ n) }} as partial_lists,
+        avg(case when items = {{ n }} then {{ 1.0 }} else 0 end) as full_lists,
+        avg(case when items < {{ n }} then {{ 1.0 }} else 0 end) as partial_lists,
         avg(case when items < {{ n }} then cast(items as {{ double }}) end) as partial_length,
         cast(sum(reachable_items) as {{ double }}) / sum(test_items) as reachable
     from {{ judged }} as judged

@@ -10,7 +10,7 @@ with banded as (
 select
     band,
     count(distinct user_id) as users,
-    {{ values[metric] if metric in values else 'avg(' ~ metric | identifier ~ ')' }} as value
+    {%+ if metric in values %}{{ values[metric] }}{% else %}avg({{ metric | identifier }}){% endif %} as value
 from banded
 group by band
 order by band

@@ -1,5 +1,5 @@
 {% macro as_text(column) %}cast({{ column }} as {{ text }}){% endmacro %}
-{% set unit = 'coalesce(' ~ as_text('basket_id') ~ ', ' ~ as_text('item_id') ~ ')' if whole_baskets else as_text('item_id') %}
+{% set unit %}{% if whole_baskets %}coalesce({{ as_text('basket_id') }}, {{ as_text('item_id') }}){% else %}{{ as_text('item_id') }}{% endif %}{% endset %}
 -- Shuffle each user's {{ 'baskets' if whole_baskets else 'items' }} by a seeded hash. One row per event, with the part that holds it out, or 0.
 -- A unit's events stay together, so a held-out purchase is not given away by its view.
 with units as (

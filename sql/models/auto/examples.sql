@@ -18,7 +18,8 @@ from_items as (
     select
         candidates.user_key,
 {% for term in terms %}
-        sum({{ on_grid('histories.as_' ~ term.view ~ ' * ' ~ shaped(term)) }}) as {{ term.name }}_term,
+{% set value %}histories.as_{{ term.view }} * {{ shaped(term) }}{% endset %}
+        sum({{ on_grid(value) }}) as {{ term.name }}_term,
 {% endfor %}
         candidates.item_key
     from candidates

@@ -28,7 +28,8 @@ with counted as (
 typical as (
     select
 {% for name in trends %}
-        {{ coarse('sum(' ~ name | identifier ~ ') / sum(users)') }} as {{ name | identifier }},
+{% set per_user %}sum({{ name | identifier }}) / sum(users){% endset %}
+        {{ coarse(per_user) }} as {{ name | identifier }},
 {% endfor %}
         {{ coarse('exp(sum(users * ln(users)) / sum(users))') }} as users
     from counted

@@ -5,5 +5,6 @@ from {{ events }} as events
 join {{ users }} as users on users.user_id = events.user_id
 where mod(users.user_key - 1, {{ stride }}) = 0
 {% else %}
-where mod({{ text_hash('cast(basket_id as ' ~ text ~ ')') }}, {{ stride }}) = 0
+{% set basket %}cast(basket_id as {{ text }}){% endset %}
+where mod({{ text_hash(basket) }}, {{ stride }}) = 0
 {% endif %}

@@ -7,11 +7,13 @@ with weighed as (
         item_key,
 {% if 'latest' in views %}
         -- The last few steps.
-        weight * {{ faded(0.5, 'dense_rank() ' ~ latest_first('history.time') ~ ' - 1') }} as as_latest,
+{% set steps_back %}dense_rank() {{ latest_first('history.time') }} - 1{% endset %}
+        weight * {{ faded(0.5, steps_back) }} as as_latest,
 {% endif %}
 {% if 'recent' in views %}
         -- The last few dozen items. Those with one time share the middle of their places.
-        weight * {{ faded(0.9, '(rank() ' ~ latest_first('history.time') ~ ' + count(*) ' ~ latest_first('history.time') ~ ') / 2.0 - 1') }} as as_recent,
+{% set places_back %}(rank() {{ latest_first('history.time') }} + count(*) {{ latest_first('history.time') }}) / 2.0 - 1{% endset %}
+        weight * {{ faded(0.9, places_back) }} as as_recent,
 {% endif %}
 {% if 'frequent' in views and habit_days %}
         -- What the user comes back to, and has not given up.
@@ -26,7 +28,8 @@ with weighed as (
 lengths as (
     select
 {% for view in views %}
-        sqrt(greatest(sum({{ on_grid('pow(as_' ~ view ~ ', 2)') }}), 1e-9)) as as_{{ view }},
+{% set square %}pow(as_{{ view }}, 2){% endset %}
+        sqrt(greatest(sum({{ on_grid(square) }}), 1e-9)) as as_{{ view }},
 {% endfor %}
         user_key
     from weighed

@@ -1,5 +1,6 @@
 {% from 'macros/exact.sql' import on_grid %}
 {% from 'models/content/weight_of.sql' import weight_of %}
+{% set term %}{{ weight_of('property', properties) }} * similarity{% endset %}
 -- The weighted sum of two items' similarities, property by property. One row per shortlisted pair.
 -- A property that either item lacks adds nothing.
 with shared as (
@@ -43,7 +44,7 @@ similarities as (
 select
     item_key,
     similar_key,
-    sum({{ on_grid(weight_of('property', properties) ~ ' * similarity') }}) as score
+    sum({{ on_grid(term) }}) as score
 from similarities
 where similarity > 0
 group by item_key, similar_key

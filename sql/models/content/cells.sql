@@ -9,8 +9,8 @@ select
     cast(described.tag as {{ text }}) as cell
 from {{ source.tags }} as described
 {% else %}
-{% set column = 'described.' ~ property.name | identifier %}
-    cast({{ 'unnest(' ~ column ~ ')' if property.is_list else column }} as {{ text }}) as cell
+{% set column %}described.{{ property.name | identifier }}{% endset %}
+    cast({% if property.is_list %}unnest({{ column }}){% else %}{{ column }}{% endif %} as {{ text }}) as cell
 from {{ source.catalog }} as described
 {% endif %}
 join {{ items }} as items on items.item_id = described.item_id

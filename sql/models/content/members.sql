@@ -1,5 +1,6 @@
 {% from 'macros/exact.sql' import rounded %}
 {% from 'models/content/weight_of.sql' import weight_of %}
+{% set weight %}sqrt({{ weight_of('sized.property', properties) }} / sized.size){% endset %}
 -- Every property as a set, for finding likely neighbours. One row per item and member of one of its sets.
 with members as (
 {% if mentions %}
@@ -36,6 +37,6 @@ select
     sized.size,
     terms.term_key,
     terms.holders,
-    {{ rounded('sqrt(' ~ weight_of('sized.property', properties) ~ ' / sized.size)') }} as weight
+    {{ rounded(weight) }} as weight
 from sized
 join terms on terms.property = sized.property and terms.term = sized.term

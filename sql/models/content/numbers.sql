@@ -2,7 +2,7 @@
 with known as (
 {% for property in properties %}
     {{ 'union all' if not loop.first else '' }}
-{% set column = 'catalog.' ~ property.name | identifier %}
+{% set column %}catalog.{{ property.name | identifier }}{% endset %}
     select
         items.item_key,
         {{ property.number }} as property,

@@ -2,7 +2,10 @@
 {% set largest = members | map(attribute='weight') | max %}
 -- What each place in each member's list is worth. One row per member and listed pair.
 {% for member in members %}
-{{ 'union all' if not loop.first else '' }}
+{% set share %}{{ member.weight }} * worth{% endset %}
+{% if not loop.first %}
+union all
+{% endif %}
 select
     {{ top_k.row }},
     {{ top_k.col }},
@@ -10,7 +13,7 @@ select
 {% if sources %}
     source,
 {% endif %}
-    {{ on_grid(member.weight | literal ~ ' * worth', largest | literal) }} as share
+    {{ on_grid(share, largest | literal) }} as share
 from (
     select
         ranked.*,

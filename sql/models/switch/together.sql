@@ -1,5 +1,5 @@
 -- The members' rows, one after another. No user is in two of them.
 {% for part in parts %}
 {{ 'union all' if not loop.first else '' }}
-select {{ columns | join(', ') }} from {{ part }} as part
+select {{ commas(columns) }} from {{ part }} as part
 {% endfor %}

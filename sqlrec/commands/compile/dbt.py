@@ -1,6 +1,5 @@
 """A program as dbt models: one a step, with sources, column docs and tests."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,9 +8,9 @@ import yaml
 
 from sqlrec.commands.compile.columns import RESULT_COLUMNS
 from sqlrec.commands.compile.program import Program
-from sqlrec.dialects import Sql
+from sqlrec.dialects import Dialect, Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.execution.script import Step
+from sqlrec.execution.script import Step, Target
 
 # The first line of every model. A file without it is someone else's.
 MARK = "Written by `sqlrec compile`, which will replace this file."
@@ -19,6 +18,14 @@ PROJECT_FILE = "dbt_project.yml"
 PROJECT = {"name": "sqlrec", "profile": "sqlrec"}
 NEVER_NULL = ("user_id", "item_id", "similar_id", "rank", "score", "community", "count")
 USUAL_SCHEMAS = {"duckdb": "main", "postgres": "public"}
+
+
+def target(dialect: Dialect) -> Target:
+    return Target(
+        replace(dialect, for_dbt=True),
+        step=lambda name, _: f"{{{{ ref('{name}') }}}}",
+        source=lambda kind, _: Sql(f"{{{{ source('sqlrec_{kind}', '{kind}') }}}}"),
+    )
 
 
 def write_project(program: Program, folder: Path) -> list[Path]:
@@ -52,29 +59,16 @@ def _is_ours(path: Path) -> bool:
     return MARK.encode() in path.read_bytes().partition(b"\n")[0]
 
 
-def _not_jinja(text: str) -> str:
-    """Users' text, which dbt must not take for a template."""
-    return re.sub(r"\{(?=[{%#\0])", "{{ '{' }}", text)
-
-
 def _model(program: Program, step: Step) -> str:
-    def named(name: str) -> str:
-        return (
-            f"{{{{ source('sqlrec_{name}', '{name}') }}}}" if name in sources else f"{{{{ ref('{name}') }}}}"
-        )
-
-    sources = program.inputs.tables()
     config = f"materialized='{step.kind}'"
     if (program.dialect.name, step.kind) == ("postgres", "table"):
         # The next model's plan depends on it, and autovacuum would come too late.
         config += ", pre_hook='set local jit = off', post_hook='analyze {{ this }}'"
-    body = replace(step, select=Sql(_not_jinja(step.select))).body(named)
-    comment = "".join(f"-- {line}\n" for line in step.comment)
-    return f"-- {MARK}\n{{{{ config({config}) }}}}\n\n{comment}{body}\n"
+    return f"-- {MARK}\n{{{{ config({config}) }}}}\n\n{step.select}\n"
 
 
 def _properties(program: Program) -> dict[str, Any]:
-    about = _not_jinja(f"{program.title}, with {', '.join(program.settings)}.")
+    about = program.dialect.verbatim(f"{program.title}, with {', '.join(program.settings)}.")
     steps = [{"name": step.name, "description": " ".join(step.comment)} for step in program.steps]
     return {
         "version": 2,
@@ -87,7 +81,8 @@ def _source(program: Program, kind: str, parts: list[str]) -> dict[str, Any]:
     # dbt puts quotes around a name, but only its DuckDB adapter escapes those inside it.
     dialect = program.dialect
     spelled = [
-        _not_jinja(part if dialect.name == "duckdb" else dialect.identifier(part)[1:-1]) for part in parts
+        str(dialect.verbatim(part)) if dialect.name == "duckdb" else dialect.identifier(part)[1:-1]
+        for part in parts
     ]
     place = dict(zip(("schema", "database"), reversed(spelled[:-1]), strict=False))
     return {

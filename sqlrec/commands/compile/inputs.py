@@ -7,8 +7,7 @@ from sqlrec.commands.locating import locate
 from sqlrec.commands.session import Session
 from sqlrec.engines.names import split_name
 from sqlrec.errors import SqlrecError
-from sqlrec.execution.script import reference
-from sqlrec.execution.steps import Steps
+from sqlrec.execution.script import Script
 from sqlrec.ingest.headers import NO_COLUMN, chosen_columns, match_columns
 from sqlrec.ingest.options import Columns
 from sqlrec.pipeline.forgotten import Forgotten, without_forgotten
@@ -32,18 +31,17 @@ class Inputs:
         """The parts of each table's name."""
         return {kind: split_name(found.table) for kind, found in self.location.items()}
 
-    def source(self, steps: Steps) -> Source:
+    def source(self, steps: Script) -> Source:
         found = self.location
-        events, shape = their_events(steps, reference("events"), found["events"])
+        named = {kind: steps.target.source(kind, parts) for kind, parts in self.tables().items()}
+        events, shape = their_events(steps, named["events"], found["events"])
         catalog, columns = (
-            their_items(steps, reference("items"), found["items"].columns["item"], self.item_types)
+            their_items(steps, named["items"], found["items"].columns["item"], self.item_types)
             if "items" in found
             else (None, ())
         )
-        follows = their_follows(steps, reference("follows"), found["follows"]) if "follows" in found else None
-        source = Source(
-            events, shape, catalog, columns, follows, reference("tags") if "tags" in found else None
-        )
+        follows = their_follows(steps, named["follows"], found["follows"]) if "follows" in found else None
+        source = Source(events, shape, catalog, columns, follows, named.get("tags"))
         return without_forgotten(steps, self.forgotten, source, found)
 
 

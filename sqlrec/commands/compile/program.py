@@ -8,9 +8,9 @@ from typing import Any
 from sqlrec.commands.builds import building, planning
 from sqlrec.commands.compile.inputs import Inputs, from_database, from_options
 from sqlrec.commands.session import Session
-from sqlrec.dialects import DIALECTS, Dialect, Sql
-from sqlrec.errors import SqlrecError, unknown
-from sqlrec.execution.script import Script, Step
+from sqlrec.dialects import Dialect, Sql
+from sqlrec.errors import SqlrecError
+from sqlrec.execution.script import Script, Step, Target
 from sqlrec.ingest.options import Columns
 from sqlrec.pipeline.interactions import prepare
 from sqlrec.pipeline.mining.settings import RuleFilters, Search
@@ -49,10 +49,8 @@ class Program:
     results: list[Step]
 
 
-def record(session: Session, request: Request, views: bool = True) -> Program:
-    if request.dialect not in DIALECTS:
-        raise unknown("dialect", request.dialect, DIALECTS)
-    steps = Script(DIALECTS[request.dialect], views)
+def record(session: Session, request: Request, target: Target) -> Program:
+    steps = Script(target)
     with Session(":memory:") as empty:
         store = (session if request.look else empty).store()
         if request.look:
@@ -82,8 +80,8 @@ def _build(session: Session, store: Store, steps: Script, source: Source, reques
     model = replace(built.model(), previous=built.notes, repeats=rules.repeats)
     data = prepare(steps, source, model.events, tuple(rules.exclude_users))
     fitted, tables = building.model_tables(steps.within(built.name), model, data, rules, built.n)
-    built = replace(built, tables=dict(tables), rules=rules)
-    selects = results.selects(steps.dialect, {built.name: built}, built.name, None, Sql)
+    built = replace(built, tables={role: role for role in tables}, rules=rules)
+    selects = results.selects(steps.dialect, {built.name: built}, built.name, None, tables.__getitem__)
     # The `all_` ones are the same rows, without a sort.
     wanted = {name: selects[f"all_{name}"] for name in ("recommendations", "similar_items")}
     wanted |= {name: selects[name] for name in ("similar_users", "communities") if FITTED + name in tables}

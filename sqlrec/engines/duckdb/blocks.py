@@ -31,7 +31,7 @@ def run_in_blocks(
     left, right = product.left, product.right
     left = replace(left, relation=sorted_by_row(left.relation, left.key, left.inner_key, left.weight))
     packed = SparseMatrix(
-        helper("operators/packed", matrix=right), "keys", "inner_key", right.weight and "weight"
+        helper("duckdb/packed", matrix=right), "keys", "inner_key", right.weight and "weight"
     )
     top_k = replace(
         top_k,
@@ -43,17 +43,26 @@ def run_in_blocks(
     room = engine.memory_limit() // (BYTES_PER_TERM * engine.threads())
     size = min(max(BLOCK_TERMS, right_entries // 4), room)
     blocks = engine.fetch(
-        "operators/blocks", left=left, right=right, size=size, row_cost=top_k.k if use_heap else 0
+        "duckdb/blocks", left=left, right=right, size=size, row_cost=top_k.k if use_heap else 0
     )
-    result = engine.create_scratch(name, engine.render("operators/no_ranks", product=product, top_k=top_k))
+    result = engine.create_scratch(name, engine.render("duckdb/no_ranks", product=product, top_k=top_k))
     blocked = replace(product, left=left, right=packed)
-    counts = top_k.divisors and not (left.weight or right.weight)
-    options = {"heap": "counts" if counts else "scores"} if use_heap else {}
 
     def run(block: tuple[int, ...]) -> None:
-        totals = engine.render("operators/product", product=blocked, top_k=top_k, block=block)
+        first, last, entries = block
+
+        def in_block(relation: Sql, key: str, **more: int) -> Sql:
+            params = {"relation": relation, "key": key, "first": first, "last": last + 1}
+            return engine.render("duckdb/key_range", **params, **more).subquery()
+
+        rows = replace(left, relation=in_block(left.relation, left.key, entries=entries))
+        totals = engine.render("duckdb/totals", product=replace(blocked, left=rows), top_k=top_k)
+        excluded, only = (pairs and in_block(pairs, top_k.row) for pairs in (top_k.excluded, top_k.only))
         select = engine.render(
-            "operators/top_k", candidates=Sql(f"({totals})"), top_k=top_k, keep=[], block=block, **options
+            "duckdb/heaps" if use_heap else "operators/top_k",
+            candidates=totals.subquery(),
+            top_k=replace(top_k, excluded=excluded, only=only),
+            counts=top_k.divisors and not (left.weight or right.weight),
         )
         engine.append_scratch(result, select)
 

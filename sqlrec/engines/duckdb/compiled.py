@@ -45,7 +45,7 @@ def run_compiled(
     parts: int = 1,
 ) -> Sql:
     """`kept` carries a matrix from one product to the next, whose left side is often this one's right."""
-    result = engine.create_scratch(name, engine.render("operators/no_ranks", product=product, top_k=top_k))
+    result = engine.create_scratch(name, engine.render("duckdb/no_ranks", product=product, top_k=top_k))
     with engine.memory_set_aside(memory), _one_blas_thread() if product.dense else nullcontext():
         for part in range(parts):
             job = _Job(engine, *_share(engine, product, top_k, part, parts), {} if kept is None else kept)
@@ -70,9 +70,7 @@ def _share(engine: DuckDB, product: Product, top_k: TopK, part: int, parts: int)
         return product, top_k
 
     def of(relation: Sql, key: str) -> Sql:
-        return Sql(
-            f"({engine.render('operators/share', relation=relation, key=key, part=part, parts=parts)})"
-        )
+        return engine.render("operators/share", relation=relation, key=key, part=part, parts=parts).subquery()
 
     left = replace(product.left, relation=of(product.left.relation, product.left.key))
     excluded, only = (pairs and of(pairs, top_k.row) for pairs in (top_k.excluded, top_k.only))

@@ -13,7 +13,6 @@ from sqlrec.engines.duckdb.file import file_of, open_file, with_advice
 from sqlrec.engines.names import split_name
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.execution.engine import OWNER_MARK, STATE_TABLE, Engine
-from sqlrec.execution.planner import Planner
 from sqlrec.rows import Rows
 
 if TYPE_CHECKING:
@@ -119,7 +118,7 @@ class DuckDB(Engine):
         return "main"
 
     def _catalog(self) -> list[tuple[Any, ...]]:
-        return self.fetch("store/duckdb_objects", catalog=self.catalog).values
+        return self.fetch("duckdb/objects", catalog=self.catalog).values
 
     def file(self) -> Path | None:
         return file_of(self.connection)
@@ -203,12 +202,6 @@ class DuckDB(Engine):
     def append_arrays(self, relation: Sql, arrays: Mapping[str, "NDArray[Any]"]) -> None:
         with self.registered(dict(arrays)) as rows:
             self.execute(f"insert into {relation} {self.all_rows(rows)}")
-
-    def planner(self, sql_only: bool, sweep: bool = False) -> Planner:
-        from sqlrec.engines.duckdb.plans import DuckDBPlanner
-        from sqlrec.engines.duckdb.sharing import SharingPlanner
-
-        return (SharingPlanner if sweep else DuckDBPlanner)(self, sql_only)
 
     def room_for_arrays(self, size: int) -> AbstractContextManager[None]:
         # DuckDB keeps at least half.

@@ -152,7 +152,7 @@ def put_in_place(draft: Path, path: Path, source: Path | None = None) -> None:
 
 
 def _describe(connection: duckdb.DuckDBPyConnection) -> tuple[Any, ...]:
-    return connection.execute(render(_SQL, "store/duckdb_file")).fetchall()[0]
+    return connection.execute(render(_SQL, "duckdb/file")).fetchall()[0]
 
 
 def file_of(connection: duckdb.DuckDBPyConnection) -> Path | None:

@@ -1,4 +1,4 @@
-"""The top-k product as loops for numba. It mirrors sql/operators/product.sql and cut.sql, and knows no model.
+"""The top-k product as loops for numba. It mirrors sql/operators/top_k.sql, and knows no model.
 
 An empty array stands for an option that is not used, so that one compiled version serves every call.
 Indexes are unsigned, which spares numba's check for negative ones.
@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from sqlrec.execution.jit import jit
+from sqlrec.execution.jit import inlined, jit
 
 Array = NDArray[Any]
 #: Where each row starts, its columns, and their weights.
@@ -42,9 +42,6 @@ SORTED_RUN = 128
 Index = np.uint64
 ONE = Index(1)
 
-compiled = jit(allocates=False)
-inlined = jit(allocates=False, inline=True)
-
 
 def _prefetch_signature(_: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -64,7 +61,7 @@ def _prefetch_signature(_: Any, array: Any, index: Any) -> Any:
 prefetch: Any = intrinsic(_prefetch_signature)
 
 
-@compiled
+@jit
 def count_rows(rows: Array, starts: Array) -> bool:
     """Turn `starts`, which is zeros, into where each row starts. Returns whether the rows are in order."""
     in_order = True
@@ -76,7 +73,7 @@ def count_rows(rows: Array, starts: Array) -> bool:
     return in_order
 
 
-@compiled
+@jit
 def group_by_row(
     rows: Array, cols: Array, weights: Array, places: Array, out_cols: Array, out_weights: Array
 ) -> None:
@@ -92,7 +89,7 @@ def group_by_row(
             out_weights[place] = weights[entry]
 
 
-@compiled
+@jit
 def count_terms(left: Matrix, sizes: Array, terms: Array) -> None:
     starts, inner_keys, _ = left
     for row in range(len(terms)):
@@ -102,7 +99,7 @@ def count_terms(left: Matrix, sizes: Array, terms: Array) -> None:
         terms[row] = total
 
 
-@compiled
+@jit
 def _count(row: int, left: Matrix, right: Matrix, counts: Array) -> None:
     """Count a row's terms by column."""
     starts, inner_keys, _ = left
@@ -118,7 +115,7 @@ def _count(row: int, left: Matrix, right: Matrix, counts: Array) -> None:
             counts[cols[at]] += 1
 
 
-@compiled
+@jit
 def _add(row: int, left: Matrix, right: Matrix, sums: Array, use_max: bool, grid: float) -> None:
     """Reduce a row's terms by column."""
     starts, inner_keys, left_weights = left
@@ -146,7 +143,7 @@ def _add(row: int, left: Matrix, right: Matrix, sums: Array, use_max: bool, grid
                 sums[cols[at]] += (weight + grid) - grid
 
 
-@compiled
+@jit
 def _clear(sums: Array, counts: Array, inner_keys: Array, right: Matrix, below: int) -> None:
     """Zero the sums of the columns that `inner keys` reach with fewer than `below` terms, and all their counts."""
     starts, cols, _ = right
@@ -159,7 +156,7 @@ def _clear(sums: Array, counts: Array, inner_keys: Array, right: Matrix, below: 
             counts[cols[at]] = 0
 
 
-@compiled
+@jit
 def _keep_largest(keys: Array, size: Any, k: int) -> None:
     """Move the k largest of the first `size` keys to the front, with the least of them last: quickselect."""
     low, high, wanted = Index(0), Index(size - 1), Index(k - 1)
@@ -242,7 +239,7 @@ def _as_keys(row_divisor: float, divisors: Pages, found: Found, first: Any, size
     return kept
 
 
-@compiled
+@jit
 def _best(
     totals: Array,
     least: int,
@@ -296,7 +293,7 @@ def _best(
     return np.int64(size)  # type: ignore[return-value]
 
 
-@compiled
+@jit
 def _sort(keys: Array, size: int, ordered: Array) -> None:
     """Largest first: split the keys into short runs that are in order, then order each run."""
     span = SORTED_RUN
@@ -316,7 +313,7 @@ def _sort(keys: Array, size: int, ordered: Array) -> None:
             ordered[larger] = key
 
 
-@compiled
+@jit
 def top_k(
     first: int,
     terms: Array,

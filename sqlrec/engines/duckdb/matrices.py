@@ -10,8 +10,8 @@ from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb import kernel
 from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.engines.duckdb.kernel import PAGE, Array, Matrix, Pages
+from sqlrec.execution.derived import Derived
 from sqlrec.execution.product import SparseMatrix
-from sqlrec.execution.steps import Derived
 from sqlrec.execution.threads import in_order
 
 ENTRIES_PER_RANGE = 1_500_000
@@ -43,7 +43,7 @@ def grouped(rows: Array, cols: Array, weights: Array) -> Matrix:
 
 
 def comes_in_ranges(relation: Sql, key: str) -> bool:
-    return isinstance(relation, Derived) and relation.key == key
+    return isinstance(relation, Derived) and relation.derivation.key == key
 
 
 def fetch(engine: DuckDB, side: SparseMatrix) -> Matrix:
@@ -53,7 +53,7 @@ def fetch(engine: DuckDB, side: SparseMatrix) -> Matrix:
         return grouped(*entries(engine, side))
 
     # Stored in this order, it can come a range at a time, on every thread, and is never in memory twice.
-    most, height = engine.fetch("operators/extent", relation=relation.rows, key=side.key).values[0]
+    most, height = engine.fetch("duckdb/extent", relation=relation.derivation.rows, key=side.key).values[0]
     starts, cols = np.zeros(height + 1, np.int64), np.empty(most, np.uint32)
     weights = np.empty(most if side.weight else 0)
     edges = np.unique(
@@ -62,8 +62,8 @@ def fetch(engine: DuckDB, side: SparseMatrix) -> Matrix:
 
     def one(keys: tuple[int, int]) -> tuple[int, Matrix]:
         first, last = keys
-        some = engine.render("operators/key_range", relation=relation, key=side.key, first=first, last=last)
-        rows, *rest = entries(engine, replace(side, relation=Sql(f"({some})")), aside=True)
+        some = engine.render("duckdb/key_range", relation=relation, key=side.key, first=first, last=last)
+        rows, *rest = entries(engine, replace(side, relation=some.subquery()), aside=True)
         return first, padded(grouped(rows - np.uint32(first), *rest), last - first)
 
     size = 0

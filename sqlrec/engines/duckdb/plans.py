@@ -9,9 +9,10 @@ from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb import sorting
 from sqlrec.engines.duckdb.blocks import BLOCK_TERMS, run_in_blocks
 from sqlrec.engines.duckdb.engine import DuckDB
+from sqlrec.execution.derived import Derived
 from sqlrec.execution.planner import Plan, Planner
-from sqlrec.execution.product import Product, SparseMatrix
-from sqlrec.execution.steps import Derived
+from sqlrec.execution.product import Product, SparseMatrix, TopK
+from sqlrec.execution.progress import Progress
 
 # SQL gets through about this many terms in the time that numba takes to start.
 TERMS_TO_START_NUMBA = 6_000_000
@@ -19,6 +20,8 @@ TERMS_ONCE_STARTED = 100_000
 # With this many entries, counting the terms would cost more than a wrong choice.
 ENTRIES_THAT_SETTLE_IT = 1_000_000
 PAIRS_WORTH_SORTING = 300_000
+# A kept graph has at most a row for each term, and a row takes 16 bytes.
+MOST_TERMS_TO_KEEP = 6_000_000
 # Arrays may take this much of --memory-limit. DuckDB gets the rest meanwhile.
 SHARE_OF_MEMORY = 0.6
 
@@ -53,7 +56,7 @@ class DuckDBPlanner(Planner):
         if left >= (TERMS_ONCE_STARTED if started and not self.sql_only else ENTRIES_THAT_SETTLE_IT):
             terms = float("inf")
         else:
-            terms = engine.fetch("operators/work", left=product.left, right=product.right).values[0][0]
+            terms = engine.terms(product)
         needed = TERMS_ONCE_STARTED if started else TERMS_TO_START_NUMBA
         if terms >= needed and not self.sql_only:
             from sqlrec.engines.duckdb import compiled
@@ -80,5 +83,40 @@ class DuckDBPlanner(Planner):
 
     def _entries(self, matrix: SparseMatrix) -> int:
         return self.engine.count(
-            matrix.relation.rows if isinstance(matrix.relation, Derived) else matrix.relation
+            matrix.relation.derivation.rows if isinstance(matrix.relation, Derived) else matrix.relation
         )
+
+
+class SharingPlanner(DuckDBPlanner):
+    """In a sweep, count the projected graph once, where that is quicker than counting it for every variant.
+
+    That is a modest graph in DuckDB's SQL. The compiled plan, and PostgreSQL's row-by-row one, count a graph
+    again more quickly than a stored one can be read and cut, and a large graph need not fit in memory.
+    """
+
+    def __init__(self, engine: DuckDB, sql_only: bool) -> None:
+        super().__init__(engine, sql_only)
+        self._graphs: dict[Sql, Sql] = {}
+
+    def choose(self, product: Product) -> Plan | None:
+        plan = super().choose(product)
+        in_duckdb_sql = plan is None or (isinstance(plan, partial) and plan.func is run_in_blocks)
+        if product.left != product.right or not in_duckdb_sql:
+            return plan
+        return self._from_graph if self.engine.terms(product) <= MOST_TERMS_TO_KEEP else plan
+
+    def _from_graph(self, name: str, product: Product, top_k: TopK, progress: Progress) -> Sql:
+        engine = self.engine
+        select = engine.render("duckdb/graph", product=product, top_k=top_k)
+        # Only similarities have divisors, and only the latest graph is kept.
+        if top_k.divisors and select not in self._graphs:
+            for stale in self._graphs.values():
+                engine.drop_scratch(stale)
+            self._graphs = {select: engine.create_scratch(f"{name}_graph", select)}
+        totals = self._graphs.get(select, select.subquery())
+        return engine.create_scratch(name, engine.render("operators/top_k", candidates=totals, top_k=top_k))
+
+
+class DuckDBWithPlans(DuckDB):
+    def planner(self, sql_only: bool, sweep: bool = False) -> Planner:
+        return (SharingPlanner if sweep else DuckDBPlanner)(self, sql_only)

@@ -13,9 +13,9 @@ def run_sorted(engine: DuckDB, memory: int, name: str, pairs: Sql, first: str, s
 
     keys = {"first": Sql(first), "second": Sql(second)}
     with engine.memory_set_aside(memory):
-        numbers = engine.arrays(engine.render("operators/as_one_number", pairs=pairs, **keys))["pair"]
+        numbers = engine.arrays(engine.render("duckdb/as_one_number", pairs=pairs, **keys))["pair"]
         numbers.sort()
         is_new = np.ones(len(numbers), bool)
         np.not_equal(numbers[1:], numbers[:-1], out=is_new[1:])
         with engine.registered({"pair": numbers if is_new.all() else numbers[is_new]}) as distinct:
-            return engine.create_scratch(name, engine.render("operators/as_two_keys", pairs=distinct, **keys))
+            return engine.create_scratch(name, engine.render("duckdb/as_two_keys", pairs=distinct, **keys))

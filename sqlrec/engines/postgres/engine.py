@@ -13,7 +13,6 @@ from sqlrec.engines.postgres.changes import Changes, Object
 from sqlrec.engines.postgres.connection import connect, translated_errors
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.execution.engine import OWNER_MARK, Engine
-from sqlrec.execution.planner import Planner
 from sqlrec.rows import Rows
 
 if TYPE_CHECKING:
@@ -58,11 +57,6 @@ class Postgres(Engine):
     def execute(self, statement: str) -> None:
         with translated_errors():
             self.connection.execute(statement.encode())
-
-    def planner(self, sql_only: bool, sweep: bool = False) -> Planner:
-        from sqlrec.engines.postgres.plans import run_top_k
-
-        return Planner(partial(run_top_k, self))
 
     def rows(self, select: str) -> Rows:
         with translated_errors():

@@ -7,11 +7,17 @@ from functools import partial
 from sqlrec.dialects import Sql
 from sqlrec.engines.postgres.engine import Postgres
 from sqlrec.engines.postgres.workers import workers_for
+from sqlrec.execution.planner import Planner
 from sqlrec.execution.product import Product, TopK
 from sqlrec.execution.progress import Progress
 
 # Below this, more connections to PostgreSQL cost more than they save.
 ENTRIES_FOR_WORKERS = 20_000
+
+
+class PostgresWithPlans(Postgres):
+    def planner(self, sql_only: bool, sweep: bool = False) -> Planner:
+        return Planner(partial(run_top_k, self))
 
 
 def run_top_k(engine: Postgres, name: str, product: Product, top_k: TopK, progress: Progress) -> Sql:

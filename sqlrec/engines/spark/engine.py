@@ -19,10 +19,11 @@ from pyspark.errors import PySparkException
 
 from sqlrec.dialects import DIALECTS, Sql
 from sqlrec.engines.names import DEFAULT_SCHEMA, split_name
-from sqlrec.engines.spark.inline import checkpoint, with_shared_steps_kept
+from sqlrec.engines.spark.inline import with_shared_steps_kept
 from sqlrec.engines.spark.plans import run_top_k
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.execution.engine import OWNER_MARK, Engine
+from sqlrec.execution.inline import Query
 from sqlrec.execution.planner import Planner
 from sqlrec.rows import Rows
 
@@ -96,19 +97,20 @@ class Spark(Engine):
 
     def rows(self, select: str) -> Rows:
         with self._translated_errors(), ExitStack() as views:
-            result = self._query(with_shared_steps_kept(select, partial(self._on_executors, views)))
+            if isinstance(select, Query):
+                select = with_shared_steps_kept(self.dialect, select, partial(self._worked_out, views))
+            result = self._query(select)
             return Rows(list(result.columns), [tuple(row) for row in result.collect()])
 
-    def _on_executors(self, views: ExitStack, select: str) -> Sql:
+    def _worked_out(self, views: ExitStack, select: str) -> Sql:
         # Not a table, since asking a question needs no right to write.
-        return self._viewed(views, checkpoint(self.session, self._query(select)))
+        return self._viewed(views, self._query(select).toArrow())
 
     def _viewed(self, views: ExitStack, rows: Any) -> Sql:
-        """A SELECT of a DataFrame, which works until `views` closes."""
+        """A SELECT of an Arrow table, which works until `views` closes."""
         view = f"sqlrec_frame_{secrets.token_hex(6)}"
-        rows.createTempView(view)
-        # Spark Connect frees a checkpoint when its DataFrame goes, so the callback holds on to it.
-        views.callback(lambda: rows.sparkSession.catalog.dropTempView(view))
+        self.session.createDataFrame(rows).createTempView(view)
+        views.callback(self.session.catalog.dropTempView, view)
         return self.all_rows(Sql(view))
 
     def frame(self, select: str) -> "pd.DataFrame":
@@ -154,8 +156,7 @@ class Spark(Engine):
         import pyarrow as pa
 
         with self._translated_errors(), ExitStack() as views:
-            rows = self.session.createDataFrame(pa.table(dict(arrays)))
-            return self.create_scratch(name, self._viewed(views, rows))
+            return self.create_scratch(name, self._viewed(views, pa.table(dict(arrays))))
 
     def drop_scratch(self, relation: Sql) -> None:
         # A step that has been published is no longer scratch.

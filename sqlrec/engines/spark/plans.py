@@ -16,8 +16,7 @@ MOST_TASKS = 20_000
 def run_top_k(engine: Engine, name: str, product: Product, top_k: TopK, progress: Progress) -> Sql:
     """Spark sizes its tasks by what they read, but a heavy user or item makes far more rows than it reads."""
     left, right = product.left, product.right
-    terms = engine.fetch("operators/work", left=left, right=right).values[0][0]
-    tasks = math.ceil(terms / TERMS_PER_TASK)
+    tasks = math.ceil(engine.terms(product) / TERMS_PER_TASK)
     if tasks <= 1:
         return engine.run_whole(name, product, top_k)
     work = engine.render("operators/work", left=left, right=right, by_inner_key=True)
@@ -29,7 +28,7 @@ def run_top_k(engine: Engine, name: str, product: Product, top_k: TopK, progress
         select = engine.render(
             "spark/split", matrix=matrix, pieces=pieces, copied=copied, tasks=min(tasks, MOST_TASKS)
         )
-        return replace(matrix, relation=Sql(f"(\n{select}\n)"), inner_key="piece_key")
+        return replace(matrix, relation=select.subquery(), inner_key="piece_key")
 
     result = engine.run_whole(
         name, replace(product, left=split(left, False), right=split(right, True)), top_k

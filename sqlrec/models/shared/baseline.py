@@ -21,7 +21,9 @@ ROUNDS = 10
 
 def known_ratings(steps: Steps, interactions: Sql, column: str = "rating", **keys: bool) -> Sql:
     """(user_key, item_key, rating, liked), with no null: what everything here takes as `ratings`."""
-    return steps.view("ratings", "ratings/known", interactions=interactions, column=Sql(column), **keys)
+    return steps.view(
+        "ratings", "models/shared/ratings/known", interactions=interactions, column=Sql(column), **keys
+    )
 
 
 def current(steps: Steps, batch: UserBatch) -> Sql:
@@ -31,7 +33,7 @@ def current(steps: Steps, batch: UserBatch) -> Sql:
         return batch.seen
     return steps.view(
         "current",
-        "ratings/current",
+        "models/shared/ratings/current",
         seen=batch.seen,
         facts=encoding.facts,
         cart=cart,
@@ -49,7 +51,7 @@ class Baseline:
 
     @classmethod
     def fit(cls, steps: Steps, ratings: Sql, center: Center = "baseline") -> "Baseline":
-        mean = steps.table("mean_rating", "ratings/mean", ratings=ratings)
+        mean = steps.table("mean_rating", "models/shared/ratings/mean", ratings=ratings)
         if center == "user":
             return cls(center, mean)
         items = _biases(steps, ratings, mean, "item", None, ITEM_RIDGE if center == "baseline" else 0.0)
@@ -83,16 +85,29 @@ class Baseline:
         """`pairs` with the column `expected`. `ratings` are those of the pairs' users."""
         users = self.users(steps, ratings)
         return steps.view(
-            "expected", "ratings/expected", pairs=pairs, mean=self.mean, users=users, items=self.items
+            "expected",
+            "models/shared/ratings/expected",
+            pairs=pairs,
+            mean=self.mean,
+            users=users,
+            items=self.items,
         )
 
     def deviations(self, steps: Steps, ratings: Sql) -> Sql:
         """`ratings` with the columns `expected` and `deviation`."""
-        return steps.table("deviations", "ratings/deviations", ratings=self.expected(steps, ratings, ratings))
+        return steps.table(
+            "deviations", "models/shared/ratings/deviations", ratings=self.expected(steps, ratings, ratings)
+        )
 
 
 def _biases(steps: Steps, ratings: Sql, mean: Sql, side: str, others: Sql | None, ridge: float) -> Sql:
     key = Sql(f"{side}_key")
     return steps.table(
-        f"{side}_biases", "ratings/biases", ratings=ratings, mean=mean, key=key, others=others, ridge=ridge
+        f"{side}_biases",
+        "models/shared/ratings/biases",
+        ratings=ratings,
+        mean=mean,
+        key=key,
+        others=others,
+        ridge=ridge,
     )

@@ -21,7 +21,7 @@ def dot_products(left: Sql, right: Sql, key: str) -> Product:
 
 
 def head_of(steps: Steps, relation: Sql, items: int) -> Sql:
-    return steps.view("head", "models/factors/head", relation=relation, items=items)
+    return steps.view("head", "models/shared/factors/head", relation=relation, items=items)
 
 
 def best_items(steps: Steps, users: Sql, items: Sql, top_k: TopK, everyone: Sql, catalog: Sql) -> Sql:
@@ -30,7 +30,7 @@ def best_items(steps: Steps, users: Sql, items: Sql, top_k: TopK, everyone: Sql,
     Popular items have the long factors, and most lists hold only those. So users meet them first, and
     meet the rest only if one of those could still win.
     """
-    size = steps.count(catalog) if steps.has_data and top_k.k and not top_k.boosted else 0
+    size = steps.known_count(catalog) if top_k.k and not top_k.boosted else 0
     if not size or size * steps.count(everyone) < PAIRS_WORTH_TWO_PASSES:
         return steps.top_k("best", dot_products(users, items, "user_key"), top_k)
     head = int(size * HEAD_SHARE)
@@ -39,8 +39,10 @@ def best_items(steps: Steps, users: Sql, items: Sql, top_k: TopK, everyone: Sql,
         "best_of_head", dot_products(users, head_of(steps, items, head), "user_key"), within_head
     )
     settled = steps.table(
-        "settled", "models/factors/settled", best=first, users=users, items=items, head=head, k=top_k.k
+        "settled", "models/shared/factors/settled", best=first, users=users, items=items, head=head, k=top_k.k
     )
-    rest = steps.view("unsettled", "models/factors/unsettled", users=users, settled=settled)
+    rest = steps.view("unsettled", "models/shared/factors/unsettled", users=users, settled=settled)
     second = steps.top_k("best_of_all", dot_products(rest, items, "user_key"), top_k)
-    return steps.view("best", "models/factors/both_passes", first=first, second=second, settled=settled)
+    return steps.view(
+        "best", "models/shared/factors/both_passes", first=first, second=second, settled=settled
+    )

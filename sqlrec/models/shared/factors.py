@@ -42,32 +42,32 @@ class FactorModel(Model):
 
     def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Sql:
         users = self.user_factors(steps, fitted, batch)
-        scales = steps.table("scales", "models/factors/scales", users=users)
+        scales = steps.table("scales", "models/shared/factors/scales", users=users)
         left = steps.view(
-            "user_grid", "models/factors/on_grid", factors=users, key=Sql("user_key"), scales=scales
+            "user_grid", "models/shared/factors/on_grid", factors=users, key=Sql("user_key"), scales=scales
         )
         right = steps.view(
-            "item_grid", "models/factors/on_grid", factors=fitted["items"], key=Sql("item_key")
+            "item_grid", "models/shared/factors/on_grid", factors=fitted["items"], key=Sql("item_key")
         )
         best = best_items(steps, left, right, top_k, scales, batch.encoding.items)
-        ranked = steps.table("ranked", "models/factors/rescaled", best=best, scales=scales)
+        ranked = steps.table("ranked", "models/shared/factors/rescaled", best=best, scales=scales)
         steps.free(users)
         return ranked
 
     def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
         directions = steps.view(
             "directions",
-            "models/factors/directions",
+            "models/shared/factors/directions",
             items=fitted["items"],
             strengths=fitted.tables.get("strengths"),
         )
         grid = steps.table(
-            "direction_grid", "models/factors/on_grid", factors=directions, key=Sql("item_key")
+            "direction_grid", "models/shared/factors/on_grid", factors=directions, key=Sql("item_key")
         )
         product = dot_products(grid, head_of(steps, grid, NEIGHBOR_CANDIDATES), "item_key")
         nearest = steps.top_k("nearest", product, TopK(NEIGHBORS, "item_key", "similar_key", not_self=True))
         steps.free(grid)
-        cosines = steps.view("cosines", "models/factors/cosines", nearest=nearest)
+        cosines = steps.view("cosines", "models/shared/factors/cosines", nearest=nearest)
         return with_together(steps, cosines, SparseMatrix(data.interactions, "item_key", "user_key"))
 
     def explained(
@@ -76,11 +76,11 @@ class FactorModel(Model):
         """Contributions, where a user's factors follow the sum of each (user_key, item_key, amount) of `pulls`."""
         users = self.user_factors(steps, fitted, batch)
         scores = steps.table(
-            "scores", "models/factors/dot_products", pairs=pairs, users=users, items=fitted["items"]
+            "scores", "models/shared/factors/dot_products", pairs=pairs, users=users, items=fitted["items"]
         )
         return steps.view(
             "contributions",
-            "models/factors/contributions",
+            "models/shared/factors/contributions",
             scores=scores,
             pulls=pulls,
             history=batch.history,
@@ -91,14 +91,14 @@ class FactorModel(Model):
 
 def utilities(steps: Steps, pairs: Sql) -> Sql:
     """(user_key, item_key, amount) for the weights of what users liked."""
-    return steps.view("utilities", "models/factors/utilities", pairs=pairs)
+    return steps.view("utilities", "models/shared/factors/utilities", pairs=pairs)
 
 
 def fetch_matrix(steps: Steps, entries: Sql, columns: int = 0) -> "csr_array":
     from sqlrec.models.shared import solvers
 
     return solvers.matrix_of(
-        steps.arrays("models/factors/entries", entries=entries, columns=columns), columns
+        steps.arrays("models/shared/factors/entries", entries=entries, columns=columns), columns
     )
 
 
@@ -122,8 +122,8 @@ def store_users(steps: Steps, entries: Sql, factors: "Array") -> dict[str, Sql]:
     """Keep the factors that were solved for the histories in `entries`, so that `solved_users` can reuse them."""
     from sqlrec.models.shared import solvers
 
-    marks = steps.view("marks", "models/factors/fingerprints", entries=entries)
-    histories = steps.table("histories", "models/factors/distinct_histories", fingerprints=marks)
+    marks = steps.view("marks", "models/shared/factors/fingerprints", entries=entries)
+    histories = steps.table("histories", "models/shared/factors/distinct_histories", fingerprints=marks)
     rows = solvers.as_rows(
         "user_key", factors, steps.arrays("store/all_rows", relation=histories)["user_key"]
     )
@@ -137,13 +137,13 @@ def solved_users(steps: Steps, fitted: Fitted, entries: Sql, ridges: list[float]
 
     With `ridges` it is a ridge regression on the known entries; without, a non-negative fit to the whole row.
     """
-    marks = steps.view("marks", "models/factors/fingerprints", entries=entries)
+    marks = steps.view("marks", "models/shared/factors/fingerprints", entries=entries)
     matches = steps.table(
-        "matches", "models/factors/matches", fingerprints=marks, histories=fitted["histories"]
+        "matches", "models/shared/factors/matches", fingerprints=marks, histories=fitted["histories"]
     )
     return steps.table(
         "user_factors",
-        "models/factors/solved",
+        "models/shared/factors/solved",
         entries=entries,
         matches=matches,
         fitted=fitted.tables,

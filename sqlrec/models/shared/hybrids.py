@@ -55,7 +55,7 @@ class Hybrid(Model):
         for number, name in enumerate(names, 1):
             model, inner = replace(self._model(name), previous=before.get(name, {})), steps.within(name)
             own = data.under(inner, model.events)
-            if steps.has_data and not steps.rows("store/all_rows", relation=own.population).values[0][0]:
+            if steps.peek("store/all_rows", relation=own.population) == [(0,)]:
                 log.warning(
                     "%s, a member of %s, has no events to learn from. Check its event_types.", name, self.name
                 )

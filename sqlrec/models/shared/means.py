@@ -72,23 +72,21 @@ class Means:
 
     def _wants_few(self, comparison: Comparison, pairs: Sql) -> bool:
         """Whether `pairs` need so few of the similarities that picking those out costs less than it saves."""
-        if not self.steps.has_data:
-            return True
         by = self.by
         wanted, every = (
-            self.steps.rows("operators/work", left=left, right=right).values[0][0]
+            self.steps.terms(left, right)
             for left, right in (
                 (SparseMatrix(pairs, by.node, by.other), SparseMatrix(self.ratings, by.peer, by.other)),
                 (comparison.left, comparison.right),
             )
         )
-        return bool(wanted < FEW_OF_THE_TERMS * every)
+        return wanted is None or every is None or (wanted < FEW_OF_THE_TERMS * every)
 
     def contributions(self, neighbors: Sql, pairs: Sql, peers: Sql | None = None) -> Sql:
         evidence = self._evidence(neighbors, asked=self._asked(pairs))
         return self.steps.view(
             "contributions",
-            "ratings/contributions",
+            "models/shared/ratings/contributions",
             evidence=evidence,
             means=self._with_expected(self._averaged(evidence, neighbors, for_lists=True)),
             peers=peers,
@@ -98,7 +96,12 @@ class Means:
 
     def _asked(self, pairs: Sql) -> Sql:
         return self.steps.view(
-            "asked", "ratings/asked", by=self.by, pairs=pairs, ratings=self.ratings, value=self.value
+            "asked",
+            "models/shared/ratings/asked",
+            by=self.by,
+            pairs=pairs,
+            ratings=self.ratings,
+            value=self.value,
         )
 
     def _evidence(
@@ -106,7 +109,7 @@ class Means:
     ) -> Sql:
         return self.steps.view(
             "evidence",
-            "ratings/evidence",
+            "models/shared/ratings/evidence",
             by=self.by,
             neighbors=neighbors,
             ratings=ratings,
@@ -118,7 +121,7 @@ class Means:
     def _averaged(self, evidence: Sql, neighbors: Sql | None, for_lists: bool = False) -> Sql:
         return self.steps.view(
             "averaged",
-            "ratings/averaged",
+            "models/shared/ratings/averaged",
             by=self.by,
             evidence=evidence,
             neighbors=neighbors if self.recipe.aggregation == "mean" else None,

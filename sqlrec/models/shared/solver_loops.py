@@ -6,7 +6,7 @@ from sqlrec.execution.jit import jit
 from sqlrec.models.shared.solvers import Array
 
 
-@jit(allocates=True)
+@jit
 def descend(rows: Array, gram: Array, targets: Array, sweeps: int) -> float:
     """Move each row, one factor at a time, towards the non-negative solution of gram @ row = target.
 
@@ -40,7 +40,7 @@ def descend(rows: Array, gram: Array, targets: Array, sweeps: int) -> float:
     return total
 
 
-@jit(allocates=True)
+@jit
 def regress(
     starts: Array, columns: Array, values: Array, factors: Array, ridges: Array, solved: Array
 ) -> None:

@@ -100,7 +100,7 @@ def nmf(matrix: sparse.csr_array, rank: int, iterations: int) -> Array:
 
 
 def non_negative_users(histories: sparse.csr_array, items: Array, sweeps: int) -> Array:
-    """What sql/models/factors/solved.sql gives one user, for all of them."""
+    """What sql/models/shared/factors/solved.sql gives one user, for all of them."""
     from sqlrec.models.shared.solver_loops import descend
 
     users = np.zeros((histories.shape[0], items.shape[1]))

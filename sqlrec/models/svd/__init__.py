@@ -71,7 +71,7 @@ class Svd(factors.FactorModel):
 
         ratings = known_ratings(steps, data.interactions)
         baseline = Baseline.fit(steps, ratings, FILLS[self.settings.fill])
-        parts = steps.table("item_parts", "models/factors/item_parts", ratings=ratings, baseline=baseline)
+        parts = steps.table("item_parts", "models/svd/item_parts", ratings=ratings, baseline=baseline)
         residuals = _residuals(steps, ratings, baseline, parts)
         entries, listed = (steps.arrays("store/all_rows", relation=each) for each in (residuals, parts))
         matrix = solvers.matrix_of(entries)
@@ -103,7 +103,7 @@ class Svd(factors.FactorModel):
         entries, sums = self._pulls(steps, fitted, batch), fitted.tables.get("sums")
         return steps.table(
             "user_factors",
-            "models/factors/projected",
+            "models/svd/projected",
             entries=entries,
             items=fitted["items"],
             sums=sums,
@@ -129,7 +129,7 @@ class Svd(factors.FactorModel):
                 f"{self.name} predicts ratings only from events that have them, and not with fill = zero."
             )
         scores = steps.table(
-            "scores", "models/factors/dot_products", pairs=pairs, users=users, items=fitted["items"]
+            "scores", "models/shared/factors/dot_products", pairs=pairs, users=users, items=fitted["items"]
         )
         return steps.columns(
             "predictions", scores, user_key="user_key", item_key="item_key", prediction="score"
@@ -138,7 +138,7 @@ class Svd(factors.FactorModel):
 
 def _residuals(steps: Steps, ratings: Sql, baseline: Baseline, parts: Sql) -> Sql:
     expected = baseline.expected(steps, ratings, ratings)
-    return steps.table("residuals", "models/factors/residuals", expected=expected, parts=parts)
+    return steps.table("residuals", "models/svd/residuals", expected=expected, parts=parts)
 
 
 MODEL = Svd

@@ -77,6 +77,6 @@ def pulls(steps: Steps, fitted: Fitted, batch: UserBatch) -> Sql:
     """The errors on a user's own ratings. At the solution, their factors are the sum of error * item / ridge."""
     known, users = _entries(steps, current(steps, batch)), user_factors(steps, fitted, batch)
     scores = steps.view(
-        "own_scores", "models/factors/dot_products", pairs=known, users=users, items=fitted["items"]
+        "own_scores", "models/shared/factors/dot_products", pairs=known, users=users, items=fitted["items"]
     )
-    return steps.view("errors", "models/factors/errors", ratings=known, scores=scores)
+    return steps.view("errors", "models/svd/errors", ratings=known, scores=scores)

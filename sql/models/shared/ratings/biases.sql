@@ -3,7 +3,7 @@
 -- How far ratings lie above what the mean and the other side's biases explain. One row per {{ key }}.
 select
     ratings.{{ key }},
-    sum({{ on_grid('rating - overall.mean' ~ (' - coalesce(others.bias, 0)' if others else '')) }})
+    sum({{ on_grid('rating - overall.mean - coalesce(others.bias, 0)' if others else 'rating - overall.mean') }})
         / (count(*) + {{ ridge }}) as bias
 from {{ ratings }} as ratings
 cross join {{ mean }} as overall

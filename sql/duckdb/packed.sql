@@ -1,4 +1,4 @@
--- The right side of a product, with one row per inner key and its entries in lists. For DuckDB's blocks.
+-- The right side of a product, with one row per inner key and its entries in lists.
 select
     {{ matrix.inner_key }} as inner_key,
 {% if matrix.weight %}

@@ -27,7 +27,8 @@ totals as (
         {{ 'max(entries.user_part)' if sums else 0 }} as user_part,
         cast([
 {% for factor in range(1, count + 1) %}
-            sum({{ on_grid('entries.amount * wide.factor_' ~ factor, 'grids.largest') }}),
+{% set term %}entries.amount * wide.factor_{{ factor }}{% endset %}
+            sum({{ on_grid(term, 'grids.largest') }}),
 {% endfor %}
         ] as double[]) as vector
     from {{ entries }} as entries

@@ -1,0 +1,10 @@
+{# The `where` that keeps the pairs that models learn from: within the window, and not a heavy user's. #}
+{% macro learnable(extras, heavy) %}
+{% set where = where_and() %}
+{% if 'recent' in extras %}
+{{ where() }} recent
+{% endif %}
+{% if heavy %}
+{{ where() }} not exists (select 1 from {{ heavy }} as heavy where heavy.user_key = pairs.user_key)
+{% endif %}
+{% endmacro %}

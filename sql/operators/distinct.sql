@@ -1,3 +1,0 @@
--- One row per pair.
-select distinct {{ first }}, {{ second }}
-from {{ pairs }} as pairs

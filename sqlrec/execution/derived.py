@@ -1,0 +1,37 @@
+"""A relation that is quicker to work out from a few tables than to store."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sqlrec.dialects import Dialect, Sql
+from sqlrec.templates import render
+
+
+@dataclass(frozen=True)
+class Derivation:
+    dialect: Dialect
+    template: str
+    #: By the template's names for them. The first gives the rows, and the others are looked up.
+    tables: Mapping[str, Sql]
+    #: The column that the first table is stored in the order of.
+    key: Sql
+    params: Mapping[str, Any]
+
+    @property
+    def rows(self) -> Sql:
+        return next(iter(self.tables.values()))
+
+    def select(self) -> Sql:
+        return render(self.dialect, self.template, key=self.key, **self.tables, **self.params)
+
+
+class Derived(Sql):
+    """A derivation as a subquery. It is published as a view, beside its tables."""
+
+    derivation: Derivation
+
+    def __new__(cls, derivation: Derivation) -> "Derived":
+        relation = super().__new__(cls, derivation.select().subquery())
+        relation.derivation = derivation
+        return relation

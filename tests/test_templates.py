@@ -1,0 +1,44 @@
+"""The templates stay readable as SQL, and the worked example is what `compile` writes today."""
+
+from pathlib import Path
+
+import jinja2
+import pytest
+from jinja2 import nodes
+
+ROOT = Path(__file__).parent.parent
+ON_STRINGS = {
+    "join",
+    "replace",
+    "format",
+    "split",
+    "trim",
+    "indent",
+    "upper",
+    "lower",
+    "startswith",
+    "endswith",
+}
+
+
+def builds_text(source):
+    tree = jinja2.Environment().parse(source)
+    names = {node.name for node in tree.find_all(nodes.Filter)}
+    names |= {getattr(call.node, "attr", "") for call in tree.find_all(nodes.Call)}
+    return bool(tree.find(nodes.Concat) or names & ON_STRINGS)
+
+
+@pytest.mark.parametrize("source", ["{{ 'a.' ~ b }}", "{{ a | join(', ') }}", "{{ a.replace('b', 'c') }}"])
+def test_string_operations_are_noticed(source):
+    assert builds_text(source)
+
+
+def test_no_template_of_the_recommender_builds_sql_from_strings():
+    templates = [path for path in ROOT.glob("sql/**/*.sql") if "ingest" not in path.parts]
+    assert [path for path in templates if builds_text(text := path.read_text()) or "where true" in text] == []
+
+
+def test_the_worked_example_is_current_and_short(cli):
+    script = cli("compile", "--dialect", "duckdb", "--model", "item-knn").out
+    assert script == (ROOT / "docs/item-knn.sql").read_text(), "Run `make example`."
+    assert script.count("\n") <= 340
