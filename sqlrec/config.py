@@ -61,11 +61,22 @@ class Experiment:
 
 
 @dataclass(frozen=True)
+class ServeSettings:
+    """For `sqlrec serve`, under [serve]."""
+
+    item_columns: list[str] = setting(["title"], "The item columns that a reply holds.")
+    keep_days: float = setting(
+        30.0, "How long to keep what was shown, and each event_id.", low=1, high=10_000
+    )
+
+
+@dataclass(frozen=True)
 class _File:
     default_model: str | None = None
     events: dict[str, Any] = field(default_factory=dict)
     rules: dict[str, Any] = field(default_factory=dict)
     experiment: dict[str, Any] = field(default_factory=dict)
+    serve: dict[str, Any] = field(default_factory=dict)
     models: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
@@ -76,6 +87,7 @@ class Config:
     events: dict[str, Any] = field(default_factory=dict)
     rules: Rules = field(default_factory=Rules)
     experiment: Experiment | None = None
+    serve: ServeSettings = field(default_factory=ServeSettings)
     #: Each [models.NAME] as written. Its `model` key names the kind, where NAME does not.
     models: dict[str, dict[str, Any]] = field(default_factory=dict)
     #: Whether there was a file at all.
@@ -98,6 +110,7 @@ def read_config(path: str | Path | None) -> Config:
         events=written.events,
         rules=settings.parse(Rules, written.rules, f"[rules] in {path}"),
         experiment=_experiment(written.experiment, f"[experiment] in {path}") if written.experiment else None,
+        serve=settings.parse(ServeSettings, written.serve, f"[serve] in {path}"),
         models=written.models,
         found=True,
     )

@@ -104,3 +104,5 @@ DIALECTS = {
         Dialect("bigquery", double="float64", text="string", quote_mark="`", backslash_escapes=True),
     )
 }
+#: No build runs in it. It holds the journal, and runs the small steps of a live answer.
+SQLITE = Dialect("sqlite")

@@ -17,6 +17,8 @@
 {% macro seconds(timestamp) -%}
     {% if dialect == 'duckdb' -%}
         epoch({{ timestamp }})
+    {%- elif dialect == 'sqlite' -%}
+        ({{ timestamp }})
     {%- elif dialect == 'postgres' -%}
         cast(extract(epoch from {{ timestamp }}) as {{ double }})
     {%- elif dialect == 'snowflake' -%}
@@ -30,6 +32,8 @@
 {% macro from_seconds(number) -%}
     {% if dialect == 'duckdb' -%}
         make_timestamp(cast(({{ number }}) * 1e6 as bigint))
+    {%- elif dialect == 'sqlite' -%}
+        cast({{ number }} as double)
     {%- elif dialect == 'postgres' -%}
         to_timestamp({{ number }})
     {%- elif dialect == 'snowflake' -%}
@@ -51,6 +55,8 @@
         cast('0x' || substr(md5({{ value }}), 1, 8) as bigint)
     {%- elif dialect == 'postgres' -%}
         cast(cast('x' || substr(md5({{ value }}), 1, 8) as bit(32)) as bigint)
+    {%- elif dialect == 'sqlite' -%}
+        from_hex(substr(md5({{ value }}), 1, 8))
     {%- elif dialect == 'spark' -%}
         cast(conv(substr(md5({{ value }}), 1, 8), 16, 10) as bigint)
     {%- elif dialect == 'snowflake' -%}
@@ -60,9 +66,13 @@
     {%- endif %}
 {%- endmacro %}
 
-{# Whether an id of any type is one of the ids that a user typed. #}
+{# Whether an id of any type is one of the ids that a user typed. SQLite uses no index for a cast. #}
 {% macro is_one_of(id, typed) -%}
-    cast({{ id }} as {{ text }}) in ({{ commas(typed) }})
+    {% if dialect == 'sqlite' -%}
+        ({{ id }} in ({{ commas(typed) }}) and cast({{ id }} as text) in ({{ commas(typed) }}))
+    {%- else -%}
+        cast({{ id }} as {{ text }}) in ({{ commas(typed) }})
+    {%- endif %}
 {%- endmacro %}
 
 {# The same, for users to leave out. A uuid is the same in capitals, and engines write it in small letters. #}

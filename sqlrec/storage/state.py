@@ -61,6 +61,9 @@ class State:
     #: The type that the ids of each role had in PostgreSQL. Here they are text.
     id_types: dict[str, str] = field(default_factory=dict)
 
+    #: The last position in the servers' journal that has been taken in.
+    journal_position: int = 0
+
     # Forgetting
     #: Whether a load or an unload has taken rows with user ids out of a table. Their bytes may remain.
     has_deleted_rows: bool = False
