@@ -1,12 +1,13 @@
 """Kill commands at every step and at random moments, and check what each leaves behind.
 
-    python -m benchmarks.soak [--random 15] [--most N] [--seed 0]
+    python -m benchmarks.soak [--random 15] [--most N] [--command NAME] [--seed 0]
 
 After each kill the database and its published copy must hold the old state or the new, and the same command
 must then run to the new one.
 """
 
 import argparse
+import gzip
 import io
 import multiprocessing
 import os
@@ -17,12 +18,13 @@ import sys
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import chdir, redirect_stderr, redirect_stdout, suppress
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from unittest.mock import patch
 
 import duckdb
 
@@ -31,27 +33,37 @@ from sqlrec.engines.duckdb.engine import DuckDB
 
 PERSON = "zq7xk-erased"
 COMMANDS = {
-    "load": ["load", "wednesday.csv"],
+    "load": ["load", "wednesday.csv.gz"],
     "build": ["build"],
     "publish": ["build", "--publish", "serving.duckdb"],
     "forget": ["forget", "--user", PERSON],
+    "export": ["export", "events", "--to", "events.json"],
 }
 TABLES = {
     "sqlrec.duckdb": ["events", "follows", "recommendations", "similar_items"],
     "serving.duckdb": ["recommendations", "similar_items"],
 }
-FILE_CHANGES = {"os.rename", "os.remove", "os.link", "os.mkdir", "os.rmdir", "os.chmod"}
+FILE_CHANGES = {"os.rename", "os.remove", "os.link", "os.symlink", "os.mkdir", "os.rmdir", "os.chmod"}
 
 # Each victim is forked from a process that has imported sqlrec, and has opened no database.
 _processes = multiprocessing.get_context("forkserver")
 _processes.set_forkserver_preload(
-    [f"sqlrec.{name}" for name in ("cli.building", "cli.maintaining", "ingest.loader", "models.item_knn")]
+    [
+        f"sqlrec.{name}"
+        for name in ("cli.building", "cli.maintaining", "commands.load.loader", "models.item_knn")
+    ]
 )
 
 
 def run(folder: Path, *arguments: str) -> tuple[int, str]:
     """A command's exit code and its notices."""
-    with chdir(folder), redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as notices:
+    (temporary := folder / "temporary").mkdir(exist_ok=True)
+    with (
+        chdir(folder),
+        patch("tempfile.tempdir", str(temporary)),
+        redirect_stdout(io.StringIO()),
+        redirect_stderr(io.StringIO()) as notices,
+    ):
         try:
             sqlrec([*arguments, "--threads", "1"])
         except SystemExit as stop:
@@ -66,10 +78,12 @@ def prepare(folder: Path) -> None:
     for day in ("monday", "tuesday", "wednesday"):
         rows = [f"{user},i{chance.randrange(15)}\n" for user in users * 3]
         (folder / f"{day}.csv").write_text("user,item\n" + "".join(rows))
+    (folder / "wednesday.csv.gz").write_bytes(gzip.compress((folder / "wednesday.csv").read_bytes()))
     (folder / "follows.csv").write_text(f"user,followed\n{PERSON},u1\nu2,{PERSON}\nu1,u2\n")
     for arguments in (
         ["load", "follows.csv", "--as", "follows"],
         ["build", "monday.csv", "--model", "item-knn", "--publish", "serving.duckdb"],
+        ["export", "runs", "--to", "events.json"],
         ["load", "tuesday.csv"],
     ):
         code, notices = run(folder, *arguments)
@@ -77,12 +91,17 @@ def prepare(folder: Path) -> None:
 
 
 def state(folder: Path) -> list[Any]:
-    """What a reader finds in the database, and in the copy."""
-    found = []
+    """What a reader finds in the database, in the copy and in the export."""
+    found: list[Any] = []
     for file, tables in TABLES.items():
         with duckdb.connect(folder / file, read_only=True, config={"threads": 1}) as connection:
             found.append([connection.sql(f"from {table} order by all").fetchall() for table in tables])
-    return found
+    return [*found, (folder / "events.json").read_text()]
+
+
+def drafts(folder: Path) -> list[Path]:
+    """What is left of temporary folders. The victims' system folder is inside `folder` too."""
+    return list(folder.rglob(".sqlrec-*/*"))
 
 
 def files_naming_the_person(folder: Path) -> list[str]:
@@ -106,6 +125,7 @@ def _victim(folder: Path, command: str, how: int, step: int | None, delay: float
         return wrapper
 
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     for name in ("execute", "close"):
         setattr(DuckDB, name, counted(getattr(DuckDB, name)))
     sys.addaudithook(lambda event, _: count() if event in FILE_CHANGES else None)
@@ -146,30 +166,32 @@ class Trial:
         """Whether the database was left "old" or "new", or "finished" if the signal came too late."""
         code, _, _ = self._start(how, step, delay)
         assert code in (0, 130, -how), f"exit code {code}"
+        assert how == signal.SIGKILL or not drafts(self.folder), "a draft is left"
         left = self.check()
         return left if code else "finished"
 
     def check(self) -> str:
-        database, copy = state(self.folder)
+        database, copy, exported = state(self.folder)
+        assert exported in (self.old[2], self.new[2]), "the export is neither old nor new"
         assert database in (self.old[0], self.new[0]), "the database is neither old nor new"
-        is_new = database == self.new[0]
+        is_new = [database, exported] == self.new[::2]
         assert copy == self.old[1] or (is_new and copy == self.new[1]), "the copy is neither old nor new"
         code, notices = run(self.folder, *COMMANDS[self.command])
         assert code == 0 or (is_new and "already forgotten" in notices), notices
         assert state(self.folder) == self.new, "the next run did not reach the new state"
-        assert not list(self.folder.glob(".*.draft")), "a draft is left"
+        assert not drafts(self.folder), "the next run left a draft"
         if self.command == "forget":
             assert not files_naming_the_person(self.folder), "the id is still in a file"
         return "new" if is_new else "old"
 
 
-def soak(prepared: Path, moments: int, seed: int) -> Iterator[tuple[str, str, str]]:
+def soak(prepared: Path, moments: int, seed: int, commands: Iterable[str]) -> Iterator[tuple[str, str, str]]:
     """(command, signal, outcome) for each kill. They are shuffled, so a short soak is a fair sample."""
     chance = random.Random(seed)
     plans: list[tuple[Trial, signal.Signals, dict[str, Any]]] = []
-    for trial in [Trial(prepared, command) for command in COMMANDS]:
-        # Ctrl-C runs the same few handlers from most steps, so a sample of them will do.
-        for how, stride in ((signal.SIGKILL, 1), (signal.SIGINT, 5)):
+    for trial in [Trial(prepared, command) for command in commands]:
+        # Ctrl-C and SIGTERM run the same few handlers from most steps, so a sample of them will do.
+        for how, stride in ((signal.SIGKILL, 1), (signal.SIGINT, 7), (signal.SIGTERM, 5)):
             plans += [(trial, how, {"step": step}) for step in range(1, trial.steps + 1, stride)]
             plans += [(trial, how, {"delay": chance.uniform(0, trial.seconds)}) for _ in range(moments)]
     chance.shuffle(plans)
@@ -188,11 +210,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Kill commands, and check what each leaves behind.")
     parser.add_argument("--random", type=int, default=15, help="random moments for each command and signal")
     parser.add_argument("--most", type=int, help="stop after this many")
+    parser.add_argument("--command", action="append", choices=COMMANDS, help="only this one")
     parser.add_argument("--seed", type=int, default=0)
     options, tally = parser.parse_args(), Counter[tuple[str, str, str]]()
     with TemporaryDirectory() as folder, suppress(KeyboardInterrupt):
         prepare(prepared := Path(folder, "prepared"))
-        for kill in islice(soak(prepared, options.random, options.seed), options.most):
+        for kill in islice(
+            soak(prepared, options.random, options.seed, options.command or COMMANDS), options.most
+        ):
             tally[kill] += 1
             if tally.total() % 25 == 0:
                 print(f"{tally.total()} done", flush=True)

@@ -53,10 +53,13 @@ def test_a_killed_command_leaves_the_old_state_or_the_new(prepared, name):
     trial = soak.Trial(prepared, name)
     late = trial.steps - (8 if name in ("publish", "forget") else 0)
     assert trial.kill(signal.SIGKILL, step=late) == "new"
-    assert trial.kill(signal.SIGINT if name == "build" else signal.SIGKILL, step=trial.steps // 3) == "old"
+    early = {"build": signal.SIGINT, "load": signal.SIGTERM}.get(name, signal.SIGKILL)
+    assert trial.kill(early, step=trial.steps // 3) == "old"
 
 
-@pytest.mark.parametrize(("name", "size"), [("load", 100), ("publish", 2000), ("forget", 200_000)])
+@pytest.mark.parametrize(
+    ("name", "size"), [("load", 100), ("publish", 2000), ("forget", 200_000), ("export", 100)]
+)
 def test_a_full_disk_is_one_message_and_loses_nothing(here, name, size):
     def fill_the_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
@@ -75,7 +78,7 @@ def test_a_full_disk_is_one_message_and_loses_nothing(here, name, size):
     assert (soak.files_naming_the_person(here) == []) == (name == "forget")
 
 
-@pytest.mark.parametrize("name", soak.COMMANDS)
+@pytest.mark.parametrize("name", ["load", "build", "publish", "forget"])
 def test_a_tiny_memory_limit_names_the_option_and_loses_nothing(here, cli, name):
     old = soak.state(here)
     assert "--memory-limit" in cli(*soak.COMMANDS[name], "--memory-limit", "600KB", ok=False).err

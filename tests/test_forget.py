@@ -119,7 +119,7 @@ def test_a_failed_refit_erases_nothing(here, cli, monkeypatch):
 def test_a_duplicate_of_the_database_leaves_the_originals_copy_alone(here, cli):
     shutil.copy(DB, "trial.duckdb")
     before = Path(COPY).read_bytes()
-    assert "no longer this database's copy" in cli(*FORGET, "--db", "trial.duckdb").err
+    assert "another database's" in cli(*FORGET, "--db", "trial.duckdb", ok=False).err
     assert Path(COPY).read_bytes() == before
 
 
@@ -142,10 +142,11 @@ def test_forgetting_everyone_drops_the_models_and_the_copy(here, cli):
     assert files_naming_the_person(here) == []
 
 
-def test_an_items_column_that_names_them_is_reported(here, cli):
-    Path("items.csv").write_text(f"item,authorPersonId\ni1,{PERSON}\n")
-    cli("load", "items.csv", "--as", "items")
-    assert '"authorPersonId" of your items' in cli(*FORGET).err
+def test_an_items_column_that_names_them_is_reported(rec, caplog):
+    rec.load(events("17:a 18:a"))
+    rec.load(pd.DataFrame({"item": ["a", "b"], "CustomerID": [17, 0.5]}), "items")
+    rec.forget(17)
+    assert '"CustomerID" of your items' in caplog.text
 
 
 def test_a_source_table_is_only_read_and_does_not_bring_them_back(cli):
@@ -154,13 +155,25 @@ def test_a_source_table_is_only_read_and_does_not_bring_them_back(cli):
             "create table orders as from (values (1, 'a'), (1, 'b'), (2, 'a'), (3, 'b'), (3, 'c')) t(user_id, item_id)"
         )
     cli("build", "--db", "shop.duckdb", "--source", "orders", "--model", "item-knn")
-    assert "orders is your table" in cli("forget", "--user", 3, "--db", "shop.duckdb").err
+    assert "only reads orders" in cli("forget", "--user", 3, "--db", "shop.duckdb", ok=False).err
     listed = "select user_id, item_id from sqlrec.recommendations"
     assert read("shop.duckdb", listed) == [(2, "b")]
     cli("build", "--db", "shop.duckdb")
     assert read("shop.duckdb", listed) == [(2, "b")]
     assert "unknown" in cli("recommend", "--user", 3, "--db", "shop.duckdb").err
     assert read("shop.duckdb", "select count(*) from orders") == [(5,)]
+
+
+def test_a_source_file_is_cleaned_once_its_owner_has_deleted_the_rows(cli, tmp_path):
+    with duckdb.connect(DB) as connection:
+        connection.from_df(events(f"{PERSON}:a,b u1:a")).to_table("orders")
+    cli("build", "--source", "orders", "--model", "popular")
+    cli(*FORGET, ok=False)
+    with duckdb.connect(DB) as connection:
+        connection.execute("delete from orders where user_id = ?", [PERSON])
+    cli(*FORGET)
+    assert files_naming_the_person(tmp_path) == []
+    assert read(DB, "from orders") == [("u1", "a")]
 
 
 def test_guest_lines_in_their_baskets_leave_a_source_table_too():
@@ -178,11 +191,11 @@ def test_another_connection_in_this_process_is_not_left_on_the_old_file(here):
         rec.forget(PERSON)
 
 
-def test_through_an_open_connection_the_file_is_rewritten_by_a_later_run(here, cli, caplog):
+def test_through_an_open_connection_the_file_is_rewritten_by_a_later_run(here, cli):
     with duckdb.connect(DB) as connection:
-        sqlrec.connect(connection).forget(PERSON)
+        with pytest.raises(SqlrecError, match="run this `forget` again"):
+            sqlrec.connect(connection).forget(PERSON)
         assert connection.execute("from events where user_id = ?", [PERSON]).fetchall() == []
-    assert "run this `forget` again" in caplog.text
     cli(*FORGET)
     assert files_naming_the_person(here) == []
 
@@ -193,3 +206,66 @@ def test_a_replacing_load_does_not_bring_them_back_under_another_spelling(rec, f
     rec.forget("1.0")
     load(rec, f"user,item / 1.0,a / 2.0,b{later}", replace=True)
     assert "a" not in stored(rec, "item_id")
+
+
+RECEIPTS = pd.DataFrame(
+    [
+        ("ann", "tea", "2026-01-05", 1),
+        (None, "cup", "2026-01-05", 1),
+        (None, "jam", "2026-02-09", 1),
+        ("ann", "pot", "2026-02-09", 2),
+        ("bob", "tea", "2026-02-09", 2),
+        (None, "egg", "2026-02-09", 2),
+    ],
+    columns=["user_id", "item_id", "date", "receipt"],
+)
+
+
+@pytest.mark.parametrize("source", [None, "receipts"])
+def test_a_guest_who_got_the_same_receipt_number_is_left_alone(source):
+    with duckdb.connect() as connection:
+        rec = sqlrec.connect(connection, source=source)
+        if source:
+            connection.from_df(RECEIPTS).to_table(source)
+        rec.build(None if source else RECEIPTS, model="popular")
+        assert rec.forget("ann").events.item() == 3
+        rec.build(None if source else RECEIPTS)
+        assert sorted(rec.itemsets(min_count=1, max_length=1)["items"].str[0]) == ["egg", "jam", "tea"]
+
+
+def test_someone_whose_rows_were_replaced_leaves_the_bytes_and_the_copy(here, cli):
+    Path("others.csv").write_text("user_id,item_id\nu1,i1\nu2,i1\n")
+    Path("links.csv").write_text("user,followed\nu1,u2\n")
+    cli("load", "links.csv", "--as", "follows", "--replace")
+    cli("build", "others.csv", "--replace")
+    assert COPY in files_naming_the_person(here)
+    assert "No row names" in cli(*FORGET).err
+    assert files_naming_the_person(here) == []
+
+
+@pytest.mark.parametrize("moved", ["site/db", "site"])
+def test_a_copy_is_found_after_the_database_has_moved(shop, cli, tmp_path, moved):
+    Path("site/db").mkdir(parents=True)
+    shutil.copy(shop / DB, "site/db")
+    shutil.copy(shop / COPY, "site/db")
+    cli("build", "--db", f"site/db/{DB}", "--publish", "site/www.duckdb")
+    Path("far").mkdir()
+    Path(moved).rename("far/away")
+    cli(*FORGET, "--db", next(Path("far").rglob(DB)))
+    assert files_naming_the_person(tmp_path) == []
+
+
+def test_a_copy_that_cannot_be_found_is_an_error(here, cli):
+    Path(COPY).rename("elsewhere.duckdb")
+    assert f"may remain in the copy that was published at {COPY}" in cli(*FORGET, ok=False).err
+    assert files_naming_the_person(here) == ["elsewhere.duckdb"]
+    cli("forget", "--user", "u1")
+
+
+def test_both_spellings_of_an_accent_are_one_person():
+    with duckdb.connect() as connection:
+        connection.from_df(events("Jos\u00e9:a Jose\u0301:b bob:a")).to_table("visits")
+        rec = sqlrec.connect(connection, source="visits")
+        rec.build(model="popular")
+        assert rec.forget("Jos\u00e9").events.item() == 2
+        assert rec.build().users.item() == 1

@@ -1,15 +1,16 @@
+{% from 'macros/forgotten.sql' import in_their_basket %}
 {% set theirs %}
-{% if kind == 'events' %}
-    {{ is_one_of('user_id', users) }}
+{% for column in columns %}
+    {{ '' if loop.first else 'or ' }}{{ is_one_of(column | identifier, users) }}
+{% endfor %}
+{% if has_baskets %}
     -- A line with no user in one of their baskets is theirs too.
-    or (user_id is null and basket_id in (select basket_id from {{ table }} where {{ is_one_of('user_id', users) }}))
-{% else %}
-    {{ is_one_of('user_id', users) }} or {{ is_one_of('followed_id', users) }}
+    or (user_id is null and {{ in_their_basket(table, 'lines', is_one_of('user_id', users)) }})
 {% endif %}
 {% endset %}
--- DuckDB only. Delete some users' loaded events or links, or show what that would leave.
+-- DuckDB only. Delete some users' rows from a table, or show what that would leave.
 {% if delete %}
-delete from {{ table }} where {{ theirs }}
+delete from {{ table }} as lines where {{ theirs }}
 {% else %}
-select * from {{ table }} where ({{ theirs }}) is not true
+select * from {{ table }} as lines where ({{ theirs }}) is not true
 {% endif %}

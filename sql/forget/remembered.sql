@@ -1,4 +1,4 @@
-{% from 'macros/forgotten.sql' import is_forgotten %}
+{% from 'macros/forgotten.sql' import in_their_basket, is_forgotten %}
 {% set where = where_and() %}
 -- The events or links that name no forgotten user.
 select everyone.*
@@ -15,9 +15,5 @@ union all
 select guests.*
 from {{ relation }} as guests
 where guests.user_id is null
-    and not exists (
-        select 1
-        from {{ relation }} as theirs
-        where theirs.basket_id = guests.basket_id and {{ is_forgotten(forgotten, 'theirs.user_id') }}
-    )
+    and not {{ in_their_basket(relation, 'guests', is_forgotten(forgotten, 'user_id')) }}
 {% endif %}

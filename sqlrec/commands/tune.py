@@ -13,6 +13,7 @@ from sqlrec.commands.session import Session
 from sqlrec.config import DEFAULT_CONFIG, Rules
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.runner import running
+from sqlrec.files import writing
 from sqlrec.models.auto import Auto
 from sqlrec.models.auto.choosing import RANGES, Outcome, choose, obstacle, variations
 from sqlrec.models.auto.settings import AutoSettings
@@ -90,11 +91,10 @@ def _write(session: Session, name: str, winner: AutoSettings) -> None:
             section.pop(key, None)
             if value is not None:
                 section[key] = value
-        finished = path.with_name(f"{path.name}.new")
-        finished.write_text(tomlkit.dumps(document), encoding="utf-8")
-        finished.replace(path.resolve())
     except OSError as error:
-        raise SqlrecError(f"Cannot write {path}: {error.strerror}.") from None
+        raise SqlrecError(f"Cannot read {path}: {error.strerror}.") from None
+    with writing(path) as draft:
+        draft.write_text(tomlkit.dumps(document), encoding="utf-8")
     del session.config
     log.info("Wrote the settings of %s to %s.", name, path)
 

@@ -52,29 +52,56 @@ def publish(session: Session, target: str | Path) -> None:
     home = store.engine.file()
     # A copy that lies beside its database moves with it.
     place = str(path.relative_to(home.parent) if home and path.is_relative_to(home.parent) else path)
-    if place not in store.state.published_copies:
+    state, folder = store.state, str(home.parent) if home else ""
+    if state.published_from.get(place) != folder:
         with store.publishing():
-            store.state.published_copies.append(place)
+            state.published_copies = sorted({*state.published_copies, place})
+            state.published_from[place] = folder
     _write(session, store, path)
 
 
-def refresh_copies(session: Session) -> None:
-    """Publish again wherever this database has published before."""
+def refresh_copies(session: Session) -> list[str]:
+    """Publish again wherever this database has published before. Returns the places whose copy is not found."""
     store = session.store()
+    home, lost = store.engine.file(), []
+    for place in list(store.state.published_copies):
+        paths = [path for path in _whereabouts(store, place) if _is_copy_of(path, home)]
+        lost += [] if paths else [place]
+        for path in paths:
+            if store.state.models:
+                _write(session, store, path)
+            else:
+                path.unlink()
+                log.warning("Removed %s, since no lists are left.", path)
+        if paths and not store.state.models:
+            with store.publishing():
+                stop_tracking(store, place)
+    return lost
+
+
+def stop_tracking(store: Store, place: str) -> None:
+    store.state.published_copies.remove(place)
+    store.state.published_from.pop(place, None)
+
+
+def _whereabouts(store: Store, place: str) -> set[Path]:
+    """If the database has moved, its copy may have stayed where it was, or moved with it."""
     home = store.engine.file()
-    for place in store.state.published_copies:
-        path, origin = (home.parent / place if home else Path(place)), None
-        if path.parent.is_dir():
-            with drafting(path) as draft:
-                origin = _origin(path, draft) if path.exists() else None
-        other = path.parent / origin if origin else None
-        if origin is None or (other and other.is_file() and other.resolve() != home):
-            log.warning("%s is no longer this database's copy. If that was moved, publish over it.", path)
-        elif store.state.models:
-            _write(session, store, path)
-        else:
-            path.unlink()
-            log.warning("Removed %s, since no lists are left.", path)
+    if not home:
+        return {Path(place)}
+    then = Path(store.state.published_from.get(place, home.parent))
+    return {(then / place).resolve(), (home.parent / os.path.relpath(then / place, then)).resolve()}
+
+
+def _is_copy_of(path: Path, home: Path | None) -> bool:
+    if not path.is_file():
+        return False
+    with drafting(path) as draft:
+        origin = _origin(path, draft)
+    if not origin:
+        return origin == "" and not home
+    # Where no database is left at the origin, this is the one that has moved.
+    return not (path.parent / origin).is_file() or (path.parent / origin).resolve() == home
 
 
 def _origin(path: Path, spare: Path) -> str | None:

@@ -3,13 +3,14 @@
 import logging
 import re
 import secrets
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from sqlrec.commands.answers.context import typed_id
 from sqlrec.commands.builds import building, snapshot
+from sqlrec.commands.forget import traces
 from sqlrec.commands.load.follows import LATEST
 from sqlrec.commands.locating import locate, open_source
 from sqlrec.commands.session import Session
@@ -32,42 +33,34 @@ from sqlrec.storage.store import Store
 
 log = logging.getLogger("sqlrec")
 
-LOADED = {"events": "events", "follows": LATEST}
-NAMES_A_PERSON = re.compile("user|person|author|owner|creator|seller|customer|member", re.IGNORECASE)
-
 
 def forget(session: Session, users: Sequence[object]) -> Rows:
-    """One row per user: how many events and links they had."""
+    """One row per user: how many events and links they had. An error says where they remain."""
     store = session.store()
-    user_ids, location = _ids(store, users), locate(session, store)
-    own_file = _own_file(store, location)
-    if own_file:
+    people = {user_id: traces.spellings(user_id) for user_id in _ids(store, users)}
+    user_ids, location = list(chain(*people.values())), locate(session, store)
+    if own_file := _own_file(store):
         check_sole_connection(own_file.connection, own_file.label)
     source = _source(store, location)
-    found = _mentions(store, source, user_ids)
-    known = sum(found.values(), Counter[str]())
-    _check_all_match(store, [user_id for user_id in user_ids if not known[user_id]])
-    if known:
+    events = traces.count_events(store, source, user_ids)
+    all_links = store.table(LATEST) or (source.follows if source else None)
+    links = traces.count(store, all_links, traces.USER_COLUMNS, user_ids)
+    known = sum(traces.in_own_tables(store, user_ids).values(), events + links)
+    known.update(set(store.state.rules.exclude_users) & set(user_ids))
+    for user_id, spellings in people.items():
+        if not any(known[each] for each in spellings):
+            _check_absent(store, location, user_id)
+    item_columns = traces.in_item_columns(store, source, user_ids) if source else []
+    if known or not all(is_forgotten(store.state.forgotten, user_id) for user_id in people):
         _erase(session, store, location, user_ids)
-    try:
-        snapshot.refresh_copies(session)
-        if own_file and (home := store.engine.file()):
-            session.db = home
-            with translated_errors():
-                rewrite(own_file.connection, home, session.close)
-    except SqlrecError as error:
-        raise SqlrecError(
-            f"The rows are erased, but a file still holds them. {error} Then run this `forget` again."
-        ) from error
-    store = session.store()
-    # Through someone's open connection the file cannot be replaced, so that is left for a later run.
-    if own_file or "events" in location or not store.engine.file():
-        with store.publishing():
-            store.state.forget_unfinished = False
-    _say_what_is_left(session, store, location, source, user_ids)
+    _say_what_is_left(session, location, item_columns, user_ids)
+    _clean_files(session, location, user_ids)
     return Rows(
         ["user_id", "events", "links"],
-        [(user_id, found["events"][user_id], found["follows"][user_id]) for user_id in user_ids],
+        [
+            (user_id, sum(events[each] for each in spellings), sum(links[each] for each in spellings))
+            for user_id, spellings in people.items()
+        ],
     )
 
 
@@ -81,7 +74,9 @@ def undo(session: Session, users: Sequence[object]) -> Rows:
     with store.publishing():
         kept = store.state.forgotten
         assert kept
-        hashes = set(kept.hashes) - set(map(kept.hash_of, user_ids))
+        hashes = set(kept.hashes) - {
+            kept.hash_of(each) for user_id in user_ids for each in traces.spellings(user_id)
+        }
         store.state.forgotten = replace(kept, hashes=sorted(hashes)) if hashes else None
     log.info(
         "Later loads and builds accept their events. What was erased is back only if it is loaded again."
@@ -95,10 +90,10 @@ def _ids(store: Store, users: Sequence[object]) -> list[str]:
     return list(dict.fromkeys(typed_id(store, "user", user) for user in users))
 
 
-def _own_file(store: Store, location: Location) -> DuckDB | None:
-    """The engine, if its file is sqlrec's to replace."""
+def _own_file(store: Store) -> DuckDB | None:
+    """The engine, if sqlrec opened its file, and so can replace it."""
     engine = store.engine
-    return engine if isinstance(engine, DuckDB) and engine.path and "events" not in location else None
+    return engine if isinstance(engine, DuckDB) and engine.path else None
 
 
 def _source(store: Store, location: Location) -> Source | None:
@@ -106,36 +101,21 @@ def _source(store: Store, location: Location) -> Source | None:
     return open_source(Inline(store.engine.dialect), store, location) if has_events else None
 
 
-def _count(store: Store, relation: Sql | None, columns: list[str], user_ids: list[str]) -> Counter[str]:
-    if not relation:
-        return Counter()
-    found = store.engine.fetch("forget/mentions", relation=relation, columns=columns, users=user_ids)
-    return Counter(dict(found.values))
-
-
-def _mentions(store: Store, source: Source | None, user_ids: list[str]) -> dict[str, Counter[str]]:
-    links = store.table(LOADED["follows"]) or (source.follows if source else None)
-    found = {
-        "events": _count(store, source.events if source else None, ["user_id"], user_ids),
-        "follows": _count(store, links, ["user_id", "followed_id"], user_ids),
-    }
-    # A model may still know someone whose events have gone.
-    for record in store.state.models.values():
-        table = record.tables["users"]
-        found[table] = _count(store, store.table(table), ["user_id"], user_ids)
-        found[table].update(set(record.rules.exclude_users) & set(user_ids))
-    return found
-
-
-def _check_all_match(store: Store, absent: list[str]) -> None:
-    for user_id in absent:
-        if not is_forgotten(store.state.forgotten, user_id):
-            raise SqlrecError(
-                f'No event, link or model names the user "{user_id}", so nothing was changed. '
-                "Check the id, and --db."
-            )
-        if not store.state.forget_unfinished:
+def _check_absent(store: Store, location: Location, user_id: str) -> None:
+    """Refuse an id that no row names, unless a file's bytes still may."""
+    state = store.state
+    if is_forgotten(state.forgotten, user_id):
+        # Whenever rows are deleted from a source table, its file can be cleaned again.
+        if not (state.forget_unfinished or location):
             raise SqlrecError(f'The user "{user_id}" is already forgotten, so nothing was changed.')
+    elif state.has_deleted_rows:
+        log.warning(
+            'No row names "%s" now, so check the id. Rows that were replaced or unloaded may have.', user_id
+        )
+    else:
+        raise SqlrecError(
+            f'No event, link or model names the user "{user_id}", so nothing was changed. Check the id, and --db.'
+        )
 
 
 def _erase(session: Session, store: Store, location: Location, user_ids: list[str]) -> None:
@@ -153,9 +133,8 @@ def _erase(session: Session, store: Store, location: Location, user_ids: list[st
     with running(engine, progress=session.progress) as steps:
         finished = _refit(steps, store, location, rules, user_ids) if store.state.models else []
         with steps.step("publish"), results.publishing(store):
-            for kind, name in LOADED.items():
-                if table := store.table(name):
-                    engine.fetch("forget/own_rows", table=table, kind=kind, users=user_ids, delete=True)
+            for name in traces.loaded_tables(store):
+                engine.fetch("forget/own_rows", **_own_rows(store, name, user_ids), delete=True)
             state.models, state.rules = {}, rules
             for record, tables, run in finished:
                 save_model(store, record, tables)
@@ -165,16 +144,21 @@ def _erase(session: Session, store: Store, location: Location, user_ids: list[st
                 state.default_model = state.experiment = None
 
 
+def _own_rows(store: Store, name: str, user_ids: list[str]) -> dict[str, Any]:
+    table = store.engine.published(name)
+    columns = traces.user_columns(store, table)
+    return {"table": table, "columns": columns, "has_baskets": name == "events", "users": user_ids}
+
+
 def _refit(
     steps: Runner, store: Store, location: Location, rules: Rules, user_ids: list[str]
 ) -> list[tuple[ModelRecord, dict[str, Sql], dict[str, Any]]]:
     """Every model with its stored settings, as if these users had never been there."""
     source = open_source(steps, store, location)
-    for kind in LOADED:
-        if kind not in location and (table := store.table(kind)):
-            left: Any = steps.view(
-                kind, "forget/own_rows", table=table, kind=kind, users=user_ids, delete=False
-            )
+    for kind in ("events", "follows"):
+        if kind not in location and store.table(kind):
+            rows = _own_rows(store, kind, user_ids) | {"table": getattr(source, kind)}
+            left: Any = steps.view(kind, "forget/own_rows", **rows, delete=False)
             source = replace(source, **{kind: left})
     if not steps.count(source.events):
         log.warning("No events are left, so the models are dropped.")
@@ -194,28 +178,54 @@ def _refit(
     return finished
 
 
+def _clean_files(session: Session, location: Location, user_ids: list[str]) -> None:
+    """Deleted rows stay in a file's bytes, so the copies and the database are written anew."""
+    store = session.store()
+    home, own_file = store.engine.file(), _own_file(store)
+    try:
+        lost = snapshot.refresh_copies(session)
+        if home and (tables := traces.in_their_tables(store, location, user_ids)):
+            raise SqlrecError(
+                f"sqlrec only reads {' and '.join(tables)}, in {home}. Delete their rows there."
+            )
+        if home and not own_file:
+            raise SqlrecError(
+                f"{home} cannot be replaced while you hold it open. Close it, and connect by its path."
+            )
+        if home and own_file:
+            session.db = home
+            with translated_errors():
+                rewrite(own_file.connection, home, session.close)
+    except SqlrecError as error:
+        raise SqlrecError(
+            f"They are gone from sqlrec's tables, but a file still holds them. {error} Then run this `forget` again."
+        ) from error
+    store = session.store()
+    with store.publishing():
+        store.state.forget_unfinished = store.state.has_deleted_rows = False
+        for place in lost:
+            snapshot.stop_tracking(store, place)
+    if lost:
+        raise SqlrecError(
+            f"They are gone from the database, but may remain in the copy that was published at {', '.join(lost)}. "
+            "It has been moved or deleted, or is now another database's, so sqlrec stops tracking it. "
+            "If it still exists, delete it or run `sqlrec build --publish` with its path."
+        )
+
+
 def _say_what_is_left(
-    session: Session, store: Store, location: Location, source: Source | None, user_ids: list[str]
+    session: Session, location: Location, item_columns: list[str], user_ids: list[str]
 ) -> None:
     log.info(
         "Only a salted hash is kept, so that later loads and builds skip them. `forget --undo` drops it."
     )
-    for kind in ("events", "follows"):
-        if kind in location:
-            log.warning("%s is your table, and yours to clean: sqlrec only reads it.", location[kind].table)
-    if "events" in location:
-        log.warning("The database may keep deleted rows in its files until you vacuum or copy it.")
-    elif store.state.forget_unfinished:
-        log.warning(
-            "The deleted rows stay in the bytes of this connection's file. "
-            "Close it, and run this `forget` again with the file's path."
-        )
-    if source and source.catalog:
-        for name, _ in source.catalog_columns:
-            if NAMES_A_PERSON.search(name) and _count(store, source.catalog, [name], user_ids):
-                log.warning(
-                    'The column "%s" of your items holds that id too. Clear it there, and reload.', name
-                )
+    if not session.engine.file():
+        for table in traces.in_their_tables(session.store(), location, user_ids):
+            log.warning("%s is your table, and yours to clean: sqlrec only reads it.", table)
+    if not session.engine.in_process:
+        log.warning("The database may keep deleted rows in its files until you vacuum it.")
+    for name in item_columns:
+        log.warning('The column "%s" of your items holds that id too. Clear it there, and reload.', name)
     if set(session.config.rules.exclude_users) & set(user_ids):
         log.warning("Take them out of exclude_users in sqlrec.toml, or the next build stores the id again.")
-    log.info("Out of reach: the files that you loaded, exports, reports, backups and tables of your own.")
+    log.info("Out of reach: the files that you loaded, exports, backups and tables of your own.")

@@ -1,0 +1,89 @@
+"""Where a person is named. Tables are found by their columns, so a new table is searched without being listed."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+from sqlrec.dialects import Sql
+from sqlrec.engines.duckdb.engine import DuckDB
+from sqlrec.pipeline.source import Location, Source
+from sqlrec.storage.store import Store
+
+USER_COLUMNS = ("user_id", "followed_id")
+NAMES_A_PERSON = re.compile("user|person|author|owner|creator|seller|customer|member", re.IGNORECASE)
+
+
+def spellings(user_id: str) -> list[str]:
+    """An accent can be part of its letter or follow it. A source table, or an older load, may hold both."""
+    return sorted({user_id, unicodedata.normalize("NFC", user_id), unicodedata.normalize("NFD", user_id)})
+
+
+def count(store: Store, relation: Sql | None, columns: Sequence[str], user_ids: list[str]) -> Counter[str]:
+    if not (relation and columns):
+        return Counter()
+    found = store.engine.fetch("forget/mentions", relation=relation, columns=columns, users=user_ids)
+    return Counter(dict(found.values))
+
+
+def count_events(store: Store, source: Source | None, user_ids: list[str]) -> Counter[str]:
+    """With the guests' lines in their baskets."""
+    found = count(store, source.events if source else None, ["user_id"], user_ids)
+    if source and source.shape.basket:
+        found.update(
+            dict(store.engine.fetch("forget/guest_lines", events=source.events, users=user_ids).values)
+        )
+    return found
+
+
+def user_columns(store: Store, relation: Sql) -> list[str]:
+    return [name for name in store.engine.columns(relation) if name in USER_COLUMNS]
+
+
+def loaded_tables(store: Store) -> list[str]:
+    """The tables with a user column that no build makes. Only DuckDB has any."""
+    engine = store.engine
+    if not isinstance(engine, DuckDB):
+        return []
+    tables = {
+        name for (name,) in engine.fetch("forget/tables", catalog=engine.catalog, schema=engine.schema).values
+    }
+    # A column of the catalogue may be called user_id too, but its rows are items.
+    others = {"items", *(name for record in store.state.models.values() for name in record.tables.values())}
+    return [
+        name
+        for name in store.names()
+        if name in tables - others and user_columns(store, engine.published(name))
+    ]
+
+
+def in_own_tables(store: Store, user_ids: list[str]) -> dict[str, Counter[str]]:
+    """How often each of sqlrec's tables names each user. A model may know someone whose events have gone."""
+    of_models = [record.tables["users"] for record in store.state.models.values()]
+    tables = {name: store.engine.published(name) for name in (*loaded_tables(store), *of_models)}
+    return {name: count(store, table, user_columns(store, table), user_ids) for name, table in tables.items()}
+
+
+def in_their_tables(store: Store, location: Location, user_ids: list[str]) -> list[str]:
+    """The tables that --source and its like name, and that still hold one of the users."""
+    return [
+        found.table
+        for found in location.values()
+        if count(
+            store,
+            store.engine.source(found.table),
+            [name for role, name in found.columns.items() if role in ("user", "followed")],
+            user_ids,
+        )
+    ]
+
+
+def in_item_columns(store: Store, source: Source, user_ids: list[str]) -> list[str]:
+    """The columns of the catalogue that are named like a person, and hold one of the ids."""
+    # One empty cell turns a column of whole numbers into doubles or decimals.
+    written = [user_id + ending for user_id in user_ids for ending in ("", ".0", ".00")]
+    return [
+        name
+        for name, _ in source.catalog_columns
+        if NAMES_A_PERSON.search(name) and count(store, source.catalog, [name], written)
+    ]
