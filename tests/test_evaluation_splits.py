@@ -50,6 +50,23 @@ def test_a_cut_with_a_zone_is_taken_to_utc():
     assert test == ["u:c"]
 
 
+def test_rolling_folds_end_with_the_log_and_each_sees_only_its_past():
+    log = dated(events("u:a,b,c,d,e,f"), range(6))
+    assert folds(log, horizon="2d", folds=2) == [
+        (["u:a", "u:b"], ["u:c", "u:d"]),
+        (["u:a", "u:b", "u:c", "u:d"], ["u:e", "u:f"]),
+    ]
+    assert folds(log, horizon="24h", cut="2026-01-02", folds=2) == [
+        (["u:a"], ["u:b"]),
+        (["u:a", "u:b"], ["u:c"]),
+    ]
+
+
+def test_a_mistyped_year_does_not_move_the_horizon():
+    log = dated(events("u:a,b,c,d"), [0, 1, 2, 30_000])
+    assert folds(log, horizon="1d") == [(["u:a", "u:b"], ["u:c"])]
+
+
 def test_events_at_one_time_are_split_at_random():
     assert len(folds(dated(events("u:a,b,c,d,e"), [0] * 5))[0][1]) == 1
 
@@ -171,6 +188,10 @@ def test_a_friend_made_after_the_cut_is_not_known(rec):
     [
         ({"split": "time"}, "needs times"),
         ({"split": "last", "folds": 3}, "--folds goes with --split kfold or random"),
+        ({"split": "time", "folds": 3}, "such as --horizon 7d"),
+        ({"horizon": "7"}, "a number and a unit"),
+        ({"horizon": "0d"}, "a number and a unit"),
+        ({"horizon": "1d", "split": "random"}, "--horizon goes with --split time"),
         ({"folds": 1}, "--folds 2 or more"),
         ({"test_share": 20}, "at most 0.9"),
         ({"cut": "2026-01-01", "test_share": 0.1}, "Give one of them"),

@@ -9,6 +9,7 @@ Task = Literal["ranking", "rating"]
 ACCURACY = ("precision", "recall", "f1", "map", "ndcg", "mrr", "hit_rate")
 DEFAULT_SHARE = 0.2
 DEFAULT_FOLDS = 5
+DEFAULT_CART_SIZE = 2
 
 
 @dataclass(frozen=True)
@@ -23,8 +24,10 @@ class Split:
     last: int | None = setting(None, "For last: how many steps of each user.  [default: 1]", low=1)
     folds: int | None = setting(
         None,
-        f"For kfold, how many folds; for random, how many repeats.  [default: {DEFAULT_FOLDS}; 1]",
+        "For kfold or --horizon, how many folds; for random, how many repeats.  "
+        f"[default: {DEFAULT_FOLDS} for kfold, otherwise 1]",
         low=1,
         high=100,
     )
     seed: int | None = setting(None, "For random and kfold: another seed is another split.  [default: 0]")
+    horizon: str | None = setting(None, "For time: test only on this long after each cut, such as 12h or 7d.")

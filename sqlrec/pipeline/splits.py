@@ -4,23 +4,25 @@ import logging
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
+from math import floor
 
 from sqlrec import settings
 from sqlrec.config import EventSettings
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.steps import Steps
-from sqlrec.pipeline.dates import seconds_of
-from sqlrec.pipeline.source import Source, how_to_add_events
-from sqlrec.pipeline.split_options import DEFAULT_FOLDS, DEFAULT_SHARE, Split
+from sqlrec.pipeline.dates import seconds_in, seconds_of
+from sqlrec.pipeline.source import Shape, Source, how_to_add_events
+from sqlrec.pipeline.split_options import DEFAULT_CART_SIZE, DEFAULT_FOLDS, DEFAULT_SHARE, Split
 
 log = logging.getLogger("sqlrec")
 
 #: The splits that each option belongs to. Without --split, an option chooses the first.
 BELONGS_TO = {
     "cut": ["time"],
+    "horizon": ["time"],
     "last": ["last"],
-    "folds": ["kfold", "random"],
+    "folds": ["kfold", "random", "time"],
     "test_share": ["time", "random"],
 }
 
@@ -32,6 +34,10 @@ class Fold:
     test: Sql
     #: The whole split in words, such as "time, from 2026-03-01 00:00:00".
     description: str
+    #: Events of users or sessions that `train` does not have. If given, lists are made from these alone.
+    histories: Sql | None = None
+    #: If given, each basket of `test` is judged: this many of its items are a cart, and the rest are to be found.
+    cart_size: int | None = None
 
 
 class EmptyFold(SqlrecError):
@@ -66,8 +72,13 @@ def checked(split: Split) -> Split:
         if split.split and split.split not in BELONGS_TO[option]:
             kinds = " or ".join(BELONGS_TO[option])
             raise SqlrecError(f"--{option.replace('_', '-')} goes with --split {kinds}, not {split.split}.")
-    if split.cut and split.test_share:
-        raise SqlrecError("--cut and --test-share both place the cut. Give one of them.")
+    for option in ("cut", "horizon"):
+        if getattr(split, option) and split.test_share:
+            raise SqlrecError(f"--{option} and --test-share both place the cut. Give one of them.")
+    if split.horizon is not None:
+        _horizon(split.horizon)
+    elif split.split == "time" and split.folds:
+        raise SqlrecError("--folds of a split by time needs the length of each fold, such as --horizon 7d.")
     if split.split == "kfold" and split.folds == 1:
         raise SqlrecError("--split kfold needs --folds 2 or more. For one split, use --split random.")
     return split
@@ -80,15 +91,23 @@ def make_folds(
     events: EventSettings,
     repeats: bool = False,
     dated_follows: Sql | None = None,
+    of_baskets: bool = False,
 ) -> Iterator[Fold]:
-    """The folds of a `checked` split. `dated_follows` has the columns of follows, timestamp and active."""
+    """The folds of a `checked` split. `dated_follows` has the columns of follows, timestamp and active.
+
+    With `of_baskets`, the test is made of whole baskets, and it does not matter whether they have users.
+    """
     counts = steps.rows("interactions/shape", events=source.events).records()[0]
     if not counts["events"]:
         raise SqlrecError(f"There are no events to evaluate on. {how_to_add_events(steps.dialect)}")
     kind, has_baskets = split.split, bool(counts["has_basket"])
-    if not counts["has_user"]:
-        if kind in ("time", "last"):
-            raise SqlrecError(f"--split {kind} needs users, and these events have none. Use --split random.")
+    if of_baskets and not has_baskets:
+        raise SqlrecError(
+            "--task cart needs baskets, and these events have none. Name their column with --basket-column."
+        )
+    if not counts["has_user"] and (kind == "last" or (kind == "time" and not of_baskets)):
+        raise SqlrecError(f"--split {kind} needs users, and these events have none. Use --split random.")
+    if not counts["has_user"] and not of_baskets:
         log.info("The events have no users, so each basket stands for one: the test is to complete it.")
         source = replace(
             source,
@@ -102,37 +121,84 @@ def make_folds(
         moments = steps.table(
             "moments", "evaluation/split/moments", events=source.events, has_baskets=has_baskets
         )
-        fold = _by_last(steps, source, moments, split, repeats) if kind == "last" else None
-        if fold := fold or _by_time(steps, source, moments, split, dated_follows):
+        if kind == "last":
+            folds = [_by_last(steps, source, moments, split, repeats)]
+        else:
+            windows = _windows(steps, source, moments, split, events)
+            folds = [
+                _by_time(steps, source, moments, window, _in_words(windows[0], split), dated_follows)
+                for window in windows
+            ]
+        if folds:
             if split.seed is not None:
                 log.info("--seed changes nothing here, since a split by time leaves nothing to chance.")
             if untimed := counts["events"] - counts["has_time"]:
                 log.warning(f"{untimed:,} events have no time. They count as earlier than the rest.")
-            yield fold
+            yield from folds
             return
         if kind:
             raise SqlrecError("All the events are at one time, so no cut divides them. Use --split random.")
     if repeats and not has_baskets:
         log.warning("A random split holds out all of a user's events on an item, so no repeat can be a hit.")
-    yield from _by_chance(steps, source, split, events, whole_baskets=repeats and has_baskets)
+    template = "by_basket" if of_baskets else "by_chance"
+    yield from _by_chance(steps, source, split, events, template, whole_baskets=repeats and has_baskets)
+
+
+def cart_folds(
+    steps: Steps, source: Source, split: Split, events: EventSettings, cart_size: int = DEFAULT_CART_SIZE
+) -> Iterator[Fold]:
+    """Folds that test how well a model completes baskets that it has not learned from."""
+    for fold in make_folds(steps, source, split, events, repeats=True, of_baskets=True):
+        yield replace(fold, cart_size=cart_size)
+
+
+@dataclass(frozen=True)
+class _Window:
+    """The time that a fold tests on, in seconds since 1970."""
+
+    cut: float
+    end: float | None = None
+
+
+def _windows(
+    steps: Steps, source: Source, moments: Sql, split: Split, events: EventSettings
+) -> list[_Window]:
+    cut = _seconds(split.cut) if split.cut else None
+    if split.horizon is None:
+        if cut is None:
+            share = split.test_share or DEFAULT_SHARE
+            cut = steps.rows("evaluation/split/cut", moments=moments, share=share).values[0][0]
+        return [] if cut is None else [_Window(float(cut))]
+    horizon, folds = _horizon(split.horizon), split.folds or 1
+    if cut is None:
+        facts = steps.rows(
+            "interactions/facts", events=source.events, shape=Shape(rating=False), settings=events
+        )
+        # A window leaves out its end, and the last one must hold the newest event.
+        cut = floor(facts.records()[0]["latest"]) + 1 - folds * horizon
+    return [_Window(cut + fold * horizon, cut + (fold + 1) * horizon) for fold in range(folds)]
 
 
 def _by_time(
-    steps: Steps, source: Source, moments: Sql, split: Split, dated_follows: Sql | None
-) -> Fold | None:
-    if split.cut:
-        cut = _seconds(split.cut)
-    else:
-        share = split.test_share or DEFAULT_SHARE
-        cut = steps.rows("evaluation/split/cut", moments=moments, share=share).values[0][0]
-    if cut is None:
-        return None
+    steps: Steps, source: Source, moments: Sql, window: _Window, description: str, dated_follows: Sql | None
+) -> Fold:
     if dated_follows:
-        follows = steps.view("follows", "evaluation/split/follows", links=dated_follows, cut=cut)
+        follows = steps.view("follows", "evaluation/split/follows", links=dated_follows, cut=window.cut)
         source = replace(source, follows=follows)
-    marked = steps.view("marked", "evaluation/split/by_time", moments=moments, cut=cut)
-    when = datetime.fromtimestamp(float(cut), UTC).replace(tzinfo=None)
-    return _fold(steps, source, marked, f"time, from {when}", [])
+    if window.end is not None:
+        moments = steps.view("before", "evaluation/split/before", moments=moments, end=window.end)
+    marked = steps.view("marked", "evaluation/split/by_time", moments=moments, cut=window.cut)
+    return _fold(steps, source, marked, description, [])
+
+
+def _in_words(first: _Window, split: Split) -> str:
+    try:
+        start = datetime.fromtimestamp(first.cut, UTC).replace(tzinfo=None)
+    except (ValueError, OverflowError):
+        raise SqlrecError("The folds would start before the year 1. Use a shorter --horizon.") from None
+    if split.horizon is None:
+        return f"time, from {start}"
+    return f"time, {split.folds or 1} fold(s) of {split.horizon} from {start}"
 
 
 def _by_last(steps: Steps, source: Source, moments: Sql, split: Split, repeats: bool) -> Fold:
@@ -143,7 +209,7 @@ def _by_last(steps: Steps, source: Source, moments: Sql, split: Split, repeats: 
 
 
 def _by_chance(
-    steps: Steps, source: Source, split: Split, events: EventSettings, whole_baskets: bool
+    steps: Steps, source: Source, split: Split, events: EventSettings, template: str, whole_baskets: bool
 ) -> Iterator[Fold]:
     share, seed = split.test_share or DEFAULT_SHARE, split.seed or 0
     # These are about a whole profile or item, so chance must not hide them from either side.
@@ -152,7 +218,7 @@ def _by_chance(
     def mark(salt: str, folds: int | None) -> Sql:
         return steps.table(
             "marked",
-            "evaluation/split/by_chance",
+            f"evaluation/split/{template}",
             events=source.events,
             seed=salt,
             share=share,
@@ -168,13 +234,14 @@ def _by_chance(
         return
     times = split.folds or 1
     repeated = f", {times} times" if times > 1 else ""
+    whole = "the baskets" if template == "by_basket" else "each user"
     for repeat in range(times):
         marked = mark(f"{seed}.{repeat}", None)
         yield _fold(
             steps,
             source,
             marked,
-            f"random {share * 100:g}% of each user{repeated}, seed {seed}",
+            f"random {share * 100:g}% of {whole}{repeated}, seed {seed}",
             commands,
         )
         steps.free(marked)
@@ -197,6 +264,15 @@ def _fold(
     if not steps.count(train):
         raise SqlrecError(f"The split ({description}) leaves nothing to learn from. Hold out less.")
     return Fold(replace(source, events=train), test, description)
+
+
+def _horizon(written: str) -> float:
+    try:
+        return seconds_in(written)
+    except ValueError:
+        raise SqlrecError(
+            f'--horizon must be a number and a unit, such as 30m, 12h, 7d or 2w, not "{written}".'
+        ) from None
 
 
 def _seconds(written: str) -> float:
