@@ -36,8 +36,11 @@ def check(warehouse, **options):
         {"split": "random", "repeats": True},
         {"folds": 2, "task": "rating"},
         {"test": TEST},
+        {"test": TEST, "histories": LOG[100:200], "lists": LOG.assign(score=np.arange(300))},
+        {"task": "cart", "horizon": "3d", "folds": 2, "report": "report.html"},
+        {"task": "cart", "split": "kfold", "folds": 2},
     ],
-    ids=["time", "last", "random", "kfold", "test"],
+    ids=["time", "last", "random", "kfold", "test", "files", "rolling carts", "kfold carts"],
 )
 def test_postgres(postgres, options):  # noqa: F811
     postgres.put("log", LOG)

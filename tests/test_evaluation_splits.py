@@ -123,7 +123,7 @@ def lists_after(monkeypatch, log, follows, models):
     """Every model's lists, by id, from a real run with a fixed cut."""
     found, score_lists = {}, ranking.score_lists
 
-    def observe(steps, trial, candidate, lists):
+    def observe(steps, trial, candidate, lists, fit):
         found[candidate.label] = steps.engine.rows(
             f"select user_id, rank, item_id from {lists} as lists join {trial.judged} using (user_key) "
             f"join {trial.data.items} using (item_key) order by all"

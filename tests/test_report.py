@@ -1,6 +1,7 @@
 """The HTML report."""
 
 import html
+import re
 import shutil
 from pathlib import Path
 
@@ -29,6 +30,22 @@ def test_titles_stay_text_and_users_are_numbered(report):
     assert "<b>" not in html.unescape(page)
     assert "<h3>User 5</h3>" in page
     assert TITLE in html.unescape(page)
+
+
+def test_the_page_opens_with_a_plain_sentence_and_shows_the_lists_that_are_served(rec):
+    rec.build(events("u1:tea,cup,jam u2:tea,cup u3:cup,jam u4:egg,ham u5:egg,ham u6:egg"), model="item-knn")
+    rec.evaluate(test=events("u2:jam,ham u6:ham u1:egg u3:new"), n=1, report="report.html")
+    page = Path("report.html").read_text(encoding="utf-8")
+    assert (
+        "For 75% of users, the top 1 from item-knn held something that they went on to choose, against 25%"
+        in page
+    )
+
+    def titles(section):
+        return re.findall(r"<bdi>(\w+)</bdi>", page.split(f'id="{section}"')[1].split("</section>")[0])
+
+    assert titles("pages") == ["cup", *rec.similar("cup").similar_id]
+    assert titles("carts") == ["ham", "jam", *rec.recommend(item=["ham", "jam"]).item_id]
 
 
 def test_one_user_and_one_item_still_make_a_page(rec):
@@ -74,5 +91,7 @@ def test_the_page_in_a_browser(report):
             held_out = set(user.locator("ol").nth(1).locator("li").all_inner_texts())
             listed = user.locator("ol.ranked li").all_inner_texts()
             assert user.locator("li.hit").all_inner_texts() == [text for text in listed if text in held_out]
+        assert page.locator("#pages .page").count() == page.locator("#carts .page").count() == 4
+        assert page.locator("#carts .page").first.locator(".own li").count() == 2
         page.set_viewport_size({"width": 380, "height": 700})
         assert page.evaluate("document.documentElement.scrollWidth") <= 380

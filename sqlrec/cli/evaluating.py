@@ -29,7 +29,24 @@ def evaluate(
         list[str] | None,
         typer.Option("--test", metavar="FILE", help="Learn from all the events, and test on these."),
     ] = None,
-    task: Annotated[Task, typer.Option("--task", help="Judge lists, or predicted ratings.")] = "ranking",
+    histories: Annotated[
+        list[str] | None,
+        typer.Option("--histories", metavar="FILE", help="With --test: make the lists from these events."),
+    ] = None,
+    lists: Annotated[
+        list[str] | None,
+        typer.Option("--lists", metavar="FILE", help="Also judge these lists, which another tool made."),
+    ] = None,
+    task: Annotated[
+        Task, typer.Option("--task", help="Judge users' lists, predicted ratings, or carts' lists.")
+    ] = "ranking",
+    cart_size: Annotated[
+        int | None, typer.Option("--cart-size", help="For --task cart: the items in each cart.  [default: 2]")
+    ] = None,
+    baseline: Annotated[
+        str | None,
+        typer.Option("--baseline", metavar="NAME", help="Measure gains over this model.  [default: popular]"),
+    ] = None,
     n: ListLength = None,
     repeats: Repeats = None,
     metric: Annotated[
@@ -57,6 +74,10 @@ def evaluate(
         metric,
         report,
         sql_only,
+        histories=histories or (),
+        lists=lists or (),
+        baseline=baseline,
+        cart_size=cart_size,
     )
     with database.open(read_only=False) as session:
         rows = evaluating.evaluate(session, request)

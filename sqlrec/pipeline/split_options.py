@@ -5,7 +5,7 @@ from typing import Literal
 
 from sqlrec.settings import setting
 
-Task = Literal["ranking", "rating"]
+Task = Literal["ranking", "rating", "cart"]
 ACCURACY = ("precision", "recall", "f1", "map", "ndcg", "mrr", "hit_rate")
 DEFAULT_SHARE = 0.2
 DEFAULT_FOLDS = 5

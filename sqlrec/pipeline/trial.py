@@ -6,6 +6,7 @@ from sqlrec.config import EventSettings, Rules
 from sqlrec.dialects import Sql
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
+from sqlrec.pipeline import strangers as batches
 from sqlrec.pipeline.interactions import Data, UserBatch, prepare
 from sqlrec.pipeline.lists import eligibility, make_lists
 from sqlrec.pipeline.model import Fitted, Model
@@ -29,10 +30,15 @@ class HeldOut:
     pairs: Sql
 
 
-def held_out(steps: Steps, data: Data, test: Sql) -> HeldOut:
-    events = steps.view("test_events", "evaluation/text_ids", events=data.encoding.in_effect(steps, test))
+def held_out(
+    steps: Steps, data: Data, test: Sql, known_users: Sql | None = None, by_baskets: bool = False
+) -> HeldOut:
+    """`known_users` are those with a history, if they are not the users of `data`."""
+    events = data.encoding.in_effect(steps, test)
+    events = steps.view("test_events", "evaluation/text_ids", events=events, by_baskets=by_baskets)
     _, *counts = steps.rows("interactions/shape", events=events).values[0]
-    users, items = _keys(steps, "user", events, data.everyone.users), _keys(steps, "item", events, data.items)
+    users = _keys(steps, "user", events, known_users or data.everyone.users)
+    items = _keys(steps, "item", events, data.items)
     # Age decides what models learn from, and has no bearing on what is a hit.
     settings = replace(data.encoding.settings, window_days=None, half_life_days=None)
     encoding = replace(data.encoding, items=items, settings=settings, shape=Shape(*map(bool, counts)))
@@ -66,22 +72,39 @@ class Trial:
         """`events` decides what is a hit, for every model alike."""
         self.training, self.n = training, n
         self.data = data = training.under(events)
-        test = held_out(steps, data, training.fold.test)
-        self.test_items = test.items
-        top_k = eligibility(steps, data.source, data.everyone, training.rules, n)
-        #: (user_key, item_key, reachable)
+        self.fold, self.rules = training.fold, training.rules
+        if self.fold.cart_size:
+            test = self._divide(steps, held_out(steps, data, self.fold.test, by_baskets=True))
+            # Whatever the rule on repeats, what is in a cart needs no recommending.
+            self.rules = replace(self.rules, repeats=False, repeat_after_days=None)
+            #: All who may be asked about, judged or not: users, or else the fold's histories or carts.
+            self.askers = self._askers(steps, data)
+        else:
+            self.askers = self._askers(steps, data)
+            test = held_out(steps, data, self.fold.test, self.askers.users)
+        self.test_users, self.test_items = test.users, test.items
+        self.top_k = top_k = eligibility(steps, data.source, self.askers, self.rules, n)
+        #: (user_key, item_key, reachable, is_touched)
         self.truth = steps.table(
-            "truth", "evaluation/ranking/truth", pairs=test.pairs, items=test.items, top_k=top_k
+            "truth",
+            "evaluation/ranking/truth",
+            pairs=test.pairs,
+            items=test.items,
+            seen=self.askers.seen,
+            top_k=top_k,
         )
         #: (user_key, user_id, test_items, reachable_items, history)
         self.judged = steps.table(
-            "judged", "evaluation/ranking/judged", truth=self.truth, users=test.users, seen=data.everyone.seen
+            "judged", "evaluation/ranking/judged", truth=self.truth, users=test.users, seen=self.askers.seen
         )
         if not steps.count(self.judged):
-            raise EmptyFold(
-                f"The split ({training.fold.description}) leaves no user with a test item that they "
-                "liked and did not have. Hold out more, try another --split, or use --repeats."
+            wanted = (
+                "no basket with two items or more. Hold out more, or try another --split"
+                if self.fold.cart_size
+                else "no user with a test item that they liked and did not have. "
+                "Hold out more, try another --split, or use --repeats"
             )
+            raise EmptyFold(f"The split ({self.fold.description}) leaves {wanted}.")
         self.catalog = steps.table(
             "catalog",
             "evaluation/ranking/catalog",
@@ -90,7 +113,26 @@ class Trial:
             head_share=HEAD_SHARE,
         )
         self._sample = self.sample(steps, SURPRISE_USERS)
-        self._sample_seen = self.of_users(steps, data.everyone.seen, self._sample)
+        self._sample_seen = self.of_users(steps, self.askers.seen, self._sample)
+
+    def _divide(self, steps: Steps, test: HeldOut) -> HeldOut:
+        """Move some items of each basket from the test to its cart."""
+        self._baskets = test.users
+        self._divided = steps.table(
+            "divided", "evaluation/cart/divided", test=test, cart_size=self.fold.cart_size
+        )
+        return replace(test, pairs=steps.view("rest", "evaluation/cart/rest", divided=self._divided))
+
+    def _askers(self, steps: Steps, data: Data) -> UserBatch:
+        if self.fold.histories:
+            return batches.histories(steps, data.encoding, data.everyone.users, self.fold.histories)
+        if not self.fold.cart_size:
+            return data.everyone
+        carts = _keys(steps, "user", self._baskets, data.everyone.users)
+        lines = steps.view(
+            "lines", "evaluation/cart/lines", divided=self._divided, carts=carts, items=data.items
+        )
+        return batches.carts(steps, data.encoding, carts, lines)
 
     def sample(self, steps: Steps, size: int) -> Sql:
         return steps.table("sample", "evaluation/ranking/sample", judged=self.judged, size=size)
@@ -101,9 +143,10 @@ class Trial:
     def lists(self, steps: Steps, model: Model, fitted: Fitted, data: Data) -> Sql:
         """(user_key, item_key, rank, is_fill) for the judged users, from a fit on `data`."""
         has_own_keys = data is not self.data
-        judged = _keys(steps, "user", self.judged, data.everyone.users) if has_own_keys else self.judged
-        batch = self._batch(steps, data.everyone, judged)
-        top_k = eligibility(steps, data.source, batch, self.training.rules, self.n)
+        askers = self._askers(steps, data) if has_own_keys else self.askers
+        judged = _keys(steps, "user", self.judged, askers.users) if has_own_keys else self.judged
+        batch = self._batch(steps, askers, judged)
+        top_k = eligibility(steps, data.source, batch, self.rules, self.n)
         lists = steps.view(
             "served", "evaluation/ranking/served", lists=make_lists(steps, model, fitted, batch, top_k)
         )
@@ -118,6 +161,15 @@ class Trial:
             judged=self.judged,
             items=self.data.items,
         )
+
+    def given(self, steps: Steps, lists: Sql) -> Sql:
+        """The same for lists from elsewhere: (user_id, item_id, place), with ids as text."""
+        keys = {"judged": self.judged, "items": self.data.items, "test_items": self.test_items}
+        return steps.table("given", "evaluation/ranking/given", lists=lists, n=self.n, **keys)
+
+    def batch(self, steps: Steps) -> UserBatch:
+        """The judged users, as a model that was fitted on `self.data` takes them."""
+        return self._batch(steps, self.askers, self.judged)
 
     def _batch(self, steps: Steps, everyone: UserBatch, judged: Sql) -> UserBatch:
         users = steps.table("batch", "evaluation/ranking/batch", judged=judged, users=everyone.users)

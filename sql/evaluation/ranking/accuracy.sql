@@ -4,6 +4,7 @@ with hits as (
     select
         lists.user_key,
         lists.rank,
+        truth.is_touched,
         row_number() over (partition by lists.user_key order by lists.rank) as hit
     from {{ lists }} as lists
     join {{ truth }} as truth on truth.user_key = lists.user_key and truth.item_key = lists.item_key
@@ -15,7 +16,11 @@ found as (
         cast(count(*) as {{ double }}) as hits,
         cast(min(rank) as {{ double }}) as first_rank,
         sum(cast(hit as {{ double }}) / rank) as precisions,
-        sum({{ discount('rank') }}) as dcg
+        sum({{ discount('rank') }}) as dcg,
+        sum(case when is_touched then 1 else 0 end) as hits_touched,
+        sum(case when is_touched then 0 else 1 end) as hits_discovered,
+        sum(case when is_touched then {{ discount('rank') }} end) as dcg_touched,
+        sum(case when not is_touched then {{ discount('rank') }} end) as dcg_discovered
     from hits
     group by user_key
 ),
@@ -31,6 +36,14 @@ ideal as (
 select
     judged.user_id,
     judged.history,
+    judged.test_items,
+    judged.touched_items,
+    -- Each kind of test item alone. Recall and nDCG are null for a user who has none of that kind.
+{% for kind in ['touched', 'discovered'] %}
+    coalesce(found.hits_{{ kind }}, 0) as hits_{{ kind }},
+    cast(coalesce(found.hits_{{ kind }}, 0) as {{ double }}) / nullif(judged.{{ kind }}_items, 0) as recall_{{ kind }},
+    coalesce(found.dcg_{{ kind }}, 0) / ideal_{{ kind }}.dcg as ndcg_{{ kind }},
+{% endfor %}
     coalesce(found.hits / {{ n }}, 0) as {{ 'precision' | identifier }},
     coalesce(found.hits / judged.test_items, 0) as recall,
     coalesce(2 * found.hits / ({{ n }} + judged.test_items), 0) as f1,
@@ -40,4 +53,6 @@ select
     case when found.hits > 0 then {{ 1.0 }} else 0 end as hit_rate
 from {{ judged }} as judged
 join ideal on ideal.hits = least(judged.test_items, {{ n }})
+left join ideal as ideal_touched on ideal_touched.hits = least(judged.touched_items, {{ n }})
+left join ideal as ideal_discovered on ideal_discovered.hits = least(judged.discovered_items, {{ n }})
 left join found on found.user_key = judged.user_key

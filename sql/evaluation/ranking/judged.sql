@@ -3,6 +3,7 @@ with wanted as (
     select
         user_key,
         count(*) as test_items,
+        sum(case when is_touched then 1 else 0 end) as touched_items,
         sum(case when reachable then 1 else 0 end) as reachable_items
     from {{ truth }} as truth
     group by user_key
@@ -18,6 +19,8 @@ select
     wanted.user_key,
     users.user_id,
     wanted.test_items,
+    wanted.touched_items,
+    wanted.test_items - wanted.touched_items as discovered_items,
     wanted.reachable_items,
     coalesce(histories.history, 0) as history
 from wanted

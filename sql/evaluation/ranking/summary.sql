@@ -2,6 +2,12 @@
 select
     count(distinct user_id) as users,
     count(distinct case when history = 0 then user_id end) as new_users,
+    cast(sum(touched_items) as {{ double }}) / sum(test_items) as touched_share,
+{% for kind in ['touched', 'discovered'] %}
+    cast(sum(hits_{{ kind }}) as integer) as hits_{{ kind }},
+    avg(recall_{{ kind }}) as recall_{{ kind }},
+    avg(ndcg_{{ kind }}) as ndcg_{{ kind }},
+{% endfor %}
 {% for metric in metrics %}
     avg({{ metric | identifier }}) as {{ metric | identifier }},
 {% endfor %}

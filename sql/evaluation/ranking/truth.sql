@@ -2,9 +2,11 @@
 select
     pairs.user_key,
     pairs.item_key,
+    seen.item_key is not null as is_touched,
     items.is_known{{ ' and allowed.item_key is not null' if top_k.allowed else '' }} as reachable
 from {{ pairs }} as pairs
 join {{ items }} as items on items.item_key = pairs.item_key
+left join {{ seen }} as seen on seen.user_key = pairs.user_key and seen.item_key = pairs.item_key
 {% if top_k.allowed %}
 left join {{ top_k.allowed }} as allowed on allowed.item_key = pairs.item_key
 {% endif %}

@@ -18,11 +18,13 @@ select
     placed.user_id,
     placed.total,
     placed.is_fill,
-    truth.item_key is not null as is_hit,
-    coalesce({{ 'titles.title, ' if titles else '' }}cast(items.item_id as {{ text }})) as title
+    {{ 'truth.item_key is not null' if truth else 'false' }} as is_hit,
+    coalesce({{ 'titles.title, ' if titles else '' }}cast(items.item_id as {{ text }}), '(an item that is new)') as title
 from placed
-join {{ items }} as items on items.item_key = placed.item_key
+left join {{ items }} as items on items.item_key = placed.item_key
+{% if truth %}
 left join {{ truth }} as truth on truth.user_key = placed.user_key and truth.item_key = placed.item_key
+{% endif %}
 {% if titles %}
 left join {{ titles }} as titles on cast(titles.item_id as {{ text }}) = cast(items.item_id as {{ text }})
 {% endif %}

@@ -1,8 +1,9 @@
+{% set salted %}{{ seed }} || ':' || cast(basket_id as {{ text }}){% endset %}
 -- Hold out whole baskets by a seeded hash, whoever filled them. One row per event, with the part that holds it out, or 0.
 with drawn as (
     select
         events.*,
-        {{ text_hash(seed ~ " || ':' || cast(basket_id as " ~ text ~ ")") }} as draw
+        {{ text_hash(salted) }} as draw
     from {{ events }} as events
 )
 

@@ -10,6 +10,7 @@ from typing import Any, get_origin, get_type_hints
 from sqlrec.commands.builds.planning import configure
 from sqlrec.commands.session import Session
 from sqlrec.config import EventSettings
+from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError, unknown
 from sqlrec.models import DEFAULT_MODEL
 from sqlrec.pipeline.model import Model
@@ -25,6 +26,8 @@ class Candidate:
     model: Model
     #: What tells it from the model's other rows, such as "similarity=jaccard k=50".
     variant: str | None = None
+    #: Lists from another tool, which stand in for a fit: (user_id, item_id, place).
+    lists: Sql | None = None
 
     @property
     def label(self) -> str:
@@ -32,12 +35,17 @@ class Candidate:
 
     def record(self, metric: str, used: dict[str, Any] | None = None) -> dict[str, Any]:
         """The start of its row in `evaluations`."""
-        settings = json.dumps(used or self.model.describe())
+        settings = None if self.lists else json.dumps(used or self.model.describe())
         return {"model": self.model.name, "variant": self.variant, "metric": metric, "settings": settings}
 
 
 def choose(
-    session: Session, store: Store, names: Sequence[str], settings: Mapping[str, Any], task: Task
+    session: Session,
+    store: Store,
+    names: Sequence[str],
+    settings: Mapping[str, Any],
+    task: Task,
+    baseline: str | None,
 ) -> list[Candidate]:
     """Each setting goes to the models that have it."""
     names = list(dict.fromkeys(names)) or _usual(session, store, bool(settings), task)
@@ -64,8 +72,8 @@ def choose(
             )
         for values in itertools.product(*choices.values()):
             overrides = dict(zip(choices, values, strict=True))
-            # `popular` has a plain row too, so all its settings are needed to tell them apart.
-            shown = [key for key in choices if len(choices[key]) > 1 or name == "popular"]
+            # A baseline has a plain row too, so all the settings are needed to tell them apart.
+            shown = [key for key in choices if len(choices[key]) > 1 or name in ("popular", baseline)]
             variant = " ".join(f"{key}={overrides[key]}" for key in shown)
             found.append(Candidate(configure(session, store, name, overrides), variant or None))
     return found

@@ -8,28 +8,30 @@ from pathlib import Path
 from typing import Any, get_args
 
 from sqlrec.commands.builds.planning import configure
-from sqlrec.commands.evaluate import ranking, rating, results
+from sqlrec.commands.evaluate import given, ranking, rating, results, wording
 from sqlrec.commands.evaluate.candidates import Candidate, choose
-from sqlrec.commands.evaluate.given import given_fold
 from sqlrec.commands.evaluate.report import Report
 from sqlrec.commands.load.follows import LATEST
 from sqlrec.commands.locating import locate, open_source
 from sqlrec.commands.session import Session
 from sqlrec.config import EventSettings, Rules
+from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError, unknown
 from sqlrec.execution.runner import Runner, running
 from sqlrec.ingest.options import ReadOptions
 from sqlrec.pipeline.lists import DEFAULT_LENGTH, check_length
-from sqlrec.pipeline.split_options import ACCURACY, Split, Task
-from sqlrec.pipeline.splits import Fold, checked, make_folds
+from sqlrec.pipeline.model import Model, NoSettings
+from sqlrec.pipeline.split_options import ACCURACY, DEFAULT_CART_SIZE, Split, Task
+from sqlrec.pipeline.splits import Fold, cart_folds, checked, make_folds
 from sqlrec.rows import Rows
 from sqlrec.settings import parse, plain
 from sqlrec.storage.store import Store
 
 log = logging.getLogger("sqlrec")
 
-METRICS = {"ranking": ACCURACY, "rating": ("rmse", "mae")}
-USUAL_METRIC = {"ranking": "ndcg", "rating": "rmse"}
+METRICS = {"ranking": ACCURACY, "cart": ACCURACY, "rating": ("rmse", "mae")}
+USUAL_METRIC = {"ranking": "ndcg", "cart": "ndcg", "rating": "rmse"}
+LARGEST_CART = 100
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,12 @@ class Request:
     metric: str | None = None
     report: str | Path | None = None
     sql_only: bool = False
+    #: Files or frames of the events from which the users of `test` get their lists.
+    histories: Sequence[Any] = ()
+    #: Files or frames of lists from other tools, each judged like a model.
+    lists: Sequence[Any] = ()
+    baseline: str | None = None
+    cart_size: int | None = None
 
 
 def evaluate(session: Session, request: Request) -> Rows:
@@ -59,47 +67,82 @@ def evaluate(session: Session, request: Request) -> Rows:
     with running(session.engine, progress=session.progress, sql_only=request.sql_only) as steps:
         store = session.store()
         store.check_free(results.TABLE)
-        records, baseline = _compare(steps, session, store, request, report)
+        records = _compare(steps, session, store, request, report)
         rows = results.save(store, records, session.read_only)
     records = rows.records()
-    log.info("%s", results.setup(records))
-    if verdict := results.verdict(records, baseline):
-        log.info("%s", verdict)
-    if caution := results.caution(records):
+    for said in filter(None, (wording.setup(records), wording.headline(records), wording.verdict(records))):
+        log.info("%s", said)
+    if caution := wording.caution(records):
         log.warning("%s", caution)
     if report:
-        report.write(records, baseline)
+        report.write(records)
         log.info("Wrote %s.", report.path)
     return rows
 
 
 def _compare(
     steps: Runner, session: Session, store: Store, request: Request, report: Report | None
-) -> tuple[list[dict[str, Any]], str]:
-    """The records, best first, and the name of the baseline."""
+) -> list[dict[str, Any]]:
+    """The records, best first."""
     metric = request.metric or USUAL_METRIC[request.task]
     n = check_length(DEFAULT_LENGTH if request.n is None else request.n)
-    chosen = choose(session, store, request.models, request.settings, request.task)
-    rules = _rules(session, store, chosen, request.repeats)
-    popular, events = configure(session, store, "popular"), _what_is_a_hit(session, store, chosen)
-    baseline = rating.baseline(popular, events) if request.task == "rating" else Candidate(popular)
-    candidates = [*(each for each in chosen if each.label != "popular"), baseline]
+    chosen = choose(session, store, request.models, request.settings, request.task, request.baseline)
+    rules, events = _rules(session, store, chosen, request.repeats), _what_is_a_hit(session, store, chosen)
+    candidates, baseline = _with_references(steps, session, store, request, chosen, events)
     if any(each.variant for each in candidates):
         steps.planner = steps.engine.planner(request.sql_only, sweep=True)
     folds = _folds(steps, session, store, request, events, rules)
     if request.task == "rating":
         scores, split = rating.score_predictions(
-            steps, folds, candidates, events, rules, bool(request.models)
+            steps, folds, candidates, events, rules, bool(request.models or request.baseline)
         )
+        shared: dict[str, Any] = {"split": split}
         records = sorted(rating.summarize(steps, scores, baseline, metric), key=itemgetter(metric))
     else:
         observe = report.observe if report else None
-        scores, split = ranking.score_lists(steps, folds, candidates, events, rules, n, observe)
-        records = [record | {"n": n} for record in ranking.summarize(steps, scores, baseline, metric)]
+        scores, shared = ranking.score_lists(steps, folds, candidates, events, rules, n, observe)
+        shared |= {"n": n, "target": "every event", "repeats": _repeat_rule(rules, request.task)}
+        records = ranking.summarize(steps, scores, baseline, metric)
         records.sort(key=itemgetter(metric), reverse=True)
     if report:
         report.measure(steps, scores, metric)
-    return [record | {"task": request.task, "split": split} for record in records], baseline.label
+    return [record | shared | {"task": request.task, "baseline": baseline.label} for record in records]
+
+
+def _with_references(
+    steps: Runner,
+    session: Session,
+    store: Store,
+    request: Request,
+    chosen: list[Candidate],
+    events: EventSettings,
+) -> tuple[list[Candidate], Candidate]:
+    """All that is judged: `chosen`, other tools' lists, the task's usual baseline, and --baseline. And the baseline."""
+    popular = configure(session, store, "popular")
+
+    def unfitted(name: str, lists: Sql | None = None) -> Candidate:
+        return Candidate(Model(name, NoSettings(), events, popular.resolve), lists=lists)
+
+    usual = unfitted(rating.BASELINE) if request.task == "rating" else Candidate(popular)
+    found = {each.label: each for each in chosen if each.label != "popular"}
+    for source in request.lists:
+        name = given.name_of_lists(source, [*found, usual.label])
+        found[name] = unfitted(name, given.read_lists(steps, store, source, request.reading))
+    found[usual.label] = usual
+    name = request.baseline or usual.label
+    if name not in found and Path(name).name in found:
+        name = Path(name).name
+    if name not in found:
+        found[name] = Candidate(configure(session, store, name))
+    return list(found.values()), found[name]
+
+
+def _repeat_rule(rules: Rules, task: Task) -> str:
+    if task == "cart":
+        return "never an item of the cart"
+    if rules.repeats:
+        return "allowed"
+    return "never" if rules.repeat_after_days is None else f"after {rules.repeat_after_days:g} days"
 
 
 def _checked(request: Request) -> Request:
@@ -109,6 +152,20 @@ def _checked(request: Request) -> Request:
         raise unknown(f"{request.task} metric", request.metric, METRICS[request.task])
     if request.test and replace(request.split, seed=None) != Split():
         raise SqlrecError("--test takes the place of a split. Leave out --split and its options, or --test.")
+    for option in ("histories", "lists"):
+        if getattr(request, option) and request.task != "ranking":
+            raise SqlrecError(f"--{option} goes with --task ranking, not {request.task}.")
+    if request.histories and not request.test:
+        raise SqlrecError("--histories needs --test: the file of what those users did next.")
+    if request.lists and not request.test and (not request.split.cut or (request.split.folds or 1) > 1):
+        raise SqlrecError(
+            "--lists needs --test or one --cut, since the other tool must not have seen the test events. "
+            "Make its lists from the events before a date, and give that date as --cut."
+        )
+    if request.cart_size is not None and (
+        request.task != "cart" or not 1 <= request.cart_size <= LARGEST_CART
+    ):
+        raise SqlrecError(f"--cart-size goes with --task cart, and is from 1 to {LARGEST_CART}.")
     settings = {key.replace("-", "_"): plain(value) for key, value in request.settings.items()}
     return replace(request, settings=settings, split=checked(request.split))
 
@@ -136,7 +193,10 @@ def _folds(
 ) -> Iterable[Fold]:
     location = locate(session, store, request.reading if session.source or not request.test else None)
     source = open_source(steps, store, location)
+    cart_size = (request.cart_size or DEFAULT_CART_SIZE) if request.task == "cart" else None
     if request.test:
-        return [given_fold(steps, store, source, request.test, request.reading)]
+        return [given.fold(steps, store, source, request.test, request.histories, request.reading, cart_size)]
+    if cart_size:
+        return cart_folds(steps, source, request.split, events, cart_size)
     dated_follows = None if "follows" in location else store.table(LATEST)
     return make_folds(steps, source, request.split, events, rules.repeats, dated_follows)

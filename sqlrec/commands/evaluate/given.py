@@ -1,35 +1,117 @@
-"""Test events that the user gives, in the place of a split."""
+"""What the user gives as files: test events, histories, and other tools' lists."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Collection, Sequence
 from contextlib import closing
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
+from sqlrec.commands.evaluate.candidates import Candidate
 from sqlrec.commands.load import loader
 from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.steps import Steps
-from sqlrec.ingest.options import ReadOptions
+from sqlrec.ingest.headers import NO_COLUMN, listed, plain
+from sqlrec.ingest.options import Columns, ReadOptions
+from sqlrec.ingest.sources import File, open_table, resolve
+from sqlrec.ingest.table import Workspace
 from sqlrec.pipeline.source import Source
 from sqlrec.pipeline.splits import Fold
+from sqlrec.pipeline.trial import Trial
 from sqlrec.storage.store import Store
 
+log = logging.getLogger("sqlrec")
 
-def given_fold(
-    steps: Steps, store: Store, source: Source, tests: Sequence[Any], options: ReadOptions
+#: The columns that can order a list, as `plain` writes them, and whether the best item has the lowest value.
+ORDERS = {"rank": True, "position": True, "score": False, "prediction": False}
+
+
+def fold(
+    steps: Steps,
+    store: Store,
+    source: Source,
+    tests: Sequence[Any],
+    histories: Sequence[Any],
+    options: ReadOptions,
+    cart_size: int | None,
 ) -> Fold:
     """Learn from all of `source`, and test on files or frames."""
-    test, names = _stage(steps, store, list(tests), options), ", ".join(map(_name, tests))
-    if not steps.rows("interactions/shape", events=test).records()[0]["has_user"]:
-        raise SqlrecError(
-            f"No event in {names} has a user, so there is no list to test. Name the column with "
-            "--user-column, or load the events and use --split random."
+
+    def events(sources: Sequence[Any], role: str) -> Sql:
+        staged = stage(steps, store, list(sources), options)
+        if not steps.rows("interactions/shape", events=staged).records()[0][f"has_{role}"]:
+            raise SqlrecError(
+                f"No event in {_names(sources)} has a {role}, so there is no list to test. Name the column "
+                f"with --{role}-column, or load the events and use --split random."
+            )
+        return staged
+
+    test, description = events(tests, "basket" if cart_size else "user"), f"test on {_names(tests)}"
+    if not histories:
+        return Fold(source, test, description, cart_size=cart_size)
+    return Fold(source, test, f"{description}, from {_names(histories)}", events(histories, "user"))
+
+
+def name_of_lists(source: Any, taken: Collection[str]) -> str:
+    first = name = _name(source, "lists")
+    for number in range(2, len(taken) + 2):
+        name = f"{first} ({number})" if name in taken else name
+    return name
+
+
+def read_lists(steps: Steps, store: Store, source: Any, options: ReadOptions) -> Sql:
+    """(user_id, item_id, place), where a user's best item has the lowest place."""
+    options = replace(options, layout="table", no_header=False)
+    with closing(DuckDB(None)) as reader, reader.scratch_space(), Workspace(reader) as workspace:
+        found = resolve(workspace, [source], options)
+        names = open_table(workspace, found[0], options, "events").names
+        spelled = {plain(name): name for name in names}
+        if not (order := next((name for name in ORDERS if name in spelled), None)):
+            raise SqlrecError(
+                f"{_name(source)} needs a column named rank or score, to order each list. It has: {listed(names)}."
+            )
+        columns: dict[str, Any] = {field.name: NO_COLUMN for field in fields(Columns)}
+        for option in ("user_column", "item_column"):
+            # It may have been given for --test alone.
+            columns[option] = given if plain(given := getattr(options, option) or "") in spelled else None
+        # The order is read as a rating is: a number on each row. A pipe can be read only from its copy.
+        columns["rating_column"] = spelled[order]
+        options = replace(options, **columns)
+        events = stage(
+            steps, store, [each.path if isinstance(each, File) else each for each in found], options
         )
-    return Fold(source, test, f"test on {names}")
+    lists = steps.table("other_lists", "evaluation/given/lists", events=events, lowest_first=ORDERS[order])
+    faults = steps.rows("evaluation/given/misordered", lists=lists).records()[0]
+    if faults["unplaced"]:
+        raise SqlrecError(f"{faults['unplaced']:,} row(s) of {_name(source)} have no {order}. Fill it in.")
+    if ORDERS[order] and faults["shared_places"]:
+        raise SqlrecError(
+            f"A user has two items at one {order} in {_name(source)}. If it holds the lists of several models, "
+            "give each a file of its own."
+        )
+    return lists
 
 
-def _stage(steps: Steps, store: Store, tests: list[Any], options: ReadOptions) -> Sql:
+def check_lists(steps: Steps, trial: Trial, candidate: Candidate, lists: Sql) -> None:
+    """Say what makes another tool's lists look worse than the tool is."""
+    found = steps.rows(
+        "evaluation/given/handicaps", lists=lists, judged=trial.judged, excluded=trial.top_k.excluded
+    ).records()[0]
+    if not found["listed_users"]:
+        raise SqlrecError(f"{candidate.label} has no list for any user of the test. Check its user ids.")
+    if missing := found["judged_users"] - found["listed_users"]:
+        log.warning("%s has no list for %s of the users, who score 0.", candidate.label, f"{missing:,}")
+    if found["repeats"]:
+        log.warning(
+            "%s lists %s item(s) that the user already had. They cannot be hits without --repeats.",
+            candidate.label,
+            f"{found['repeats']:,}",
+        )
+
+
+def stage(steps: Steps, store: Store, tests: list[Any], options: ReadOptions) -> Sql:
     if steps.in_process:
         return loader.stage_events(store.engine, tests, options, store.state)
     # Files are read by DuckDB, wherever the events are.
@@ -39,6 +121,10 @@ def _stage(steps: Steps, store: Store, tests: list[Any], options: ReadOptions) -
     return steps.view("given", "evaluation/split/from_text", cells=steps.upload("given_cells", cells))
 
 
-def _name(test: Any) -> str:
+def _names(sources: Sequence[Any]) -> str:
+    return ", ".join(map(_name, sources))
+
+
+def _name(source: Any, otherwise: str = "a table") -> str:
     # A URL may hold a password.
-    return Path(test).name if isinstance(test, str | Path) and "://" not in str(test) else "a table"
+    return Path(source).name if isinstance(source, str | Path) and "://" not in str(source) else otherwise

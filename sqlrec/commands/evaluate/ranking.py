@@ -2,23 +2,35 @@
 
 import time
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlrec.commands.evaluate.candidates import Candidate
+from sqlrec.commands.evaluate.given import check_lists
 from sqlrec.commands.evaluate.scores import Scores, gain
 from sqlrec.config import EventSettings, Rules
 from sqlrec.dialects import Sql
 from sqlrec.execution.runner import Runner
 from sqlrec.execution.steps import Steps
+from sqlrec.pipeline.interactions import Data
+from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.split_options import ACCURACY
 from sqlrec.pipeline.splits import Fold, score_folds
 from sqlrec.pipeline.trial import Training, Trial
 
 #: These are also given for known and for new users apart.
 APART = ("precision", "recall", "map", "ndcg")
-#: Is shown each candidate's lists on the first fold, before they are freed.
-Observer = Callable[[Steps, Trial, Candidate, Sql], None]
+
+
+@dataclass(frozen=True)
+class Fit:
+    model: Model
+    fitted: Fitted
+    data: Data
+
+
+#: Is shown each candidate's lists on the first fold, before they are freed. Lists from a file have no fit.
+Observer = Callable[[Steps, Trial, Candidate, Sql, Fit | None], None]
 
 
 def score_lists(
@@ -29,9 +41,9 @@ def score_lists(
     rules: Rules,
     n: int,
     observe: Observer | None = None,
-) -> tuple[dict[Candidate, Scores], str]:
-    """Each candidate's scores, and the split in words. `events` decides what is a hit."""
-    scores = {candidate: Scores() for candidate in candidates}
+) -> tuple[dict[Candidate, Scores], dict[str, Any]]:
+    """Each candidate's scores, and what all their records share. `events` decides what is a hit."""
+    scores, tested = {candidate: Scores() for candidate in candidates}, Scores()
 
     def score(fold: Fold) -> None:
         training = Training(steps, fold, rules)
@@ -39,23 +51,34 @@ def score_lists(
         started = time.perf_counter()
         trial = Trial(steps, training, events, n)
         truth_seconds = time.perf_counter() - started
+        tested.keep(steps, steps.engine.all_rows(trial.test_users))
         for candidate, own in scores.items():
             model = replace(candidate.model, n=n, repeats=rules.repeats)
             own_steps = steps.within(model.name)
             data = training.under(model.events)
             with steps.temporary():
-                with own.timing("seconds"):
-                    # With a cache of its own, each model is timed for all that it needs.
-                    fitted = model.fit(own_steps, replace(data, cache={}))
-                    lists = trial.lists(own_steps, model, fitted, data)
-                own.settings = model.describe(fitted)
+                if candidate.lists:
+                    fit, lists = None, trial.given(own_steps, candidate.lists)
+                    check_lists(own_steps, trial, candidate, lists)
+                else:
+                    with own.timing("seconds"):
+                        # With a cache of its own, each model is timed for all that it needs.
+                        fit = Fit(model, model.fit(own_steps, replace(data, cache={})), data)
+                        lists = trial.lists(own_steps, model, fit.fitted, data)
+                    own.settings = model.describe(fit.fitted)
                 with own.timing("metrics_seconds", already=truth_seconds):
                     own.keep(own_steps, trial.accuracy(own_steps, lists))
                     own.note(**trial.beyond_accuracy(own_steps, lists))
                 if observe and len(own.tables) == 1:
-                    observe(own_steps, trial, candidate, lists)
+                    observe(own_steps, trial, candidate, lists, fit)
 
-    return scores, score_folds(steps, folds, score)
+    split = score_folds(steps, folds, score)
+    counts = steps.rows(
+        "evaluation/ranking/skipped",
+        tested=tested.relation(steps),
+        judged=scores[candidates[0]].relation(steps),
+    )
+    return scores, {"split": split} | counts.records()[0]
 
 
 def summarize(

@@ -14,18 +14,14 @@ from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.execution.runner import Runner
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.interactions import Data
-from sqlrec.pipeline.model import Model, NoSettings
+from sqlrec.pipeline.model import Model
 from sqlrec.pipeline.splits import EmptyFold, Fold, score_folds
 from sqlrec.pipeline.trial import Training, held_out
 
 log = logging.getLogger("sqlrec")
 
+#: What the crowd thinks of an item: to ratings what `popular` is to lists.
 BASELINE = "item-mean"
-
-
-def baseline(popular: Model, events: EventSettings) -> Candidate:
-    """What the crowd thinks of an item: to ratings what `popular` is to lists."""
-    return Candidate(Model(BASELINE, NoSettings(), events, popular.resolve))
 
 
 def score_predictions(

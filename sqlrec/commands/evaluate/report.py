@@ -1,6 +1,5 @@
 """One self-contained HTML page about an evaluation."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
@@ -8,20 +7,21 @@ from typing import Any
 
 import jinja2
 
-from sqlrec.commands.evaluate import charts, results
+from sqlrec.commands.evaluate import charts, results, wording
 from sqlrec.commands.evaluate.candidates import Candidate
+from sqlrec.commands.evaluate.ranking import Fit
+from sqlrec.commands.evaluate.samples import Samples
 from sqlrec.commands.evaluate.scores import Scores
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.steps import Steps
 from sqlrec.files import writing
-from sqlrec.pipeline.source import TITLE_COLUMNS
 from sqlrec.pipeline.trial import HEAD_SHARE, SURPRISE_USERS, Trial
 
 #: The table has every model. The rest shows the best few and the baseline, in colours that stay apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 BASELINE_COLOUR = "#6b7280"
-SAMPLE_USERS, SAMPLE_ITEMS, SAMPLE_MODELS = 5, 10, 2
+SAMPLE_MODELS = 2
 BAND_STARTS = (0, 1, 3, 6, 11, 21, 51, 101)
 
 Records = list[dict[str, Any]]
@@ -36,30 +36,16 @@ class Report:
         if not self.path.parent.is_dir():
             raise SqlrecError(f"Cannot write {path}: there is no folder {self.path.parent}. Create it first.")
         self._curve: Records = []
-        #: For each sampled user: "history", "test", and "list of" each candidate.
-        self._users: dict[str, dict[str, Records]] = defaultdict(dict)
+        self._samples = Samples()
         self._by_history: dict[str, Records] = {}
 
-    def observe(self, steps: Steps, trial: Trial, candidate: Candidate, lists: Sql) -> None:
-        """Take what the page shows of one candidate's lists."""
-        data, sampled = trial.data, trial.sample(steps, SAMPLE_USERS)
-        column = data.source.catalog_column(*TITLE_COLUMNS)
-        titles = column and steps.view("titles", "serve/titles", catalog=data.source.catalog, title=column)
-
-        def take(name: str, kind: str, shown: Sql, items: Sql) -> None:
-            common = {"sampled": sampled, "truth": trial.truth, "titles": titles, "most": SAMPLE_ITEMS}
-            for row in steps.rows(
-                "evaluation/report/shown", kind=kind, shown=shown, items=items, **common
-            ).records():
-                self._users[row["user_id"]].setdefault(name, []).append(row)
-
+    def observe(self, steps: Steps, trial: Trial, candidate: Candidate, lists: Sql, fit: Fit | None) -> None:
+        """Take what the page shows of one candidate."""
         if not self._curve:
             self._curve = steps.rows(
-                "evaluation/report/curve", items=data.items, catalog=trial.catalog
+                "evaluation/report/curve", items=trial.data.items, catalog=trial.catalog
             ).records()
-            take("history", "history", data.everyone.seen, data.items)
-            take("test", "test", trial.truth, trial.test_items)
-        take(f"list of {candidate.label}", "list", lists, data.items)
+        self._samples.add(steps, trial, candidate, lists, fit)
 
     def measure(self, steps: Steps, scores: Mapping[Candidate, Scores], metric: str) -> None:
         for candidate, own in scores.items():
@@ -68,7 +54,7 @@ class Report:
             )
             self._by_history[candidate.label] = found.records()
 
-    def write(self, records: Records, baseline: str) -> None:
+    def write(self, records: Records) -> None:
         """`records` are the run's rows of `evaluations`, best first."""
         environment = jinja2.Environment(
             autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -76,14 +62,15 @@ class Report:
         template = environment.from_string(
             files(__package__).joinpath("report.html").read_text(encoding="utf-8")
         )
-        page = template.render(self._content(records, baseline))
+        page = template.render(self._content(records))
         try:
             with writing(self.path, self._database) as draft:
                 draft.write_text(page, encoding="utf-8")
         except SqlrecError as error:
             raise SqlrecError(f"{error} The results are in `evaluations`.") from None
 
-    def _content(self, records: Records, baseline: str) -> dict[str, Any]:
+    def _content(self, records: Records) -> dict[str, Any]:
+        baseline = records[0]["baseline"]
         models: Records = [record | {"label": results.label(record)} for record in records]
         rivals = [model for model in models if model["label"] != baseline]
         colours = dict(zip((model["label"] for model in rivals), COLOURS, strict=False)) | {
@@ -101,13 +88,15 @@ class Report:
             "drawn": drawn,
             "colours": colours,
             "baseline": baseline,
-            "setup": results.setup(records),
-            "verdict": results.verdict(records, baseline),
-            "caution": results.caution(records),
+            "headline": wording.headline(records),
+            "setup": wording.setup(records),
+            "verdict": wording.verdict(records),
+            "caution": wording.caution(records),
+            "unit": wording.unit(records[0]),
             "box": charts,
             "gain_axis": charts.Axis("", [], min(ends), max(ends) or 1e-9, 6, 114),
             "by_history": self._by_history,
-            "band_axis": charts.bands("Items in the user's history", [_band(row["band"]) for row in counts]),
+            "band_axis": charts.bands("Items in the history", [_band(row["band"]) for row in counts]),
             "band_value_axis": charts.linear(metric, values, "g"),
         }
         if records[0]["task"] == "rating":
@@ -127,7 +116,9 @@ class Report:
             "head_share": HEAD_SHARE,
             "surprise_users": SURPRISE_USERS,
             # Numbered, since a report is passed around and `forget` cannot reach it.
-            "users": list(self._users.values()),
+            "users": list(self._samples.users.values()),
+            "pages": list(self._samples.pages.values()),
+            "carts": list(self._samples.carts.values()),
             "listed": [*(model["label"] for model in rivals[:SAMPLE_MODELS]), baseline],
         }
 

@@ -1,10 +1,11 @@
-"""The `evaluations` table, and what to tell the user about a run."""
+"""The `evaluations` table."""
 
 import logging
 from datetime import UTC, datetime
 from typing import Any
 
 from sqlrec.commands.evaluate.ranking import APART
+from sqlrec.dialects import Sql
 from sqlrec.pipeline.split_options import ACCURACY
 from sqlrec.rows import Rows
 from sqlrec.storage.store import Store
@@ -34,9 +35,12 @@ COLUMNS = {
     **dict.fromkeys(("users", "new_users", "ratings", "n"), "integer"),
     **dict.fromkeys(("task", "split", "settings"), "text"),
     "evaluated_at": "timestamp",
+    # New columns go last, since that is where `_append` adds them to a stored table.
+    **dict.fromkeys(("baseline", "target", "repeats"), "text"),
+    **dict.fromkeys(("skipped_users", "hits_touched", "hits_discovered"), "integer"),
+    **dict.fromkeys(("touched_share", "recall_touched", "recall_discovered"), "double"),
+    **dict.fromkeys(("ndcg_touched", "ndcg_discovered"), "double"),
 }
-#: With fewer, the interval on a typical gain is wider than the gain.
-ENOUGH_USERS = 100
 
 
 def save(store: Store, records: list[dict[str, Any]], read_only: bool) -> Rows:
@@ -51,51 +55,22 @@ def save(store: Store, records: list[dict[str, Any]], read_only: bool) -> Rows:
         records = [record | run | {"evaluation_id": number} for record in records]
         with store.publishing():
             store.state.last_evaluation = number
-            store.append(TABLE, engine.render("evaluation/results", records=records, columns=COLUMNS))
+            _append(store, engine.render("evaluation/results", records=records, columns=COLUMNS))
     return Rows(list(COLUMNS), [tuple(record.get(name) for name in COLUMNS) for record in records])
+
+
+def _append(store: Store, rows: Sql) -> None:
+    """A table from an earlier release gains the columns that it lacks, as nulls."""
+    engine, stored = store.engine, store.table(TABLE)
+    has = engine.columns(stored) if stored else COLUMNS
+    if missing := {name: kind for name, kind in COLUMNS.items() if name not in has}:
+        store.put_table(TABLE, engine.render("evaluation/widened", stored=stored, missing=missing, rows=rows))
+    else:
+        store.append(TABLE, rows)
 
 
 def label(record: dict[str, Any]) -> str:
     return f"{record['model']} {record['variant'] or ''}".strip()
-
-
-def setup(records: list[dict[str, Any]]) -> str:
-    """What was tested, in words."""
-    first = records[0]
-    users = f"{first['users']:,} users ({first['new_users']:,} of them new)"
-    if first["task"] == "rating":
-        return f"Split: {first['split']}. {first['ratings']:,} test ratings by {users}."
-    return (
-        f"Split: {first['split']}. Lists of {first['n']} for {users}. "
-        f"{first['reachable']:.1%} of their test items are within any model's reach."
-    )
-
-
-def verdict(records: list[dict[str, Any]], baseline: str) -> str | None:
-    """Whether the best of `records`, which are in order of merit, beats the baseline."""
-    best = next((record for record in records if record["gain"] is not None), None)
-    if best is None or best["gain_low"] is None:
-        return None
-    if best["gain_low"] > 0:
-        outcome = f"{label(best)} beats {baseline}"
-    elif best["gain_high"] < 0:
-        outcome = f"{label(best)} is worse than {baseline}"
-    else:
-        outcome = f"{label(best)} cannot be told apart from {baseline}"
-    return (
-        f"{outcome}: its gain in {best['metric']} is {best['gain']:+.4f} "
-        f"(95% interval {best['gain_low']:+.4f} to {best['gain_high']:+.4f})."
-    )
-
-
-def caution(records: list[dict[str, Any]]) -> str | None:
-    known = records[0]["users"] - records[0]["new_users"]
-    if known >= ENOUGH_USERS:
-        return None
-    return (
-        f"Only {known:,} user(s) have both a history and a test item, which is too few to tell models apart. "
-        "Hold out more with --test-share, or test everyone with --split kfold."
-    )
 
 
 def brief(rows: Rows) -> Rows:
@@ -106,6 +81,7 @@ def brief(rows: Rows) -> Rows:
         names = ["rmse", "mae", "gain", "gain_low", "gain_high", "predicted"]
     else:
         apart = ["ndcg_known", "ndcg_new"] if first["new_users"] else []
+        apart += ["ndcg_touched", "ndcg_discovered"] if first["touched_share"] else []
         accuracy = dict.fromkeys(["precision", "recall", "map", "ndcg", first["metric"]])
         names = [*accuracy, "gain", "gain_low", "gain_high", *apart, "coverage", "tail_share"]
     names.append("seconds")
