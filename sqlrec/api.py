@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 from sqlrec import settings as parsing
-from sqlrec.commands import forget, query, status
+from sqlrec.commands import forget, query, rollback, status
 from sqlrec.commands.answers import explain, predict, recommend
 from sqlrec.commands.builds import planning
 from sqlrec.commands.builds.command import load_and_build
@@ -47,14 +47,19 @@ class Recommender(Session):
         drop: str | Sequence[str] = (),
         sql_only: bool = False,
         publish: str | Path | None = None,
+        accept: bool = False,
         **options: Any,
     ) -> "pd.DataFrame":
         """Load `source` if there is one, with `options` as for `load`; then build. Returns the new `runs`."""
         reading = _read_options(options)
         request = planning.Request(
-            _as_list(model), settings, n, repeats, default, _as_list(drop), sql_only, reading
+            _as_list(model), settings, n, repeats, default, _as_list(drop), sql_only, reading, accept
         )
         return load_and_build(self, _as_list(source), reading, request, publish).frame()
+
+    def rollback(self, *, to: int | None = None) -> "pd.DataFrame":
+        """Serve the build before this one, or the one that made the run `to`. Returns the served `runs`."""
+        return rollback.rollback(self, to).frame()
 
     def tune(
         self, *, model: str = "auto", trials: int = DEFAULT_TRIALS, seed: int = 0, write: bool = False

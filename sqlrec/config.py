@@ -71,11 +71,33 @@ class ServeSettings:
 
 
 @dataclass(frozen=True)
+class Guards:
+    """What stops a build and what `status` warns of, under [guards]. A share of 1 turns its guard off."""
+
+    max_user_drop: float = setting(0.25, "The fall in users with a list.", low=0, high=1)
+    max_user_turnover: float = setting(
+        0.9, "The share of the last build's users who are gone.", low=0, high=1
+    )
+    max_available_drop: float = setting(
+        0.3, "The fall in items available, or in the catalogue.", low=0, high=1
+    )
+    max_row_drop: float = setting(0.25, "The fall in rows.", low=0, high=1)
+    max_item_drop: float = setting(0.5, "The fall in items listed, or with similar items.", low=0, high=1)
+    max_fallback_rise: float = setting(0.25, "The rise in the fallback's share of rows.", low=0, high=1)
+    min_size: int = setting(50, "With fewer users and fewer items than this, nothing is guarded.", low=0)
+    keep_runs: int = setting(3, "How many earlier builds to keep for `rollback`.", low=0, high=100)
+    max_quiet_days: float = setting(3.0, "`status` warns after so many days with no new event.", low=0)
+    max_stale_days: float = setting(2.0, "`status` warns after so many days with no build.", low=0)
+    ignore: list[str] = setting([], "The names of rows of `status` that are never a warning.")
+
+
+@dataclass(frozen=True)
 class _File:
     default_model: str | None = None
     events: dict[str, Any] = field(default_factory=dict)
     rules: dict[str, Any] = field(default_factory=dict)
     experiment: dict[str, Any] = field(default_factory=dict)
+    guards: dict[str, Any] = field(default_factory=dict)
     serve: dict[str, Any] = field(default_factory=dict)
     models: dict[str, dict[str, Any]] = field(default_factory=dict)
 
@@ -87,6 +109,7 @@ class Config:
     events: dict[str, Any] = field(default_factory=dict)
     rules: Rules = field(default_factory=Rules)
     experiment: Experiment | None = None
+    guards: Guards = field(default_factory=Guards)
     serve: ServeSettings = field(default_factory=ServeSettings)
     #: Each [models.NAME] as written. Its `model` key names the kind, where NAME does not.
     models: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -111,6 +134,7 @@ def read_config(path: str | Path | None) -> Config:
         rules=settings.parse(Rules, written.rules, f"[rules] in {path}"),
         experiment=_experiment(written.experiment, f"[experiment] in {path}") if written.experiment else None,
         serve=settings.parse(ServeSettings, written.serve, f"[serve] in {path}"),
+        guards=settings.parse(Guards, written.guards, f"[guards] in {path}"),
         models=written.models,
         found=True,
     )

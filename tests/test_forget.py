@@ -234,6 +234,7 @@ def test_a_guest_who_got_the_same_receipt_number_is_left_alone(source):
 
 
 def test_someone_whose_rows_were_replaced_leaves_the_bytes_and_the_copy(here, cli):
+    Path("sqlrec.toml").write_text("[guards]\nkeep_runs = 0")
     Path("others.csv").write_text("user_id,item_id\nu1,i1\nu2,i1\n")
     Path("links.csv").write_text("user,followed\nu1,u2\n")
     cli("load", "links.csv", "--as", "follows", "--replace")

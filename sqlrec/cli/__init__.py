@@ -28,6 +28,7 @@ COMMANDS = {
     "evaluate": "evaluating",
     "tune": "tuning",
     "status": "operating",
+    "rollback": "maintaining",
     "query": "reading",
     "export": "reading",
     "compile": "compiling",

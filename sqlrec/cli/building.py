@@ -9,7 +9,7 @@ import typer
 
 from sqlrec import settings
 from sqlrec.cli import output
-from sqlrec.cli.options import Assignments, Database, Format, ListLength, Repeats, SqlOnly
+from sqlrec.cli.options import Accept, Assignments, Database, Format, ListLength, Repeats, SqlOnly
 from sqlrec.commands.builds import command, planning
 from sqlrec.ingest.options import ReadOptions
 
@@ -32,12 +32,15 @@ def build(
     drop: Annotated[list[str] | None, typer.Option(help="A model to remove.")] = None,
     sql_only: SqlOnly = False,
     publish: Annotated[Path | None, typer.Option(help="Then put a copy here, for readers to open.")] = None,
+    accept: Accept = False,
     verbose: Annotated[bool, typer.Option("--verbose", help="Also print every setting and weight.")] = False,
     format: Format = "table",
 ) -> None:
     """Fit models and store every user's list."""
     overrides = settings.assignments(assignments or ())
-    request = planning.Request(model or (), overrides, n, repeats, default, drop or (), sql_only, options)
+    request = planning.Request(
+        model or (), overrides, n, repeats, default, drop or (), sql_only, options, accept
+    )
     with database.open(read_only=False) as session:
         runs = command.load_and_build(session, files or [], options, request, publish)
     for run in runs.records() if verbose else ():

@@ -1,4 +1,4 @@
-"""sqlrec forget"""
+"""sqlrec forget, sqlrec rollback"""
 
 from typing import Annotated
 
@@ -7,6 +7,7 @@ import typer
 from sqlrec.cli import output
 from sqlrec.cli.options import Database, Format
 from sqlrec.commands import forget as forgetting
+from sqlrec.commands import rollback as rolling_back
 
 
 def forget(
@@ -19,3 +20,18 @@ def forget(
     with database.open(read_only=False) as session:
         rows = (forgetting.undo if undo else forgetting.forget)(session, user)
     output.show(rows, format)
+
+
+def rollback(
+    database: Database,
+    to: Annotated[
+        int | None, typer.Option(metavar="RUN_ID", help="A run of `runs`.  [default: the build before]")
+    ] = None,
+    format: Format = "table",
+) -> None:
+    """Serve an earlier build again, in the database and its published copies."""
+    with database.open(read_only=False) as session:
+        runs = rolling_back.rollback(session, to)
+    output.show(
+        runs.without("kind", "seconds", "plan", "settings", empty=True) if format == "table" else runs, format
+    )

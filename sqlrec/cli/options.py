@@ -20,6 +20,7 @@ Assignments = Annotated[
 Repeats = Annotated[
     bool | None, typer.Option("--repeats/--no-repeats", help="Allow items that the user already has.")
 ]
+Accept = Annotated[bool, typer.Option("--accept", help="Go on even if what is served would collapse.")]
 SqlOnly = Annotated[
     bool, typer.Option("--sql-only", help="Never use the compiled plan. The ranks are the same.")
 ]

@@ -8,7 +8,7 @@ from types import TracebackType
 from typing import Any, Self
 
 from sqlrec import files
-from sqlrec.config import Config, Rules, read_config
+from sqlrec.config import Config, Guards, Rules, read_config
 from sqlrec.engines import open_engine
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.engine import Engine
@@ -79,6 +79,10 @@ class Session:
         return replace(
             rules, exclude_users=[stored_id(store.state, "user", user) for user in rules.exclude_users]
         )
+
+    def current_guards(self, store: Store) -> Guards:
+        """[guards] in sqlrec.toml. Without that file, those of the last build."""
+        return self.config.guards if self.config.found else store.state.guards
 
     def close(self) -> None:
         if "engine" in vars(self):

@@ -121,7 +121,7 @@ def _data(
         "status/common_items",
         events=_by_basket(store, events, shared) if totals["baskets"] else events,
         units=None if rules.exclude_users else totals[f"{unit}s"],
-        tables=_tables(store, served) if served else {},
+        tables=store.tables_of(served) if served else {},
         limit=NAMED,
     ).records()
     if common:
@@ -185,8 +185,8 @@ def _common_items(rows: list[dict[str, Any]], unit: str) -> Finding:
 def _model(
     store: Store, built: ModelRecord, rules: Rules, source: Source | None, events: int
 ) -> Iterator[Finding]:
-    engine, name, tables = store.engine, built.name, _tables(store, built)
-    run = engine.fetch("status/run", runs=store.table("runs"), run_id=built.run_id).records()[0]
+    engine, name, tables = store.engine, built.name, store.tables_of(built)
+    run = engine.fetch("status/run", runs=store.table("runs"), run_ids=[built.run_id]).records()[0]
     # Reloading items changes the lists, and adds no row to `runs`.
     counts = engine.fetch("results/run_counts", tables=tables, previous=None).records()[0]
     role = "Served by default. " if name == store.state.default_model else ""
@@ -235,15 +235,11 @@ def _experiment(session: Session, store: Store) -> Iterator[Finding]:
         detail = "The experiment in sqlrec.toml is not the one being served."
         yield Finding("experiment_changed", None, detail, "Run `sqlrec build`.")
     if running and (served := store.state.models.get(next(iter(running.arms)))):
-        users = _tables(store, served)["users"]
+        users = store.tables_of(served)["users"]
         for arm, count in store.engine.fetch(
             "status/arms", experiment=arm_limits(running), users=users
         ).values:
             yield Finding("users_in_arm", count, f"In the experiment {running.name}.", model=arm)
-
-
-def _tables(store: Store, built: ModelRecord) -> dict[str, Sql]:
-    return {role: store.engine.published(name) for role, name in built.tables.items()}
 
 
 def _listed(values: Iterable[object]) -> str:

@@ -144,6 +144,11 @@ class Engine(ABC):
         """Publish a documented result, as a view or as a table: whichever serves this engine's readers."""
         self.put_view(name, select)
 
+    def move(self, name: str, to: str) -> bool:
+        """Make `to` hold the rows of `name`. Returns whether `name` is gone. Here it stays, with its grants."""
+        self.put_table(to, self.all_rows(self.published(name)))
+        return False
+
     @abstractmethod
     def append(self, name: str, select: str) -> None: ...
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from sqlrec.config import Experiment, Rules
+from sqlrec.config import Experiment, Guards, Rules
 from sqlrec.pipeline.forgotten import Forgotten
 from sqlrec.pipeline.source import Location
 from sqlrec.storage.record import ModelRecord
@@ -17,6 +17,41 @@ from sqlrec.storage.record import ModelRecord
 FORMAT_VERSION = 3
 # The names that formats 1 and 2 gave to two of the models' tables.
 _OLD_ROLES = {"chart": "popular_items", "holdings": "user_item_weights"}
+
+
+@dataclass(frozen=True)
+class Build:
+    """All that was served at one time."""
+
+    #: The run of each model.
+    runs: dict[str, int]
+    default_model: str | None
+    experiment: Experiment | None
+    rules: Rules
+
+    @property
+    def last_run(self) -> int:
+        return max(self.runs.values(), default=0)
+
+    @property
+    def is_whole(self) -> bool:
+        """False once a model that it served has been dropped."""
+        return {self.default_model, *(self.experiment.arms if self.experiment else ())} <= set(self.runs)
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A point in the events: a time in seconds or, where they have none, the last load."""
+
+    time: float | None
+    load_id: int
+
+
+@dataclass(frozen=True)
+class ExperimentPeriod:
+    experiment: Experiment
+    start: Moment
+    end: Moment | None = None
 
 
 @dataclass
@@ -39,6 +74,18 @@ class State:
     published_from: dict[str, str] = field(default_factory=dict)
     #: In a published copy, the length of each model's lists.
     list_lengths: dict[str, int] = field(default_factory=dict)
+
+    # Operations
+    guards: Guards = field(default_factory=Guards)
+    #: What had moved when the guards last stopped a command. None once new lists have gone live.
+    stopped: str | None = None
+    #: What `rollback` can serve, oldest first, and those of their runs that are not served now.
+    kept_builds: list[Build] = field(default_factory=list)
+    kept_runs: list[ModelRecord] = field(default_factory=list)
+    #: True from a rollback until the published copies have followed it.
+    rollback_unfinished: bool = False
+    #: The latest experiment, also after it has ended.
+    experiment_period: ExperimentPeriod | None = None
 
     # Loads
     last_load: int = 0

@@ -7,6 +7,7 @@ from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb.file import COPY_TABLE
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.engine import STATE_TABLE, Engine
+from sqlrec.storage.record import ModelRecord
 from sqlrec.storage.state import FORMAT_VERSION, State
 
 
@@ -47,6 +48,10 @@ class Store:
 
     def _has_older_events(self) -> bool:
         return self.table("events") is not None and not self.state.last_load
+
+    def tables_of(self, record: ModelRecord) -> dict[str, Sql]:
+        """A served model's tables, by role."""
+        return {role: self.engine.published(name) for role, name in record.tables.items()}
 
     @property
     def is_copy(self) -> bool:
@@ -107,6 +112,12 @@ class Store:
             self.engine.append(name, select)
         else:
             self.put_table(name, select)
+
+    def move(self, name: str, to: str) -> None:
+        """Give `to` the rows of the table `name`, which the transaction must then replace or drop."""
+        self._claim(to)
+        if self.engine.move(name, to):
+            del self._objects[name]
 
     def drop(self, name: str) -> None:
         if self.table(name):

@@ -3,11 +3,12 @@
 import json
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
+from sqlrec.commands.builds import guards
 from sqlrec.commands.builds.planning import Request, plan, what_is_served
 from sqlrec.commands.locating import locate, open_source
 from sqlrec.commands.session import Session
@@ -24,12 +25,15 @@ from sqlrec.pipeline.lists import eligibility, make_lists
 from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.source import Source
 from sqlrec.rows import Rows
-from sqlrec.storage import results
+from sqlrec.storage import experiments, kept, results
 from sqlrec.storage.models import data_version, report_lapsed, save_model
 from sqlrec.storage.record import FITTED, ModelRecord
 from sqlrec.storage.store import Store
 
 log = logging.getLogger("sqlrec")
+
+#: A model that is built but not yet published: its record, its tables by role, and its row of `runs`.
+Finished = tuple[ModelRecord, dict[str, Sql], dict[str, Any]]
 
 
 def build(session: Session, request: Request) -> Rows:
@@ -49,26 +53,37 @@ def build(session: Session, request: Request) -> Rows:
             for number, record in enumerate(records, 1)
         ]
         runs = [run for _, _, run in finished]
+        limits = session.current_guards(store)
+        guards.check(steps, store, [each[:2] for each in finished], limits, request.accept)
+        latest = experiments.latest_moment(store, [tables["facts"] for _, tables, _ in finished])
         with steps.step("publish"), store.engine.writing_keys(), results.publishing(store):
-            for record, tables, _ in finished:
-                save_model(store, record, tables)
-            for name in request.drop:
-                store.state.models.pop(name, None)
+            save_runs(store, finished, limits.keep_runs, request.drop)
             state = store.state
-            state.source, state.rules, state.last_run = location, rules, last_run + len(runs)
+            state.source, state.rules, state.guards = location, rules, limits
             state.default_model, state.experiment = what_is_served(
                 session, store, request, list(state.models)
             )
-            for run in runs:
-                store.append("runs", steps.render("results/run", run=run))
+            experiments.note_period(state, latest)
     if request.drop:
         log.info("Dropped %s.", ", ".join(request.drop))
     return Rows.of(runs)
 
 
+def save_runs(store: Store, finished: list[Finished], keep_runs: int, drop: Sequence[str] = ()) -> None:
+    """Serve new runs, and keep those that they replace. Call it inside `results.publishing`."""
+    state = store.state
+    with kept.keeping(store, [record.name for record, _, _ in finished], keep_runs):
+        for record, tables, run in finished:
+            save_model(store, record, tables)
+            store.append("runs", store.engine.render("results/run", run=run))
+            state.last_run, state.stopped, state.rollback_unfinished = record.run_id, None, False
+        for name in drop:
+            state.models.pop(name, None)
+
+
 def build_one(
     runner: Runner, store: Store, source: Source, rules: Rules, record: ModelRecord, prepared: dict[str, Data]
-) -> tuple[ModelRecord, dict[str, Sql], dict[str, Any]]:
+) -> Finished:
     started, rules = time.perf_counter(), record.under(rules)
     steps = runner.within(record.name)
     model = replace(record.model(), previous=record.notes, repeats=rules.repeats)
@@ -90,7 +105,7 @@ def build_one(
     counts = steps.rows(
         "results/run_counts",
         tables=tables,
-        previous=previous and {role: store.engine.published(name) for role, name in previous.tables.items()},
+        previous=previous and store.tables_of(previous),
     ).records()[0]
     run = {
         "run_id": record.run_id,
@@ -148,7 +163,7 @@ def _list_tables(
     return {role: relation for role, relation in tables.items() if relation}
 
 
-def relist(session: Session, store: Store, items: Sql) -> Callable[[], None]:
+def relist(session: Session, store: Store, items: Sql, accept: bool = False) -> Callable[[], None]:
     """Make every model's lists again for the catalogue `items`, without refitting.
 
     Call it while the scratch space is held, and call its result while publishing.
@@ -169,14 +184,16 @@ def relist(session: Session, store: Store, items: Sql) -> Callable[[], None]:
             fitted = record.fitted(engine.published)
             tables = _list_tables(steps, model, fitted, source, batch, own_rules, record.n)
             audit(steps, tables, batch, own_rules)
-            kept = {role: name for role, name in record.tables.items() if role != "allowed"}
+            others = {role: name for role, name in record.tables.items() if role != "allowed"}
             rules_obeyed = replace(own_rules, exclude_users=record.rules.exclude_users)
-            finished.append((replace(record, tables=kept, rules=rules_obeyed), tables))
+            finished.append((replace(record, tables=others, rules=rules_obeyed), tables))
+        candidates = [(record, store.tables_of(record) | tables) for record, tables in finished]
+        guards.check(runner, store, candidates, session.current_guards(store), accept)
 
     def publish() -> None:
         with results.replacing(store):
             for record, tables in finished:
                 save_model(store, record, tables, keep=True)
-            store.state.rules = rules
+            store.state.rules, store.state.stopped = rules, None
 
     return publish

@@ -30,6 +30,8 @@ class Request:
     drop: Sequence[str] = ()
     sql_only: bool = False
     columns: Columns | None = None
+    #: Go on even if the guards would stop it.
+    accept: bool = False
 
 
 def configure(session: Session, store: Store, name: str, overrides: Mapping[str, Any] | None = None) -> Model:

@@ -9,13 +9,11 @@ from itertools import chain
 from typing import Any
 
 from sqlrec.commands.answers.context import typed_id
-from sqlrec.commands.builds import building, snapshot
-from sqlrec.commands.forget import traces
+from sqlrec.commands.builds import building, guards, snapshot
+from sqlrec.commands.forget import kept_runs, traces
 from sqlrec.commands.load.follows import LATEST
 from sqlrec.commands.locating import locate, open_source
 from sqlrec.commands.session import Session
-from sqlrec.config import Rules
-from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb.engine import DuckDB, translated_errors
 from sqlrec.engines.duckdb.file import check_sole_connection, rewrite
 from sqlrec.errors import SqlrecError
@@ -25,10 +23,8 @@ from sqlrec.pipeline.forgotten import Forgotten, is_forgotten
 from sqlrec.pipeline.interactions import Data
 from sqlrec.pipeline.source import Location, Source
 from sqlrec.rows import Rows
-from sqlrec.storage import results
+from sqlrec.storage import kept, results
 from sqlrec.storage.ids import WHOLE_NUMBER
-from sqlrec.storage.models import save_model
-from sqlrec.storage.record import ModelRecord
 from sqlrec.storage.store import Store
 
 log = logging.getLogger("sqlrec")
@@ -72,12 +68,12 @@ def undo(session: Session, users: Sequence[object]) -> Rows:
         if not is_forgotten(store.state.forgotten, user_id):
             raise SqlrecError(f'The user "{user_id}" is not forgotten, so nothing was changed. Check the id.')
     with store.publishing():
-        kept = store.state.forgotten
-        assert kept
-        hashes = set(kept.hashes) - {
-            kept.hash_of(each) for user_id in user_ids for each in traces.spellings(user_id)
+        before = store.state.forgotten
+        assert before
+        hashes = set(before.hashes) - {
+            before.hash_of(each) for user_id in user_ids for each in traces.spellings(user_id)
         }
-        store.state.forgotten = replace(kept, hashes=sorted(hashes)) if hashes else None
+        store.state.forgotten = replace(before, hashes=sorted(hashes)) if hashes else None
     log.info(
         "Later loads and builds accept their events. What was erased is back only if it is loaded again."
     )
@@ -120,27 +116,33 @@ def _check_absent(store: Store, location: Location, user_id: str) -> None:
 
 def _erase(session: Session, store: Store, location: Location, user_ids: list[str]) -> None:
     state, engine = store.state, store.engine
-    kept = state.forgotten or Forgotten(secrets.token_hex(16), [])
+    before = state.forgotten or Forgotten(secrets.token_hex(16), [])
     state.forgotten = replace(
-        kept,
-        hashes=sorted({*kept.hashes, *map(kept.hash_of, user_ids)}),
-        kept_zero=kept.kept_zero or any(re.fullmatch(WHOLE_NUMBER, user_id) for user_id in user_ids),
+        before,
+        hashes=sorted({*before.hashes, *map(before.hash_of, user_ids)}),
+        kept_zero=before.kept_zero or any(re.fullmatch(WHOLE_NUMBER, user_id) for user_id in user_ids),
     )
     state.forget_unfinished = True
     state.events_version += 1
-    rules = state.rules
-    rules = replace(rules, exclude_users=[each for each in rules.exclude_users if each not in user_ids])
+    kept_runs.unlist(store, user_ids)
+    limits = session.current_guards(store)
     with running(engine, progress=session.progress) as steps:
-        finished = _refit(steps, store, location, rules, user_ids) if store.state.models else []
+        # New lists must not undo a rollback, or get past the guards.
+        is_held = kept.is_rolled_back(state)
+        finished = _refit(steps, store, location, user_ids) if state.models and not is_held else []
+        if is_held or any(guards.collapses(steps, store, [each[:2] for each in finished], limits)):
+            is_held, finished = True, []
+            log.warning(
+                "The models are not refitted, since %s. The next build takes them out of the models' counts too.",
+                "a rollback is being served" if kept.is_rolled_back(state) else "the guards would stop that",
+            )
         with steps.step("publish"), results.publishing(store):
             for name in traces.loaded_tables(store):
                 engine.fetch("forget/own_rows", **_own_rows(store, name, user_ids), delete=True)
-            state.models, state.rules = {}, rules
-            for record, tables, run in finished:
-                save_model(store, record, tables)
-                store.append("runs", steps.render("results/run", run=run))
-                state.last_run = record.run_id
-            if not finished:
+            kept_runs.erase(store, user_ids)
+            if not is_held:
+                building.save_runs(store, finished, limits.keep_runs, [] if finished else list(state.models))
+            if not state.models:
                 state.default_model = state.experiment = None
 
 
@@ -150,9 +152,7 @@ def _own_rows(store: Store, name: str, user_ids: list[str]) -> dict[str, Any]:
     return {"table": table, "columns": columns, "has_baskets": name == "events", "users": user_ids}
 
 
-def _refit(
-    steps: Runner, store: Store, location: Location, rules: Rules, user_ids: list[str]
-) -> list[tuple[ModelRecord, dict[str, Sql], dict[str, Any]]]:
+def _refit(steps: Runner, store: Store, location: Location, user_ids: list[str]) -> list[building.Finished]:
     """Every model with its stored settings, as if these users had never been there."""
     source = open_source(steps, store, location)
     for kind in ("events", "follows"):
@@ -168,7 +168,9 @@ def _refit(
     for run_id, record in enumerate(store.state.models.values(), store.state.last_run + 1):
         try:
             finished.append(
-                building.build_one(steps, store, source, rules, replace(record, run_id=run_id), prepared)
+                building.build_one(
+                    steps, store, source, store.state.rules, replace(record, run_id=run_id), prepared
+                )
             )
         except SqlrecError as error:
             raise SqlrecError(

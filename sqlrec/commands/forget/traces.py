@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.pipeline.source import Location, Source
+from sqlrec.storage import kept
 from sqlrec.storage.store import Store
 
 USER_COLUMNS = ("user_id", "followed_id")
@@ -49,7 +50,7 @@ def loaded_tables(store: Store) -> list[str]:
         name for (name,) in engine.fetch("forget/tables", catalog=engine.catalog, schema=engine.schema).values
     }
     # A column of the catalogue may be called user_id too, but its rows are items.
-    others = {"items", *(name for record in store.state.models.values() for name in record.tables.values())}
+    others = {"items", *(name for tables in _of_runs(store) for name in tables.values())}
     return [
         name
         for name in store.names()
@@ -57,9 +58,13 @@ def loaded_tables(store: Store) -> list[str]:
     ]
 
 
+def _of_runs(store: Store) -> list[dict[str, str]]:
+    return [kept.where(store.state, record) for record in kept.every_run(store.state).values()]
+
+
 def in_own_tables(store: Store, user_ids: list[str]) -> dict[str, Counter[str]]:
     """How often each of sqlrec's tables names each user. A model may know someone whose events have gone."""
-    of_models = [record.tables["users"] for record in store.state.models.values()]
+    of_models = [tables["users"] for tables in _of_runs(store)]
     tables = {name: store.engine.published(name) for name in (*loaded_tables(store), *of_models)}
     return {name: count(store, table, user_columns(store, table), user_ids) for name, table in tables.items()}
 

@@ -314,6 +314,13 @@ class DuckDB(Engine):
     def put_view(self, name: str, select: str) -> None:
         self._put("view", name, select)
 
+    def move(self, name: str, to: str) -> bool:
+        if to in self._kinds:
+            self.drop(to)
+        self.execute(f"alter table {self.published(name)} rename to {self.dialect.identifier(to)}")
+        self._kinds[to] = self._kinds.pop(name)
+        return True
+
     def append(self, name: str, select: str) -> None:
         self.execute(f"insert into {self.published(name)}\n{select}")
 

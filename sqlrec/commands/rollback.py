@@ -1,0 +1,123 @@
+"""`rollback`: serve a kept build again. Nothing is refitted or scored, since the events may be what went wrong."""
+
+import logging
+from dataclasses import replace
+
+from sqlrec.commands.builds import snapshot
+from sqlrec.commands.locating import open_source
+from sqlrec.commands.session import Session
+from sqlrec.dialects import Sql
+from sqlrec.errors import SqlrecError
+from sqlrec.execution.runner import Runner, running
+from sqlrec.pipeline.interactions import UserBatch, measure
+from sqlrec.pipeline.lists import eligibility, fill
+from sqlrec.pipeline.source import Source
+from sqlrec.rows import Rows
+from sqlrec.storage import experiments, kept, results
+from sqlrec.storage.models import find_built, save_model
+from sqlrec.storage.record import FITTED, ModelRecord
+from sqlrec.storage.state import Build, State
+from sqlrec.storage.store import Store
+
+log = logging.getLogger("sqlrec")
+
+#: The columns that say whose list a row is in.
+OWNERS = ("placement", "user_key", "viewed_key")
+
+
+def rollback(session: Session, to: int | None = None) -> Rows:
+    """Serve the build before this one, or the one that made the run `to`. Returns the served rows of `runs`."""
+    with running(session.engine, progress=session.progress) as steps:
+        store = session.store()
+        find_built(store)
+        if build := _target(store.state, to):
+            _serve(steps, store, build)
+    if store.state.rollback_unfinished:
+        _publish_again(session, store)
+    run_ids = list(kept.served(store.state).runs.values())
+    log.info(
+        "Serving run %s. Loaded events stay as they are, and the next build uses them.", _listed(run_ids)
+    )
+    return store.engine.fetch("status/run", runs=store.table("runs"), run_ids=run_ids)
+
+
+def _target(state: State, to: int | None) -> Build | None:
+    """None if the right build is served already."""
+    now = kept.served(state)
+    builds = sorted([*state.kept_builds, now], key=lambda build: build.last_run)
+    if to is not None:
+        found = [build for build in builds if to in build.runs.values()][:1]
+    else:
+        # Run again after a kill, it finishes the job and goes no further back.
+        found = [now] if state.rollback_unfinished else builds[: builds.index(now)][-1:]
+    if not found:
+        raise SqlrecError(
+            f"{'No earlier run is' if to is None else f'Run {to} is not'} kept, so nothing was changed. "
+            f"The runs at hand are {_listed(sorted(kept.every_run(state)))}. "
+            "Take a bad load back with `sqlrec unload`, and build."
+        )
+    return None if found[0] == now else found[0]
+
+
+def _serve(steps: Runner, store: Store, build: Build) -> None:
+    source, records = open_source(steps, store, store.state.source), kept.every_run(store.state)
+    changes = {
+        name: _available_now(steps.within(name), store, source, records[run_id])
+        for name, run_id in build.runs.items()
+    }
+    latest = experiments.latest_moment(store, [store.tables_of(find_built(store))["facts"]])
+    with steps.step("publish"), results.publishing(store):
+        kept.restore(store, build)
+        for name, tables in changes.items():
+            record = store.state.models[name]
+            others = dict(record.tables)
+            if "allowed" in others and "allowed" not in tables:
+                store.drop(others.pop("allowed"))
+            save_model(store, replace(record, tables=others), tables, keep=True)
+        experiments.note_period(store.state, latest)
+        store.state.rollback_unfinished, store.state.stopped = bool(store.state.published_copies), None
+
+
+def _available_now(steps: Runner, store: Store, source: Source, record: ModelRecord) -> dict[str, Sql]:
+    """The tables of a run that today's catalogue changes, by role. Popular items fill the gaps in its lists."""
+    engine, names = store.engine, kept.where(store.state, record)
+    tables = {role: engine.published(name) for role, name in names.items()}
+    encoding = replace(record, tables=names).encoding(record.model(), engine.published)
+    encoding = replace(encoding, shape=measure(steps, source)[1])
+    batch = UserBatch.of_events(steps, encoding, tables["users"], source.events, None)
+    top_k = eligibility(steps, source, batch, record.rules, record.n)
+    if not top_k.allowed:
+        return {}
+    changes = {"allowed": top_k.allowed}
+    for role, table in tables.items():
+        columns, lists = list(engine.columns(table)), {"lists": table, "allowed": top_k.allowed}
+        # Similar items meet `allowed` when they are read.
+        is_list = {"item_key", "rank"} <= set(columns) and "similar_key" not in columns
+        if is_list and not role.startswith(FITTED) and steps.peek("rollback/unavailable", **lists):
+            owners = [Sql(column) for column in columns if column in OWNERS]
+            changes[role] = steps.table(
+                role, "rollback/still_allowed", columns=columns, owners=owners, **lists
+            )
+    if {"ranked", "fills"} & set(changes):
+        changes["fills"] = fill(steps, changes.get("ranked", tables["ranked"]), batch, top_k)
+    return changes
+
+
+def _publish_again(session: Session, store: Store) -> None:
+    try:
+        lost = snapshot.refresh_copies(session)
+    except SqlrecError as error:
+        raise SqlrecError(
+            f"The database is rolled back, but a published copy is not. {error} Then run `rollback` again."
+        ) from error
+    for place in lost:
+        log.warning(
+            "The copy that was published at %s is not there. If it was moved, publish over it.", place
+        )
+    store.refresh()
+    with store.publishing():
+        store.state.rollback_unfinished = False
+
+
+def _listed(run_ids: list[int]) -> str:
+    return ", ".join(map(str, run_ids))

@@ -1,0 +1,79 @@
+"""A collapse in what is served stops before it goes live, and an ordinary change does not."""
+
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import sqlrec
+from sqlrec.errors import SqlrecError
+from tests.helpers import random_events
+
+EVENTS = random_events(0, users=120, items=150, rows=1200)
+ITEMS = pd.DataFrame({"item_id": sorted(set(EVENTS.item_id)), "available": True})
+SERVED = "from recommendations order by all"
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    path = tmp_path_factory.mktemp("guards") / "sqlrec.duckdb"
+    with sqlrec.connect(path, threads=1) as rec:
+        rec.load(ITEMS, "items")
+        rec.build(EVENTS, model="item-knn")
+    return path
+
+
+@pytest.fixture
+def rec(shop):
+    shutil.copy(shop, ".")
+    with sqlrec.connect(threads=1) as recommender:
+        yield recommender
+
+
+def test_a_broken_stock_feed_changes_nothing_until_it_is_accepted(rec):
+    before, feed = rec.query(SERVED), ITEMS.assign(available=ITEMS.index < 5)
+    with pytest.raises(SqlrecError, match=rf"(?s)items available went from {len(ITEMS)} to 5.*broken feed"):
+        rec.load(feed, "items")
+    assert rec.query(SERVED).equals(before)
+    assert rec.query("from items").available.all()
+
+
+@pytest.mark.parametrize(
+    ("events", "moved"),
+    [
+        (EVENTS.head(60), "users with a list went from 120"),
+        (EVENTS.assign(user_id="x" + EVENTS.user_id), "in the last build went from 120 to 0"),
+        (EVENTS.assign(item_id=EVENTS.item_id + EVENTS.user_id), "share of rows went from 0% to 100%"),
+    ],
+)
+def test_a_bad_export_leaves_the_old_results_live(rec, events, moved):
+    before = rec.query(SERVED)
+    with pytest.raises(SqlrecError, match=moved):
+        rec.build(events, replace=True)
+    assert rec.query(SERVED).equals(before)
+    rec.build(accept=True)
+    assert not rec.query(SERVED).equals(before)
+
+
+def test_what_the_user_asked_for_passes_but_hides_no_other_collapse(rec):
+    rec.build(n=2)
+    rec.build(model="popular", default=True)
+    Path("narrow.toml").write_text("[rules]\nwhere = \"item_id < 'i11'\"")
+    with sqlrec.connect(config="narrow.toml") as narrow:
+        narrow.build()
+    with pytest.raises(SqlrecError, match="users with a list"):
+        rec.build(EVENTS.head(60), replace=True, n=3)
+
+
+def test_the_limits_are_settings(rec):
+    Path("sqlrec.toml").write_text("[guards]\nmax_user_drop = 0.05")
+    with pytest.raises(SqlrecError, match=r"120 to 109 \(max_user_drop = 0.05\)"):
+        rec.build(EVENTS[~EVENTS.user_id.str.startswith("u2")], replace=True)
+
+
+def test_forgetting_does_not_put_a_stopped_build_live(rec):
+    others = rec.query("from recommendations where user_id <> 'u1' order by all")
+    rec.load(EVENTS.head(60), replace=True)
+    rec.forget("u1")
+    assert rec.query(SERVED).equals(others)

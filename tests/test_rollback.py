@@ -1,0 +1,89 @@
+"""Earlier builds are kept in bounded space, and can be served again."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import sqlrec
+from benchmarks.soak import PERSON, files_naming_the_person
+from sqlrec.errors import SqlrecError
+from tests.file_helpers import read
+from tests.helpers import random_events
+
+RESULTS = ("recommendations", "similar_items", "all_recommendations", "all_similar_users", "cooccurrence")
+
+
+@pytest.fixture
+def rec():
+    with sqlrec.connect(threads=1) as recommender:
+        yield recommender
+
+
+def served(rec):
+    return [rec.query(f"from {table} order by all").to_csv() for table in RESULTS]
+
+
+def in_copy():
+    return read("copy.duckdb", "from recommendations order by all")
+
+
+def test_rollback_serves_the_earlier_results_whatever_became_of_the_events(rec):
+    rec.build(random_events(0), model=["item-knn", "user-knn"], publish="copy.duckdb")
+    first, first_copy, live = served(rec), in_copy(), rec.recommend(item="i3")
+    rec.build(random_events(1), replace=True, model="auto", default=True)
+    rec.build(publish="copy.duckdb")
+    last = served(rec)
+    assert last != first
+    assert list(rec.rollback().run_id) == [1, 2, 3]
+    assert list(rec.rollback().run_id) == [1, 2]
+    assert (served(rec), in_copy()) == (first, first_copy)
+    assert rec.recommend(item="i3").equals(live)
+    with pytest.raises(SqlrecError, match="No earlier run"):
+        rec.rollback()
+    rec.rollback(to=5)
+    assert served(rec) == last
+    assert len(rec.recommend("u1")) == 10
+
+
+def test_only_the_last_builds_are_kept_and_none_that_was_rolled_back(rec):
+    Path("sqlrec.toml").write_text("[guards]\nkeep_runs = 2")
+    rec.load(random_events(0))
+    tables = []
+    for _ in range(4):
+        rec.build(model="popular")
+        tables.append(len(rec.query("from duckdb_tables()")))
+    assert tables[1] < tables[2] == tables[3]
+    with pytest.raises(SqlrecError, match=r"Run 1 is not kept.* 2, 3, 4"):
+        rec.rollback(to=1)
+    rec.rollback()
+    rec.build()
+    assert rec.rollback().run_id.item() == 3
+
+
+def test_items_that_are_unavailable_now_stay_out_and_the_lists_close_up(rec):
+    rec.build(random_events(0), model="item-knn", n=5)
+    before = rec.query("from recommendations")
+    rec.build(random_events(1))
+    rec.load(pd.DataFrame({"item_id": ["i0", "i1"], "available": False}), "items")
+    rec.rollback()
+    after = rec.query("from recommendations")
+    assert not {"i0", "i1"} & {*after.item_id, *rec.query("from similar_items").similar_id}
+    for user, rows in before[~before.item_id.isin(["i0", "i1"])].groupby("user_id"):
+        own = after[after.user_id == user].sort_values("rank")
+        assert list(own.item_id)[: len(rows)] == list(rows.sort_values("rank").item_id)
+        assert list(own["rank"]) == [1, 2, 3, 4, 5]
+
+
+def test_someone_forgotten_is_in_no_kept_run_and_forgetting_does_not_undo_a_rollback(rec, tmp_path):
+    rec.build(random_events(0).replace("u0", PERSON), model=["user-knn", "auto"], publish="copy.duckdb")
+    others = f"from all_recommendations where user_id not in ('u1', '{PERSON}') order by all"
+    first = rec.query(others)
+    rec.forget(PERSON)
+    assert files_naming_the_person(tmp_path) == []
+    rec.rollback()
+    rec.forget("u1")
+    assert rec.query("from all_recommendations order by all").equals(first)
+    assert not {PERSON, "u1"} & set(rec.query("from all_similar_users").similar_id)
+    assert len(rec.query("select distinct user_key from sqlrec_user_knn__interactions")) == 38
+    assert len(rec.recommend("u2")) == 10
