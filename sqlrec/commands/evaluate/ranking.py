@@ -63,7 +63,8 @@ def score_lists(
                 else:
                     with own.timing("seconds"):
                         # With a cache of its own, each model is timed for all that it needs.
-                        fit = Fit(model, model.fit(own_steps, replace(data, cache={})), data)
+                        own_data = replace(data, cache={})
+                        fit = Fit(model, model.fit(own_steps, own_data), own_data)
                         lists = trial.lists(own_steps, model, fit.fitted, data)
                     own.settings = model.describe(fit.fitted)
                 with own.timing("metrics_seconds", already=truth_seconds):

@@ -43,7 +43,7 @@ class Samples:
                 self._add_carts(steps, trial, name, fit)
 
     def _add_pages(self, steps: Steps, trial: Trial, name: str, fit: Fit) -> None:
-        data = replace(fit.data, cache={})
+        data = fit.data
         pages = steps.table(
             "pages",
             "evaluation/report/pages",
