@@ -19,7 +19,9 @@ select
     cast(null as varchar) as event,
     cast(null as double) as rating,
     cast(null as double) as quantity,
-    cast(null as varchar) as basket_id
+    cast(null as varchar) as basket_id,
+    cast(null as double) as price,
+    cast(null as integer) as load_id
 from "events" as sqlrec_input
 where "item_id" is not null;
 

@@ -11,6 +11,8 @@ select
     event,
     rating,
     quantity,
-    basket_id
+    basket_id,
+    price,
+    load_id
 from {{ events }} as events
 where events.{{ 'basket_id' if by_baskets else 'user_id' }} is not null

@@ -14,7 +14,9 @@ select
     event,
     rating,
     quantity,
-    events.basket_id
+    events.basket_id,
+    price,
+    load_id
 from {{ events }} as events
 {% if shared %}
 left join {{ shared }} as shared on shared.basket_id = events.basket_id

@@ -9,6 +9,9 @@ with coded as (
         items.item_key,
         {{ seconds('events.timestamp') }} as time,
         events.rating,
+{% if shape.rating %}
+        coalesce(events.load_id, 0) as load_id,
+{% endif %}
         events.basket_id,
         coalesce(events.quantity, 1) as quantity,
         {{ type_weight('events.event', settings.event_weights) }} as type_weight,
@@ -55,14 +58,25 @@ netted as (
 ),
 
 {% if shape.rating %}
--- Where a user changed a rating, the latest stands; with equal or no times, their mean.
-changed as (
-    select netted.user_key, netted.item_key, avg(coded.rating) as rating
+-- Where a user changed a rating, the latest stands. With equal or no times, the latest load's does, or their mean.
+latest_ratings as (
+    select
+        netted.user_key,
+        netted.item_key,
+        coded.rating,
+        rank() over (partition by netted.user_key, netted.item_key order by coded.load_id desc) as place
     from netted
     join coded on coded.user_key = netted.user_key and coded.item_key = netted.item_key
     where netted.low_rating <> netted.high_rating
+        and coded.rating is not null
         and coalesce(coded.time, -1e18) = coalesce(netted.rated_at, -1e18)
-    group by netted.user_key, netted.item_key
+),
+
+changed as (
+    select user_key, item_key, avg(rating) as rating
+    from latest_ratings
+    where place = 1
+    group by user_key, item_key
 ),
 
 {% endif %}

@@ -6,5 +6,6 @@ select
     count(event) as has_event,
     count(rating) as has_rating,
     count(quantity) as has_quantity,
-    count(basket_id) as has_basket
+    count(basket_id) as has_basket,
+    count(price) as has_price
 from {{ events }} as events

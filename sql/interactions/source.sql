@@ -1,3 +1,4 @@
+{% from 'macros/epoch.sql' import epoch_microseconds %}
 {% macro column(role, name, type, keep_type=false) -%}
     {% if role not in columns -%}
         cast(null as {{ type }})
@@ -29,12 +30,15 @@ select
 {% elif time_form == 'yyyymmdd' %}
     {{ from_yyyymmdd(columns.time | identifier) }} as timestamp,
 {% else %}
-{% set since_1970 %}cast({{ columns.time | identifier }} as {{ double }}) / {{ time_form }}{% endset %}
+{% set count %}cast({{ columns.time | identifier }} as {{ double }}){% endset %}
+{% set since_1970 %}{{ epoch_microseconds(count) }} / 1e6{% endset %}
     {{ from_seconds(since_1970) }} as timestamp,
 {% endif %}
     {{ column('event', 'event', text) }},
     {{ number('rating') }},
     {{ number('quantity') }},
-    {{ column('basket', 'basket_id', text, keep_type=true) }}
+    {{ column('basket', 'basket_id', text, keep_type=true) }},
+    {{ number('price') }},
+    {{ column('load', 'load_id', 'integer') }}
 from {{ relation }} as sqlrec_input
 where {{ columns.item | identifier }} is not null

@@ -6,5 +6,7 @@ select
     nullif(event_text, '') as event,
     cast(nullif(rating_text, '') as {{ double }}) as rating,
     cast(nullif(quantity_text, '') as {{ double }}) as quantity,
-    nullif(basket_id_text, '') as basket_id
+    nullif(basket_id_text, '') as basket_id,
+    cast(nullif(price_text, '') as {{ double }}) as price,
+    cast(null as integer) as load_id
 from {{ cells }} as cells

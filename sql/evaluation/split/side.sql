@@ -7,7 +7,9 @@ select
     event,
     rating,
     quantity,
-    basket_id
+    basket_id,
+    price,
+    load_id
 from {{ marked }} as marked
 where part {{ '=' if held_out else '<>' }} {{ part }}
 {% if on_both_sides %}

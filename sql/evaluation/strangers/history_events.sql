@@ -6,6 +6,8 @@ select
     events.event,
     events.rating,
     events.quantity,
-    events.basket_id
+    events.basket_id,
+    events.price,
+    events.load_id
 from {{ events }} as events
 join {{ items }} as items on cast(items.item_id as {{ text }}) = cast(events.item_id as {{ text }})

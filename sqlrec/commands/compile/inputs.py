@@ -53,6 +53,7 @@ def from_database(session: Session, store: Store, columns: Columns) -> Inputs:
             # Without the file's name, which changes when it is copied or attached.
             schema, name = (part.replace('"', '""') for part in split_name(own)[-2:])
             names = match_columns(list(engine.columns(own)), Columns(), kind)
+            names |= {"load": "load_id"} if "load_id" in engine.columns(own) else {}
             location[kind] = SourceTable(f'"{schema}"."{name}"', names)
     if "events" not in location:
         raise SqlrecError(f"{engine.label} has no events. Name a table with --source, or leave out --db.")
