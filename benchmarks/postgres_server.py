@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
 
 
 def free_port() -> int:
@@ -19,14 +20,16 @@ def free_port() -> int:
 
 def program(name: str) -> str:
     # Debian keeps the server's programs off the path.
-    found = shutil.which(name) or max(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"), default=None)
+    found = shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin") or max(
+        Path("/usr/lib/postgresql").glob(f"*/bin/{name}"), default=None
+    )
     if not found:
         raise FileNotFoundError(f"PostgreSQL's {name} is not installed. On Debian, run .ci/servers.")
     return str(found)
 
 
 @contextmanager
-def running_postgres(*settings: str) -> Iterator[str]:
+def running_postgres(*settings: str, replica_of: str = "") -> Iterator[str]:
     """The URL of a new server, which asks for a password."""
     user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
     port, password = free_port(), secrets.token_hex(8)
@@ -38,8 +41,22 @@ def running_postgres(*settings: str) -> Iterator[str]:
 
         if user:
             shutil.chown(folder, user)
-        Path(folder, "password").write_text(password)
-        run("initdb", "-U", "tester", "--pwfile=password", "-A", "scram-sha-256", "-E", "UTF8", "--no-sync")
+        if replica_of:
+            password = urlsplit(replica_of).password or ""
+            run("pg_basebackup", "-d", replica_of, "-R", "-c", "fast", "--no-sync")
+        else:
+            Path(folder, "password").write_text(password)
+            run(
+                "initdb",
+                "-U",
+                "tester",
+                "--pwfile=password",
+                "-A",
+                "scram-sha-256",
+                "-E",
+                "UTF8",
+                "--no-sync",
+            )
         settings = (f"port={port}", "listen_addresses=127.0.0.1", "unix_socket_directories=", *settings)
         run("pg_ctl", "start", "-l", "log", "-o", " ".join(f"-c {setting}" for setting in settings))
         try:

@@ -2,13 +2,19 @@
 
 import itertools
 import os
+import shutil
+import socket
+import subprocess
 import tempfile
+import time
+from contextlib import contextmanager, suppress
 from functools import cache
+from pathlib import Path
 
 import pytest
 
 import sqlrec
-from benchmarks.postgres_server import free_port, running_postgres
+from benchmarks.postgres_server import free_port, program, running_postgres
 
 _numbers = itertools.count()
 
@@ -16,7 +22,7 @@ _numbers = itertools.count()
 @cache
 def _postgres(config):
     # Each module that imports a fixture gets its own copy of it, and they must share the server.
-    server = running_postgres("fsync=off")
+    server = running_postgres("fsync=off", "wal_level=logical")
     url = server.__enter__()
     config.add_cleanup(lambda: server.__exit__(None, None, None))
     return url
@@ -56,6 +62,46 @@ def postgres(pytestconfig):
     database = Database(f"{url.rpartition('/')[0]}/{name}")
     yield database
     database.connection.close()
+
+
+PGBOUNCER = """
+[databases]
+* = host=127.0.0.1 port={server_port}
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = {port}
+unix_socket_dir =
+auth_type = scram-sha-256
+auth_file = users
+pool_mode = {mode}
+default_pool_size = {size}
+query_wait_timeout = 20
+; As many hosts have it: nothing clears what a client left.
+server_reset_query =
+"""
+
+
+@contextmanager
+def pgbouncer(database, mode, size):
+    """The URL of `database` through a pooler with `size` server connections."""
+    info, port, user = database.connection.info, free_port(), "nobody" if os.geteuid() == 0 else None
+    with tempfile.TemporaryDirectory() as folder:
+        if user:
+            shutil.chown(folder, user)
+        Path(folder, "users").write_text(f'"{info.user}" "{info.password}"\n')
+        Path(folder, "ini").write_text(
+            PGBOUNCER.format(server_port=info.port, port=port, mode=mode, size=size)
+        )
+        pooler = subprocess.Popen([program("pgbouncer"), "-q", "ini"], cwd=folder, user=user)
+        try:
+            while pooler.poll() is None:
+                with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                    break
+                time.sleep(0.02)
+            yield database.url.replace(f":{info.port}/", f":{port}/")
+        finally:
+            pooler.kill()
+            pooler.wait()
 
 
 class Cluster:

@@ -1,7 +1,7 @@
 import pytest
 
 import sqlrec
-from sqlrec.engines.postgres.engine import Postgres
+from sqlrec.engines.postgres.connection import Connection
 from tests.helpers import events
 from tests.servers import postgres  # noqa: F401
 
@@ -21,16 +21,16 @@ def shop(postgres):  # noqa: F811
 
 @pytest.mark.parametrize("during", ["create table", '"sqlrec_state"'], ids=["fitting", "publishing"])
 def test_a_dropped_connection_leaves_the_old_lists(shop, cli, monkeypatch, during):
-    old, tables, execute = shop.sql(LISTS), shop.sql(TABLES), Postgres.execute
+    old, tables, execute = shop.sql(LISTS), shop.sql(TABLES), Connection.execute
     shop.sql("insert into orders values ('u6', 'a')")
 
-    def dropping(engine, statement):
-        if during in statement and not engine.connection.closed:
-            shop.sql(f"select pg_terminate_backend({engine.connection.info.backend_pid}, 5000)")
-        execute(engine, statement)
+    def dropping(connection, statement, **options):
+        if during in statement and not connection.driver.closed:
+            shop.sql(f"select pg_terminate_backend({connection.process}, 5000)")
+        return execute(connection, statement, **options)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Postgres, "execute", dropping)
+        patch.setattr(Connection, "execute", dropping)
         assert "connection" in cli("build", "--db", shop.url, ok=False).err.splitlines()[-1]
     assert (shop.sql(LISTS), shop.sql(TABLES)) == (old, tables)
     cli("build", "--db", shop.url)

@@ -13,8 +13,8 @@ RANKS = {
     "similar_users": ("user_id", "similar_id"),
 }
 SOURCES = {"source": "shop.events", "items_source": "shop.items", "follows_source": "shop.follows"}
-# These solve dense systems in memory, or read text with functions that only some engines have.
-REFUSE = {"postgres": {"svd", "nmf", "ease"}, "spark": {"svd", "nmf", "ease", "content"}}
+# These solve on every interaction in memory, or read text with functions that only some engines have.
+REFUSE = {"postgres": {"svd", "nmf"}, "spark": {"svd", "nmf", "content"}}
 
 
 @cache

@@ -1,2 +1,2 @@
--- Take the schema for this connection, unless another has it, or give it back. One row.
-select {{ 'pg_try_advisory_lock' if take else 'pg_advisory_unlock' }}(hashtext('sqlrec'), hashtext({{ schema }})) as done
+-- Take the schema for this connection or, if `local`, for this transaction, unless another has it. One row.
+select {{ 'pg_try_advisory_xact_lock' if local else 'pg_try_advisory_lock' }}(hashtext('sqlrec'), hashtext({{ schema }})) as done

@@ -1,1 +1,1 @@
-select set_config('search_path', {{ path }}, false)
+select set_config('search_path', {{ path }}, {{ local }})

@@ -32,9 +32,12 @@ def open_engine(db: Any, **options: Any) -> Engine:
             from sqlrec.engines.postgres.plans import PostgresWithPlans
 
             return PostgresWithPlans(db, **options)
-    # As a file's name, a mistyped URL would show its password in every message.
-    if re.search(r"://|^postgres(ql)?:|\bpassword\s*=", str(db)):
-        raise SqlrecError("--db must be a DuckDB file, or a URL that starts with postgresql:// or sc://.")
+    # As a file's name, a URL would show its password in every message. One letter before a colon is a drive.
+    if re.search(r"://|^[a-zA-Z][\w+-]+:|\bpassword\s*=", os.fspath(db)):
+        raise SqlrecError(
+            "--db must be a DuckDB file, or a URL that starts with postgresql:// or sc://. For a file with a "
+            "colon in its name, give the full path. For another warehouse, use `sqlrec compile`."
+        )
     return DuckDBWithPlans(None if db == ":memory:" else Path(db).expanduser(), **options)
 
 

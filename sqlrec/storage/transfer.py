@@ -67,7 +67,7 @@ def download(url: str, table: str, folder: Path) -> Path:
         types = _translated(server.columns(relation), TO_DUCKDB)
         nested = [name for name, kind in types.items() if kind == "varchar[]"]
         select = server.render("transfer/with_json", relation=relation, names=list(types), nested=nested)
-        file.writelines(server.download_csv(select))
+        file.writelines(server.connection.copy_out(select))
     with closing(DuckDB(None)) as local:
         local.execute(local.render("transfer/to_parquet", csv=str(csv), parquet=str(parquet), types=types))
     csv.unlink()
@@ -83,13 +83,17 @@ def upload(engine: Engine, select: str, url: str, table: str) -> int:
         if len(schema) > 1 or not server.schema or len(name.encode()) > 63:
             raise SqlrecError(f'Write "{table}" as schema.table, with at most 63 bytes in each part.')
         _check_ours(server, name)
+        server.check_rights(name)
         csv = stack.enter_context(temporary_folder()) / "table.csv"
         types = _write_csv(engine, select, csv)
+        # Before the server's transaction, since a small pool may have no connection left for `engine` then.
+        original = _original_types(engine, select)
         file = stack.enter_context(csv.open("rb"))
-        staged = server.upload_csv("upload", types, iter(partial(file.read, BLOCK_BYTES), b""))
+        stack.enter_context(server.connection.temporary_tables())
+        staged = server.copy_to_scratch("upload", types, iter(partial(file.read, BLOCK_BYTES), b""), "csv")
         # A table that is there keeps its types, since its readers may depend on them.
         known = [server.columns(server.published(name))] if name in server.objects() else []
-        restored = _restored_types(server, staged, types, [*known, _original_types(engine, select)])
+        restored = _restored_types(server, staged, types, [*known, original])
         with server.transaction():
             _check_ours(server, name)
             typed = server.render("transfer/typed", relation=staged, names=list(types), types=restored)
@@ -116,7 +120,7 @@ def _restored_types(
         for name in (*ID_ROLES, "similar_id"):
             if types.get(name) == "text" and name not in restored and choice.get(name) in KEY_TYPES:
                 # Ids of another kind may have been loaded since.
-                with suppress(EngineError):
+                with suppress(EngineError), server.connection.transaction():
                     kind = Sql(choice[name])
                     if not server.fetch("transfer/changed_ids", relation=staged, name=name, type=kind).values[
                         0

@@ -37,7 +37,7 @@ def open_file(path: Path, read_only: bool) -> duckdb.DuckDBPyConnection:
     except OSError as error:
         raise SqlrecError(f"Cannot open {path}: {error.strerror}.") from None
     except duckdb.Error as error:
-        raise _refusal(path, str(error).splitlines()[0]) from None
+        raise _refusal(path, str(error)) from None
 
 
 def _connect(path: Path, read_only: bool) -> duckdb.DuckDBPyConnection:
@@ -89,8 +89,10 @@ def _in_use(path: Path) -> SqlrecError:
 
 
 def _refusal(path: Path, cause: str) -> SqlrecError:
-    if "Could not set lock" in cause:
+    # Windows says the second in its own language, and DuckDB adds the third.
+    if re.search("Could not set lock|being used by another process|File is already open in", cause):
         return _in_use(path)
+    cause = cause.splitlines()[0]
     if "not a valid DuckDB database" in cause:
         return _not_duckdb(path)
     if "different configuration" in cause:

@@ -9,16 +9,14 @@ import hashlib
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import partial
 
 from psycopg import errors
 
 from sqlrec.dialects import Sql
+from sqlrec.engines.postgres.connection import POSTGRES, Connection
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.engine import OWNER_MARK
-
-if TYPE_CHECKING:
-    from sqlrec.engines.postgres.engine import Postgres
 
 SECONDS_TO_WAIT_FOR_READERS = 60
 LOOKUP_COLUMNS = ("user_id", "item_id", "user_key", "item_key")
@@ -32,8 +30,9 @@ class Object:
 
 
 class Changes:
-    def __init__(self, engine: "Postgres", objects: dict[str, Object]) -> None:
-        self.engine, self._quoted, self._published = engine, engine.dialect.identifier, engine.published
+    def __init__(self, connection: Connection, schema: str, objects: dict[str, Object]) -> None:
+        self.connection, self.schema = connection, schema
+        self._quoted, self._published = POSTGRES.identifier, partial(POSTGRES.identifier, schema)
         #: The schema's tables and views by name, as they are and as they will be.
         self._before, self._after = objects, dict(objects)
         #: What is put off, and the names that it must lock.
@@ -53,7 +52,7 @@ class Changes:
     def finish(self) -> None:
         if self._statements:
             self._lock_between_readers()
-            self.engine.execute("\n;\n".join(self._statements))
+            self.connection.execute("\n;\n".join(self._statements))
             self._drop_retired()
 
     def _later(self, name: str, *statements: str) -> None:
@@ -64,13 +63,19 @@ class Changes:
     def put_table(self, name: str, select: str) -> None:
         target = self._published(name)
         found, select = self._after.get(name), self.resolved(select)
-        columns = self.engine.columns(Sql(f"(\n{select}\n)"))
-        before = self.engine.columns(target) if found and found.kind == "table" else None
-        if before is not None and list(before.items()) == list(columns.items()):
+        columns = self.connection.columns(Sql(select).subquery())
+        before = self.connection.columns(self.resolved(target)) if found and found.kind == "table" else None
+        # A table of an earlier release. Giving it an identity takes a lock, so its rows wait until the end.
+        lacks_identity = self.connection.fetch(
+            "needs_identity", schema=self.schema, table=self.resolved(target)
+        )[0][0]
+        if before is not None and list(before.items()) == list(columns.items()) and not lacks_identity:
             table = self.resolved(target)
             # In one statement, `select` still sees the rows that are deleted.
-            self.engine.execute(f"with old_rows as (delete from {table}) insert into {table} (\n{select}\n)")
-            self.engine.execute(f"analyze {table}")
+            self.connection.execute(
+                f"with old_rows as (delete from {table}) insert into {table} (\n{select}\n)"
+            )
+            self.connection.execute(f"analyze {table}")
         elif name not in self._before and not found:
             self._create(target, select, columns)
         else:
@@ -79,6 +84,8 @@ class Changes:
             if before is not None and _extends(before, columns):
                 added = [(self._quoted(key), kind) for key, kind in columns.items() if key not in before]
                 self._later(name, *(f"alter table {target} add {column} {kind}" for column, kind in added))
+                if lacks_identity:
+                    self._later(name, f"alter table {target} replica identity full")
                 copy = f"delete from {target}; insert into {target} table {draft}; analyze {target}"
                 self._later(name, copy, f"drop table {draft}")
             else:
@@ -87,12 +94,14 @@ class Changes:
         self._after[name] = Object("table", OWNER_MARK)
 
     def _create(self, table: Sql, select: str, columns: dict[str, str]) -> None:
-        self.engine.execute(f"create table {table} as\n{select}\n; {self._marking('table', table)}")
+        self.connection.execute(f"create table {table} as\n{select}\n; {self._marking('table', table)}")
+        # A publication of all tables refuses to delete from one that has no key, unless it has this.
+        self.connection.execute(f"alter table {table} replica identity full")
         lookups = [column for column in columns if column in LOOKUP_COLUMNS]
         # A ranked list is looked up only by whose list it is.
         for column in lookups[:1] if "rank" in columns else lookups:
-            self.engine.execute(f"create index on {table} ({column})")
-        self.engine.execute(f"analyze {table}")
+            self.connection.execute(f"create index on {table} ({column})")
+        self.connection.execute(f"analyze {table}")
 
     def put_view(self, name: str, select: str) -> None:
         target = self._published(name)
@@ -100,10 +109,10 @@ class Changes:
         stand_in = self.resolved(select)
         if found and found.comment.endswith(version) and stand_in == select:
             return
-        stand_in = Sql(f"(\n{stand_in}\n)")
+        stand_in = stand_in.subquery()
         create = f"create or replace view {target} as\n{select}\n; {self._marking('view', target, version)}"
-        columns = self.engine.columns
-        if found and found.kind == "view" and _extends(columns(target), columns(stand_in)):
+        columns = self.connection.columns
+        if found and found.kind == "view" and _extends(columns(self.resolved(target)), columns(stand_in)):
             self._later(name, create)
         else:
             self._replace(name, create)
@@ -120,10 +129,10 @@ class Changes:
     def _replace(self, name: str, create: str) -> None:
         """Put what the statement `create` makes in the place of `name`, for the same readers."""
         target = self._published(name)
-        granted = self.engine.fetch("postgres/grants", schema=self.engine.schema, name=name)
+        granted = self.connection.fetch("grants", schema=self.schema, name=name)
         grants = [
             f"grant {privilege} on {target} to {role}{' with grant option' if may_pass_on else ''}"
-            for privilege, role, may_pass_on in granted.values
+            for privilege, role, may_pass_on in granted
         ]
         self.drop(name)
         self._later(name, create, *grants)
@@ -132,7 +141,7 @@ class Changes:
         for kind in ("view", "table"):
             if relations := [relation for each, relation in self._retired if each == kind]:
                 try:
-                    self.engine.connection.execute(f"drop {kind} {', '.join(relations)}".encode())
+                    self.connection.driver.execute(f"drop {kind} {', '.join(relations)}".encode())
                 except errors.DependentObjectsStillExist as error:
                     raise SqlrecError(
                         "A table must go or change its columns, and something else reads it: "
@@ -145,7 +154,7 @@ class Changes:
         # A reader locks a view before its tables. In the other order, each would wait for the other.
         names = sorted(self._locked, key=lambda name: (self._before[name].kind != "view", name))
         deadline = time.monotonic() + SECONDS_TO_WAIT_FOR_READERS
-        connection, schema = self.engine.connection, self._quoted(self.engine.schema)
+        connection, schema = self.connection.driver, self._quoted(self.schema)
         while True:
             with suppress(errors.LockNotAvailable), connection.transaction():
                 connection.execute("set local lock_timeout = 20")
@@ -162,7 +171,7 @@ class Changes:
             time.sleep(0.25)
 
     def _marking(self, kind: str, relation: Sql, version: str = "") -> str:
-        return f"comment on {kind} {relation} is {self.engine.dialect.literal(OWNER_MARK + version)}"
+        return f"comment on {kind} {relation} is {POSTGRES.literal(OWNER_MARK + version)}"
 
 
 def _digest(text: str) -> str:

@@ -1,22 +1,23 @@
-"""Connect to PostgreSQL, and report its errors, without ever showing a password."""
+"""One connection to PostgreSQL, directly or through a pooler.
 
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+Between transactions, a pooler hands the server's process to other clients. So through one, every statement
+runs inside a transaction, and no setting, lock or temporary table of sqlrec's outlives that.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any
 
 import psycopg
-from psycopg.abc import Buffer
-from psycopg.adapt import Loader
-from psycopg.conninfo import conninfo_to_dict
-from psycopg.types.string import TextLoader
+from psycopg import errors, pq
 
+from sqlrec.dialects import DIALECTS, Sql
+from sqlrec.engines.postgres.login import log_in
 from sqlrec.errors import EngineError, SqlrecError
+from sqlrec.rows import Rows
+from sqlrec.templates import render
 
-_BAD_URL = (
-    "The URL is not of the form postgresql://user:password@host:port/database. "
-    "In a password, write @ as %40, / as %2F, % as %25 and a space as %20, or set PGPASSWORD instead."
-)
+POSTGRES = DIALECTS["postgres"]
 
 
 @contextmanager
@@ -24,43 +25,114 @@ def translated_errors() -> Iterator[None]:
     try:
         yield
     except psycopg.Error as error:
-        parts = (error.diag.message_primary or str(error).strip(), error.diag.message_detail)
+        parts = [error.diag.message_primary or str(error).strip(), error.diag.message_detail]
+        if isinstance(error, errors.QueryCanceled):
+            parts.append(
+                "One step of a build can take minutes. If a statement_timeout ended it, lift that for the "
+                "building role: alter role NAME set statement_timeout = 0"
+            )
         raise EngineError(". ".join(part.rstrip(".") for part in parts if part) + ".") from error
 
 
-class _Number(Loader):
-    """A `numeric` as the int or float that the other engines give for a sum or a mean."""
+class Connection:
+    def __init__(self, url: str, read_only: bool, threads: int | None, memory_limit: str | None) -> None:
+        self.driver, self.label = log_in(url)
+        self.read_only = read_only
+        try:
+            with translated_errors():
+                ((self.process,),) = self.driver.execute("select pg_backend_pid()")
+            # A pooler greets its client with a number of its own.
+            self.is_pooled: bool = self.process != self.driver.info.backend_pid
+            limits = {"threads": threads, "memory_limit": memory_limit}
+            self._settings = render(POSTGRES, "postgres/settings", local=self.is_pooled, **limits)
+            self._try_settings()
+        except BaseException:
+            self.close()
+            raise
 
-    def load(self, data: Buffer) -> int | float:
-        digits = bytes(data)
-        return int(digits) if digits.lstrip(b"-").isdigit() else float(digits)
+    def _try_settings(self) -> None:
+        try:
+            self.execute(self._settings)
+        except EngineError as error:
+            raise SqlrecError(f"Cannot use that --memory-limit or --threads. {error}") from None
+        if not self.is_pooled:
+            self._allow_writing(not self.read_only)
+            # Ends a killed build's statement. Servers before version 14, and on some systems, do not have it.
+            with suppress(EngineError):
+                self.execute("set client_connection_check_interval = '1s'")
 
+    def _allow_writing(self, allowed: bool) -> None:
+        self.execute(f"set default_transaction_read_only = {not allowed}")
 
-def connect(url: str) -> tuple[psycopg.Connection[Any], str]:
-    """A connection that commits each statement, and the URL as messages may show it."""
-    rest = url.partition("://")[2]
-    # libpq would take the end of such a password for the host or the database, and name it in its error.
-    if re.search("[@/]", rest.rpartition("@")[0]):
-        raise SqlrecError(_BAD_URL)
-    try:
-        given: dict[str, Any] = conninfo_to_dict(f"postgresql://{rest}")
-    except (psycopg.Error, UnicodeError):
-        raise SqlrecError(_BAD_URL) from None
-    if not re.fullmatch(r"[\d,]*", given.get("port", "")):
-        raise SqlrecError(_BAD_URL)
-    port = f":{given['port']}" if "port" in given else ""
-    label = f"postgresql://{given.get('host', '')}{port}/{given.get('dbname', '')}"
-    options: dict[str, Any] = {
-        "connect_timeout": 20,
-        "application_name": "sqlrec",
-        **given,
-        "client_encoding": "utf8",
-    }
-    try:
-        connection = psycopg.connect(autocommit=True, prepare_threshold=None, **options)
-    except psycopg.Error as error:
-        cause = str(error).strip().splitlines()[0].rpartition("failed: ")[2]
-        raise SqlrecError(f"Cannot connect to {label}: {' '.join(cause.split())}. Check the URL.") from None
-    connection.adapters.register_loader("numeric", _Number)
-    connection.adapters.register_loader("uuid", TextLoader)
-    return connection, label
+    @property
+    def is_idle(self) -> bool:
+        return self.driver.info.transaction_status == pq.TransactionStatus.IDLE
+
+    @contextmanager
+    def transaction(self, writing: bool = False) -> Iterator[None]:
+        """Inside another, a savepoint. `writing` allows temporary tables even on a read-only connection."""
+        is_first = self.is_pooled and self.is_idle
+        with translated_errors(), self.driver.transaction():
+            if is_first:
+                mode = "read only" if self.read_only and not writing else "read write"
+                self.execute(f"set transaction isolation level read committed, {mode};\n{self._settings}")
+            yield
+
+    def pinned(self) -> AbstractContextManager[None]:
+        """Keep one server process, with sqlrec's settings, for the block."""
+        return self.transaction() if self.is_pooled and self.is_idle else translated_errors()
+
+    @contextmanager
+    def temporary_tables(self) -> Iterator[None]:
+        """Allow them in the block, and drop them at its end."""
+        if self.is_pooled:
+            # What a failure would leave is rolled back.
+            with self.transaction(writing=True):
+                yield
+                self.execute("discard temp")
+            return
+        # To PostgreSQL, even making a temporary table is a write.
+        self._allow_writing(True)
+        try:
+            yield
+        finally:
+            # A connection that is lost has already told the caller why.
+            with suppress(EngineError):
+                self.execute("discard temp")
+                self._allow_writing(not self.read_only)
+
+    def execute(self, statement: str, binary: bool = False) -> psycopg.Cursor[Any]:
+        with self.pinned():
+            return self.driver.execute(statement.encode(), binary=binary)
+
+    def rows(self, select: str) -> Rows:
+        result = self.execute(select)
+        names = [column.name for column in result.description or []]
+        with translated_errors():
+            return Rows(names, result.fetchall() if result.description is not None else [])
+
+    def fetch(self, template: str, /, **params: Any) -> list[tuple[Any, ...]]:
+        return self.rows(render(POSTGRES, f"postgres/{template}", **params)).values
+
+    def columns(self, relation: Sql) -> dict[str, str]:
+        result = self.execute(f"select * from {relation} as described limit 0").pgresult
+        assert result is not None
+        fields = [
+            ((result.fname(i) or b"").decode(), result.ftype(i), result.fmod(i))
+            for i in range(result.nfields)
+        ]
+        return dict(self.fetch("type_names", fields=fields))
+
+    def copy_in(self, relation: Sql, blocks: Iterable[bytes], form: str) -> None:
+        statement = f"copy {relation} from stdin (format {form})".encode()
+        with self.pinned(), self.driver.cursor().copy(statement) as copy:
+            for block in blocks:
+                copy.write(block)
+
+    def copy_out(self, select: str) -> Iterator[bytes]:
+        statement = f"copy ({select}) to stdout (format csv)".encode()
+        with self.pinned(), self.driver.cursor().copy(statement) as copy:
+            yield from map(bytes, copy)
+
+    def close(self) -> None:
+        self.driver.close()

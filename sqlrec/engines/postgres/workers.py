@@ -10,18 +10,21 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 import psycopg
 
 from sqlrec.dialects import Sql
+from sqlrec.engines.postgres.connection import Connection
 from sqlrec.engines.postgres.engine import Postgres
 from sqlrec.errors import SqlrecError
 
 
 class Workers:
-    def __init__(self, engine: Postgres, connections: list[Postgres]) -> None:
+    def __init__(self, engine: Postgres, connections: list[Connection]) -> None:
         self.engine, self.connections = engine, connections
-        self._prefix = f"sqlrec_work_{engine.connection_id}"
+        self._prefix = f"sqlrec_work_{engine.connection.process}"
 
-    def share(self, name: str, select: str, on: Postgres | None = None) -> Sql:
+    def share(self, name: str, select: str, on: Connection | None = None) -> Sql:
         relation = self.engine.published(f"{self._prefix}_{name}")
-        (on or self.engine).execute(f"create unlogged table {relation} as\n{select}\n; analyze {relation}")
+        (on or self.engine.connection).execute(
+            f"create unlogged table {relation} as\n{select}\n; analyze {relation}"
+        )
         return relation
 
     def run(self, select: Callable[[int, int], Sql]) -> list[Sql]:
@@ -37,7 +40,7 @@ class Workers:
             except BaseException:
                 for worker in self.connections:
                     with suppress(psycopg.Error):
-                        worker.connection.cancel_safe()
+                        worker.driver.cancel_safe()
                 raise
         return [job.result() for job in jobs]
 
@@ -46,13 +49,15 @@ class Workers:
 def workers_for(engine: Postgres) -> Iterator[Workers | None]:
     """As many as the server allows one query, or None where there is no right or room for them."""
     with ExitStack() as stack:
-        connections: list[Postgres] = []
-        if engine.may_share() and (wanted := engine.fetch("postgres/workers").values[0][0]) > 1:
+        connections: list[Connection] = []
+        # Inside a transaction, as always through a pooler, other connections would see no new table.
+        may_share = engine.connection.is_idle and not engine.connection.read_only
+        if may_share and (wanted := engine.connection.fetch("workers")[0][0]) > 1:
             # A full server, or a role with a connection limit, is no reason to fail.
             with suppress(SqlrecError):
                 engine.make_schema()
                 while len(connections) < wanted:
-                    connections.append(stack.enter_context(closing(engine.another())))
+                    connections.append(stack.enter_context(closing(engine.connect())))
         if len(connections) < 2:
             yield None
             return
@@ -60,6 +65,6 @@ def workers_for(engine: Postgres) -> Iterator[Workers | None]:
             yield Workers(engine, connections)
         finally:
             # Whichever connection is still alive can do it.
-            for connection in (engine, *connections):
+            for connection in (engine.connection, *connections):
                 with suppress(SqlrecError):
-                    connection.drop_shared(engine.connection_id)
+                    engine.drop_shared(connection)

@@ -223,12 +223,19 @@ class Spark(Engine):
             elif name in comments:
                 # Unlike `create or replace`, this leaves no moment without the view.
                 self.execute(f"alter view {target} as\n{select}")
-                self.execute(f"alter view {target} set tblproperties ('comment' = '{comment}')")
+                self._comment_on(target, comment)
             else:
                 self.execute(f"create view {target} comment '{comment}' as\n{select}")
         # The steps of a very long build may be as old as what a killed one left.
         abandoned = [stored for stored in _abandoned(comments) if stored not in written]
         self._drop_stored([*filter(None, unused), *abandoned])
+
+    def _comment_on(self, view: Sql, comment: str) -> None:
+        try:
+            # The way that Databricks documents. Apache Spark allows it only for a table.
+            self.execute(f"comment on table {view} is '{comment}'")
+        except EngineError:
+            self.execute(f"alter view {view} set tblproperties ('comment' = '{comment}')")
 
     def _drop_stored(self, names: list[str]) -> None:
         for name in names:

@@ -4,10 +4,11 @@ The defaults add the degree normalisation of Park, Yoon, Kim and Lee, "Why is No
 for Linear Recommenders?" (2025).
 """
 
+import math
 from dataclasses import dataclass
+from typing import Any
 
 from sqlrec.dialects import Sql
-from sqlrec.errors import SqlrecError
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.interactions import Data, UserBatch
@@ -19,6 +20,9 @@ from sqlrec.settings import setting
 BYTES_PER_ENTRY = 60
 # Each block that is being solved holds a few dense matrices.
 MOST_BLOCKS_AT_ONCE = 4
+# From a warehouse. A pair takes about 30 bytes here. Past the most, users are sampled.
+MOST_PAIRS_TO_FETCH = 100_000_000
+TERMS_PER_FETCH = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -51,16 +55,43 @@ def _bytes_needed(steps: Steps, data: Data, settings: EaseSettings) -> int:
     )
 
 
+def _entries(steps: Steps, data: Data, settings: EaseSettings, stride: int) -> dict[str, Any]:
+    return steps.arrays(
+        "models/ease/entries", interactions=data.interactions, settings=settings, stride=stride
+    )
+
+
+def _pair_sums(steps: Steps, data: Data, settings: EaseSettings, stride: int) -> dict[str, Any]:
+    """X'X, which says nothing of who had what, so that no event leaves the warehouse."""
+    import numpy as np
+
+    with steps.temporary():
+        while True:
+            params = {"interactions": data.interactions, "settings": settings, "stride": stride}
+            matrix = SparseMatrix(
+                steps.table("entries", "models/ease/entries", **params), "item_key", "user_key"
+            )
+            # Only one half of the symmetric matrix is summed.
+            terms = (steps.terms(matrix, matrix) or 0) / 2
+            if min(terms, min(steps.count(data.items), settings.max_items) ** 2 / 2) <= MOST_PAIRS_TO_FETCH:
+                break
+            stride = math.ceil(stride * terms / MOST_PAIRS_TO_FETCH)
+        parts = math.ceil(terms / TERMS_PER_FETCH) or 1
+        found = [
+            steps.arrays("models/ease/pair_sums", entries=matrix.relation, part=part, parts=parts)
+            for part in range(parts)
+        ]
+    return {name: np.concatenate([each.pop(name) for each in found]) for name in list(found[0])}
+
+
 def ease_weights(steps: Steps, data: Data, settings: EaseSettings, graph: Sql) -> Sql:
-    """(item_key, similar_key, score). `graph` says which items belong in one block. For DuckDB alone."""
+    """(item_key, similar_key, score). `graph` says which items belong in one block."""
     from sqlrec.models.ease.ridge import solve
 
     stride = sampling_stride(steps, data.interactions, settings.max_interactions)
     with steps.room_for_arrays(_bytes_needed(steps, data, settings)):
         weights = solve(
-            steps.arrays(
-                "models/ease/entries", interactions=data.interactions, settings=settings, stride=stride
-            ),
+            (_entries if steps.in_process else _pair_sums)(steps, data, settings, stride),
             steps.arrays("models/ease/nearby", graph=graph, max_items=settings.max_items),
             ridge=settings.ridge,
             dropout=settings.dropout,
@@ -79,11 +110,6 @@ class Ease(Model):
     settings: EaseSettings
 
     def fit(self, steps: Steps, data: Data) -> Fitted:
-        if not steps.in_process:
-            raise SqlrecError(
-                f"{self.name} solves in memory, so it needs the events in DuckDB. "
-                "Copy them with `sqlrec load URL --table T`, or use auto or item-knn here."
-            )
         graph = graph_neighbors(steps.within("graph"), data, SimilaritySettings(similarity="graph"))
         weights = ease_weights(steps, data, self.settings, graph)
         steps.free(graph)

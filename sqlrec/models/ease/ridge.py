@@ -26,7 +26,7 @@ GRID = 2.0**-30
 
 
 def solve(
-    entries: Mapping[str, Array],
+    matrix: Mapping[str, Array],
     nearby: Mapping[str, Array],
     *,
     ridge: float,
@@ -35,10 +35,13 @@ def solve(
     k: int,
     threads: int = 1,
 ) -> dict[str, Array]:
-    """Each item's k weights of largest size. Item keys run from the most popular to the least."""
+    """Each item's k weights of largest size. Item keys run from the most popular to the least.
+
+    `matrix` has the entries of X, or, with the column similar_key, those of X'X up to its diagonal.
+    """
     found = [(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))]
-    if len(entries["item_key"]):
-        gram = _Gram(entries, max(HEAD, block_size))
+    if len(matrix["item_key"]):
+        gram = _SummedGram(matrix) if "similar_key" in matrix else _Gram(matrix, max(HEAD, block_size))
 
         def of_core(task: tuple[Array, Array]) -> tuple[Array, Array, Array]:
             core, block = task
@@ -69,6 +72,20 @@ class _Gram:
         gram[:split, :split] = self.head[np.ix_(block[:split], block[:split])]
         gram[split:] = (self.matrix[:, block[split:]].T @ self.matrix[:, block]).toarray()
         gram[:split, split:] = gram[split:, :split].T
+        return gram
+
+
+class _SummedGram:
+    """Square parts of X'X, where a warehouse has done the sums."""
+
+    def __init__(self, pairs: Mapping[str, Array]) -> None:
+        self.items = int(pairs["item_key"].max()) + 1
+        places = (pairs["item_key"], pairs["similar_key"])
+        self.lower = sparse.csr_array((pairs["weight"], places), shape=(self.items, self.items))
+
+    def of(self, block: Array) -> Array:
+        gram: Array = self.lower[block][:, block].toarray()
+        gram += np.tril(gram, -1).T
         return gram
 
 
