@@ -12,7 +12,7 @@ import pytest
 
 import sqlrec
 from sqlrec.errors import SqlrecError
-from sqlrec.models.auto import choosing
+from sqlrec.models.auto import choosing, judge, validation
 from sqlrec.models.auto.learner import learn
 from tests.helpers import events
 from tests.servers import postgres  # noqa: F401
@@ -24,8 +24,8 @@ LISTS = "select user_id, rank, item_id from recommendations order by 1, 2"
 @pytest.fixture(scope="module", autouse=True)
 def _validate_small_logs():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(choosing, "LEAST_INTERACTIONS", 500)
-        patch.setattr(choosing, "LEAST_USERS", 100)
+        patch.setattr(validation, "LEAST_INTERACTIONS", 500)
+        patch.setattr(validation, "LEAST_USERS", 100)
         yield
 
 
@@ -75,7 +75,7 @@ def test_it_learns_that_order_matters(built):
 
 
 def test_a_blend_that_loses_on_validation_gives_way_to_popular(rec, monkeypatch, caplog):
-    monkeypatch.setattr(choosing._Judge, "popular", lambda self: 1.1)
+    monkeypatch.setattr(judge.Judge, "popular", lambda self: 1.1)
     assert used(rec.build(walks(200), model="auto", n=3))["as_popular"]
     assert "auto chose popular over" in caplog.text
     lists, served = rec.query(LISTS), rec.recommend("u1", n=3)
@@ -115,7 +115,7 @@ def test_the_choice_is_reused_until_the_data_has_changed_a_great_deal(built, fir
 
 def test_a_log_of_the_same_size_that_has_moved_on_is_chosen_for_again(built, caplog):
     built.load(walks(200, first=500, later=30), replace=True)
-    built.build()
+    built.build(accept=True)
     assert "most interactions are newer" in caplog.text
 
 
@@ -133,7 +133,7 @@ def test_where_a_time_cut_leaves_few_known_users_it_holds_out_last_items(rec, ca
 
 
 def test_a_large_log_is_validated_on_a_sample_of_its_users(rec, caplog, monkeypatch):
-    monkeypatch.setattr(choosing, "MOST_EVENTS", 700)
+    monkeypatch.setattr(validation, "MOST_EVENTS", 700)
     rec.build(walks(360), model="auto")
     assert "on 120 users" in caplog.text
     assert rec.query(LISTS).user_id.nunique() == 360

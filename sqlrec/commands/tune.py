@@ -15,9 +15,10 @@ from sqlrec.errors import SqlrecError
 from sqlrec.execution.runner import running
 from sqlrec.files import writing
 from sqlrec.models.auto import Auto
-from sqlrec.models.auto.choosing import RANGES, Outcome, choose, obstacle, variations
+from sqlrec.models.auto.choosing import RANGES, Outcome, choose, variations
 from sqlrec.models.auto.settings import AutoSettings
 from sqlrec.models.auto.survey import survey
+from sqlrec.models.auto.validation import obstacle
 from sqlrec.pipeline.interactions import prepare
 from sqlrec.rows import Rows
 from sqlrec.storage.store import Store

@@ -8,7 +8,7 @@ from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.interactions import Data, UserBatch, heavy_units
 from sqlrec.pipeline.model import Fitted, Model
-from sqlrec.pipeline.neighbors import SimilaritySettings, with_together
+from sqlrec.pipeline.neighbors import SimilaritySettings, best_by_size, with_together
 from sqlrec.settings import setting
 
 # A second hop goes through this many of each item's successors.
@@ -39,27 +39,14 @@ def successors(steps: Steps, data: Data, settings: SequenceSettings, stride: int
     gaps = [(gap, gap**-settings.gap_power) for gap in range(1, settings.window + 1)]
     gaps += [(-gap, weight * settings.backward) for gap, weight in gaps if settings.backward]
     reach = steps.view("reach", "models/sequence/reach", places=places, gaps=gaps)
-    measure = SimilaritySettings("graph", from_power=settings.from_power, to_power=settings.to_power)
-    shared = {"population": data.population, "settings": measure}
-    sizes = steps.table(
-        "sizes", "neighbors/sizes", matrix=SparseMatrix(places, "item_key", "place"), **shared
+    measure = SimilaritySettings(
+        "graph", settings.k, from_power=settings.from_power, to_power=settings.to_power
     )
     product = Product(
         SparseMatrix(reach, "item_key", "place", "weight"),
         SparseMatrix(places, "item_key", "place", "weight"),
     )
-    best = steps.top_k("nearest", product, TopK(settings.k, "item_key", "similar_key", divisors=sizes))
-    scored = steps.table(
-        "successors",
-        "neighbors/scored",
-        nearest=best,
-        key=Sql("item_key"),
-        from_sizes=sizes,
-        to_sizes=sizes,
-        counted=False,
-        **shared,
-    )
-    steps.free(best)
+    scored = best_by_size(steps, product, SparseMatrix(places, "item_key", "place"), data.population, measure)
     steps.free(places)
     return scored
 

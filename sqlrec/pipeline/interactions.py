@@ -25,6 +25,8 @@ class Encoding:
     #: One row: (latest, min_rating, max_rating, like_threshold).
     facts: Sql
     excluded_users: tuple[str, ...] = ()
+    #: (item_key, users, popularity): what fills short lists, where that is not the popularity in `items`.
+    fallback: Sql | None = None
 
     @property
     def weighted(self) -> bool:
@@ -76,6 +78,8 @@ class UserBatch:
     events: Sql | None = None
     #: Everyone's links as they are now: (user_id, followed_id, weight).
     follows: Sql | None = None
+    #: Whether each history is a basket that is being filled.
+    is_cart: bool = False
     #: What a fit has already worked out for these very users, by a table of that fit.
     cache: dict[Sql, Sql] = field(default_factory=dict, init=False, compare=False)
 

@@ -242,6 +242,32 @@ def nearest(
     return with_together(steps, neighbors, links) if together and not comparison.counted else neighbors
 
 
+def best_by_size(
+    steps: Steps, product: Product, sized: SparseMatrix, population: Sql, settings: SimilaritySettings
+) -> Sql:
+    """(item_key, similar_key, rank, score), for a `product` of items that has weights of its own.
+
+    Each total is divided by powers of the two items' sizes in `sized`.
+    """
+    shared = {"population": population, "settings": settings}
+    sizes = steps.table("sizes", "neighbors/sizes", matrix=sized, **shared)
+    found = steps.top_k(
+        "nearest", product, TopK(settings.k, "item_key", "similar_key", not_self=True, divisors=sizes)
+    )
+    scored = steps.table(
+        "neighbors",
+        "neighbors/scored",
+        nearest=found,
+        key=Sql("item_key"),
+        from_sizes=sizes,
+        to_sizes=sizes,
+        counted=False,
+        **shared,
+    )
+    steps.free(found)
+    return scored
+
+
 def with_together(
     steps: Steps, neighbors: Sql, links: SparseMatrix, others: SparseMatrix | None = None, few: bool = False
 ) -> Sql:

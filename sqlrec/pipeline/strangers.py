@@ -21,4 +21,4 @@ def histories(steps: Steps, encoding: Encoding, known_users: Sql, events: Sql) -
 
 def carts(steps: Steps, encoding: Encoding, users: Sql, lines: Sql) -> UserBatch:
     pairs = steps.table("carts", "evaluation/strangers/carts", lines=lines, facts=encoding.facts)
-    return UserBatch(users, pairs, pairs, encoding)
+    return UserBatch(users, pairs, pairs, encoding, is_cart=True)

@@ -173,9 +173,6 @@ class Trial:
 
     def _batch(self, steps: Steps, everyone: UserBatch, judged: Sql) -> UserBatch:
         users = steps.table("batch", "evaluation/ranking/batch", judged=judged, users=everyone.users)
-        return self.narrowed(steps, everyone, users)
-
-    def narrowed(self, steps: Steps, everyone: UserBatch, users: Sql) -> UserBatch:
         seen = history = self.of_users(steps, everyone.seen, users)
         if everyone.history != everyone.seen:
             history = self.of_users(steps, everyone.history, users)

@@ -1,7 +1,7 @@
 {% from 'macros/blend.sql' import coarse %}
 {% from 'macros/exact.sql' import on_grid %}
 {% from 'macros/recency.sql' import halved %}
--- How popular each item is, and how far above its usual level it is now. One row per item.
+-- How popular and how old each item is, and how far above its usual level it is now. One row per item.
 -- Each is a logarithm that is 0 for a typical item, so a choice carries over to more data.
 with counted as (
     select
@@ -9,6 +9,9 @@ with counted as (
 {% for name, days in trends | items %}
         coalesce(recent.{{ name | identifier }}, 0) as {{ name | identifier }},
 {% endfor %}
+{% if trends %}
+        recent.days_known,
+{% endif %}
         cast(greatest(items.users, 1) as {{ double }}) as users
     from {{ items }} as items
 {% if trends %}
@@ -17,6 +20,7 @@ with counted as (
 {% for name, days in trends | items %}
             sum({{ on_grid(halved('interactions.time', 'facts.latest', days)) }}) as {{ name | identifier }},
 {% endfor %}
+            max(facts.latest - interactions.time) / 86400 as days_known,
             interactions.item_key
         from {{ interactions }} as interactions
         cross join {{ facts }} as facts
@@ -42,6 +46,10 @@ select
 {% endfor %}
 {% if trends %}
     counted.trend as heat,
+    case
+        when counted.days_known >= 0 then ln((counted.days_known + {{ trends.short_trend }}) / {{ trends.long_trend }})
+        else 0
+    end as age,
 {% endif %}
     ln(counted.users / typical.users) as popularity,
     pow(ln(counted.users / typical.users), 2) / 4 as extremity

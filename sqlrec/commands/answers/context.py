@@ -79,7 +79,7 @@ class ServingContext:
         steps, encoding = self.steps, self.encoding
         users = steps.table("asker", "serve/nobody", users=self.tables["users"])
         pairs = steps.table("cart", "serve/cart", items=encoding.items, facts=encoding.facts, cart=item_ids)
-        return UserBatch(users, pairs, pairs, encoding)
+        return UserBatch(users, pairs, pairs, encoding, is_cart=True)
 
     def known_items(self, item_ids: Sequence[str]) -> set[str]:
         found = self.store.engine.fetch("serve/known_items", items=self.encoding.items, asked=item_ids)

@@ -2,18 +2,27 @@
 
 import logging
 from dataclasses import asdict, replace
+from functools import cache, partial
 from typing import Any, ClassVar
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.execution.product import Product, SparseMatrix, TopK
+from sqlrec.execution.product import Product, TopK
 from sqlrec.execution.steps import Steps
-from sqlrec.models.auto.blend import blend, blend_product, features_for_scoring, fit_signals, views_of
-from sqlrec.models.auto.settings import FIXED_BOOSTS, FIXED_WEIGHTS, TRENDS, AutoSettings, supported
+from sqlrec.models.auto.blend import Tables, blend, blend_product, features_for_scoring, fit_signals, views_of
+from sqlrec.models.auto.related import related_items
+from sqlrec.models.auto.settings import (
+    FIXED_BOOSTS,
+    FIXED_CART_WEIGHTS,
+    FIXED_WEIGHTS,
+    TERMS,
+    TIMED_FEATURES,
+    AutoSettings,
+    supported,
+)
 from sqlrec.models.auto.survey import Survey, survey
 from sqlrec.pipeline.interactions import Data, UserBatch
-from sqlrec.pipeline.model import FALLBACK_NEIGHBORS, Fitted, Model, changed
-from sqlrec.pipeline.neighbors import with_together
+from sqlrec.pipeline.model import Fitted, Model, changed
 from sqlrec.pipeline.popularity import rank_popular
 
 log = logging.getLogger("sqlrec")
@@ -38,9 +47,15 @@ class Auto(Model):
             )
         choice = None if self.settings.weights else self._choice(steps, data, found, stored)
         used = self._within_reach(AutoSettings(**choice["settings"]) if choice else self.settings, found)
-        signals = fit_signals(steps, data, used, used.weights, self.resolve)
+        terms = [*used.weights, *used.cart_weights]
+        signals = fit_signals(steps, data, used, terms, self.resolve)
         tables = blend(steps, signals, used)
-        steps.free(signals["links"])
+        if used.cart_weights:
+            tables["cart_blended"] = blend(steps.within("cart"), signals, used.for_carts())["blended"]
+        # Similar items come from the same links, but only a build asks for them.
+        data.cache["related", tables["blended"]] = cache(
+            partial(related_items, steps, data, signals["links"], {TERMS[name].signal for name in terms})
+        )
         return Fitted(tables, {"used": asdict(used), "choice": choice})
 
     def _choice(self, steps: Steps, data: Data, found: Survey, stored: Any) -> Any:
@@ -52,7 +67,8 @@ class Auto(Model):
             log.info("%s has no stored choice, so it uses fixed settings.", self.name)
             return None
         # Scoring must start quickly, and this brings in numpy and scipy.
-        from sqlrec.models.auto.choosing import choose, obstacle
+        from sqlrec.models.auto.choosing import choose
+        from sqlrec.models.auto.validation import obstacle
 
         if change:
             log.info("%s chooses again: %s.", self.name, change)
@@ -69,54 +85,65 @@ class Auto(Model):
             log.info("%s leaves out %s, which it cannot work out here.", self.name, ", ".join(lost))
         if not settings.weights:
             settings = replace(settings, weights=FIXED_WEIGHTS, boosts=FIXED_BOOSTS)
+        if "together" in found.parts and not (settings.cart_weights or self.settings.weights):
+            settings = replace(settings, cart_weights=FIXED_CART_WEIGHTS, cart_boosts=FIXED_BOOSTS)
         weights = supported(settings.weights, found.parts)
         if not views_of(weights):
             raise SqlrecError(
                 f"The weights of {self.name} need a term that goes from item to item, such as graph."
             )
         days = found.trend_days and (settings.trend_days or found.trend_days)
-        boosts = {
-            feature: power for feature, power in settings.boosts.items() if days or feature not in TRENDS
-        }
-        return replace(settings, weights=weights, boosts=boosts, trend_days=days)
+
+        def usable(boosts: dict[str, float]) -> dict[str, float]:
+            return {
+                feature: power for feature, power in boosts.items() if days or feature not in TIMED_FEATURES
+            }
+
+        return replace(
+            settings,
+            weights=weights,
+            boosts=usable(settings.boosts),
+            cart_weights=supported(settings.cart_weights, found.parts),
+            cart_boosts=usable(settings.cart_boosts),
+            trend_days=days,
+        )
 
     def product(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Product:
-        used = AutoSettings(**fitted.notes["used"])
-        user_features = features_for_scoring(steps, fitted.tables, used, batch)
-        return blend_product(steps, fitted.tables, used, user_features)
+        tables, used = _blend_for(fitted, batch)
+        return blend_product(steps, tables, used, features_for_scoring(steps, tables, used, batch))
 
     def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Sql:
-        if AutoSettings(**fitted.notes["used"]).as_popular:
+        if _blend_for(fitted, batch)[1].as_popular:
             return rank_popular(steps, batch.encoding.items, batch.users, top_k)
         return super().rank(steps, fitted, batch, top_k)
 
     def contributions(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
-        used = AutoSettings(**fitted.notes["used"])
+        tables, used = _blend_for(fitted, batch)
         if used.as_popular:
             return steps.view(
                 "causes", "models/popular/contributions", pairs=pairs, items=batch.encoding.items
             )
-        user_features = features_for_scoring(steps, fitted.tables, used, batch)
-        product = blend_product(steps, fitted.tables, used, user_features)
+        user_features = features_for_scoring(steps, tables, used, batch)
+        product = blend_product(steps, tables, used, user_features)
         terms = steps.view("terms", "lists/contributions", product=product, pairs=pairs, kind="inner_key")
         return steps.view(
-            "causes", "models/auto/causes", terms=terms, user_features=user_features, tables=fitted.tables
+            "causes", "models/auto/causes", terms=terms, user_features=user_features, tables=tables
         )
 
     def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
-        views = views_of(fitted.notes["used"]["weights"])
-        singles = steps.view("single_items", "models/auto/single_items", items=data.items, views=views)
-        product = Product(
-            SparseMatrix(singles, "item_key", "inner_key"),
-            SparseMatrix(fitted["blended"], "item_key", "via_key", "weight"),
-        )
-        best = steps.top_k(
-            "similar", product, TopK(FALLBACK_NEIGHBORS, "item_key", "similar_key", not_self=True)
-        )
-        return with_together(steps, best, SparseMatrix(data.interactions, "item_key", "user_key"))
+        related: Sql = data.cache["related", fitted["blended"]]()
+        return related
 
     def describe(self, fitted: Fitted | None = None) -> dict[str, Any]:
         return changed(super().describe() | (fitted.notes["used"] if fitted else {}), asdict(AutoSettings()))
+
+
+def _blend_for(fitted: Fitted, batch: UserBatch) -> tuple[Tables, AutoSettings]:
+    """The tables and the settings that score `batch`."""
+    used = AutoSettings(**fitted.notes["used"])
+    if batch.is_cart and used.cart_weights:
+        return fitted.tables | {"blended": fitted["cart_blended"]}, used.for_carts()
+    return fitted.tables, used
 
 
 MODEL = Auto

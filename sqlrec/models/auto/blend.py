@@ -1,7 +1,7 @@
 """From data to signals, from signals to one blend, and from the blend to scores."""
 
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 from sqlrec.dialects import Sql
@@ -11,13 +11,13 @@ from sqlrec.models.auto.settings import OTHER_SIGNALS, TERMS, TRENDS, VIEWS, Aut
 from sqlrec.models.content import Content
 from sqlrec.models.ease import EaseSettings, ease_weights, graph_neighbors, sampling_stride
 from sqlrec.models.sequence import SequenceSettings, second_hop, successors
+from sqlrec.pipeline.baskets import recently_together
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Model
 from sqlrec.pipeline.neighbors import SimilaritySettings
 
 NEIGHBORS = 100
-# Small catalogues keep more of ease's weights, up to three times as many.
-EASE_WEIGHTS = 3_000_000
+MOST_LINKS = 3_000_000
 # Beyond one item for this many interactions, the rest have too few users to be worth a solve.
 INTERACTIONS_PER_EASE_ITEM = 10
 LEAST_EASE_ITEMS = 3_000
@@ -83,6 +83,11 @@ def _item_signals(
     found = {}
     if "graph" in signals or "ease" in signals:
         found["graph"] = graph_neighbors(steps.within("graph"), data, measure)
+    # Small catalogues can afford more links for each item.
+    wide = min(max(MOST_LINKS // (steps.known_count(data.items) or MOST_LINKS), NEIGHBORS), 3 * NEIGHBORS)
+    if "together" in signals:
+        days = settings.trend_days and settings.trend_days * TRENDS["long_trend"]
+        found["together"] = recently_together(steps.within("together"), data, replace(measure, k=wide), days)
     if "ease" in signals:
         worthwhile = max(steps.count(data.interactions) // INTERACTIONS_PER_EASE_ITEM, LEAST_EASE_ITEMS)
         ease = EaseSettings(
@@ -90,7 +95,7 @@ def _item_signals(
             settings.ease_dropout,
             settings.ease_degree_power,
             settings.ease_popularity_power,
-            k=min(max(EASE_WEIGHTS // steps.count(data.items), NEIGHBORS), 3 * NEIGHBORS),
+            k=wide,
             max_items=min(worthwhile, EaseSettings.max_items),
         )
         found["ease"] = ease_weights(steps.within("ease"), data, ease, found["graph"])

@@ -1,7 +1,7 @@
 """What `auto` chooses: the signals' settings, a weight for each term, and a power for each feature of an item."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError, unknown
@@ -13,6 +13,7 @@ from sqlrec.settings import setting
 SHAPES = {
     "ease": ("", "sharp", "niche", "broad"),
     "graph": ("", "sharp", "niche", "broad"),
+    "together": ("", "sharp", "niche", "broad"),
     "sequence": ("", "broad"),
     "onward": ("",),
     "content": ("", "sharp"),
@@ -23,7 +24,8 @@ VIEWS = ("all", "latest", "recent", "frequent")
 OTHER_SIGNALS = ("similar_users", "friends", "trending")
 #: Each trend's half-life, as a multiple of trend_days.
 TRENDS = {"short_trend": 0.25, "trend": 1.0, "long_trend": 4.0}
-ITEM_FEATURES = ("popularity", "extremity", *TRENDS)
+TIMED_FEATURES = (*TRENDS, "age")
+ITEM_FEATURES = ("popularity", "extremity", *TIMED_FEATURES)
 USUAL_TREND_DAYS = 14.0
 LARGEST_WEIGHT = 100
 
@@ -48,6 +50,12 @@ TERMS: dict[str, Term] = {
         *(_term(signal, "", "all") for signal in OTHER_SIGNALS),
     ]
 }
+#: A cart has no order and no owner, and only its contents may lead to an item.
+CART_TERMS = [
+    name
+    for name, term in TERMS.items()
+    if term.signal in ("ease", "graph", "together", "content") and term.view == "all"
+]
 
 #: For data too small to validate on. Terms that the data does not support are left out.
 FIXED_WEIGHTS = {
@@ -59,6 +67,7 @@ FIXED_WEIGHTS = {
     "repeats": 1.0,
     "repeats_frequent": 2.0,
 }
+FIXED_CART_WEIGHTS = {"together": 1.0, "graph": 0.25, "content": 0.1}
 #: This makes the graph as wary of best-sellers as cosine is: a carrier bag is not like pasta.
 FIXED_BOOSTS = {"popularity": -0.2}
 
@@ -67,6 +76,11 @@ FIXED_BOOSTS = {"popularity": -0.2}
 class AutoSettings:
     weights: dict[str, float] = setting({}, "A weight for each term. Given these, nothing is validated.")
     boosts: dict[str, float] = setting({}, "With weights: a power for each feature of an item.")
+    cart_weights: dict[str, float] = setting({}, "With weights: those that score a cart, if they differ.")
+    cart_boosts: dict[str, float] = setting({}, "With cart_weights: the boosts that go with them.")
+    horizon_days: float | None = setting(
+        None, "How long a list is served before the next build. Default: from the data.", low=0.001
+    )
     as_popular: bool = setting(False, "List best-sellers, and use the blend only for similar items.")
     trend_days: float | None = setting(None, "The half-life of trends. Default: from the data.", low=1e-6)
     ease_ridge: float = setting(EaseSettings.ridge, "The ridge of ease.", low=0.001)
@@ -82,16 +96,28 @@ class AutoSettings:
     sequence_backward: float = setting(SequenceSettings.backward, "Its backward.", low=0, high=1)
 
     def check(self) -> None:
-        for name, weight in self.weights.items():
-            if name not in TERMS:
-                raise unknown("term in weights", name, TERMS)
-            if not 0 < weight <= LARGEST_WEIGHT:
-                raise SqlrecError(f"The weight of {name} must be above 0 and at most {LARGEST_WEIGHT}.")
-        for name in self.boosts:
-            if name not in ITEM_FEATURES:
-                raise unknown("feature in boosts", name, ITEM_FEATURES)
-        if self.boosts and not self.weights:
-            raise SqlrecError("boosts are learned together with weights. Set both, or neither.")
+        _check_blend("", self.weights, self.boosts, TERMS)
+        _check_blend("cart_", self.cart_weights, self.cart_boosts, CART_TERMS)
+        if self.cart_weights and not self.weights:
+            raise SqlrecError("cart_weights are learned together with weights. Set weights too.")
+
+    def for_carts(self) -> "AutoSettings":
+        return replace(self, weights=self.cart_weights, boosts=self.cart_boosts, as_popular=False)
+
+
+def _check_blend(
+    prefix: str, weights: Mapping[str, float], boosts: Mapping[str, float], terms: Collection[str]
+) -> None:
+    for name, weight in weights.items():
+        if name not in terms:
+            raise unknown(f"term in {prefix}weights", name, terms)
+        if not 0 < weight <= LARGEST_WEIGHT:
+            raise SqlrecError(f"The weight of {name} must be above 0 and at most {LARGEST_WEIGHT}.")
+    for name in boosts:
+        if name not in ITEM_FEATURES:
+            raise unknown(f"feature in {prefix}boosts", name, ITEM_FEATURES)
+    if boosts and not weights:
+        raise SqlrecError(f"{prefix}boosts are learned together with {prefix}weights. Set both, or neither.")
 
 
 def supported(weights: Mapping[str, float], parts: Collection[str]) -> dict[str, float]:

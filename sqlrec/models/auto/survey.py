@@ -16,13 +16,18 @@ MOST_USERS_TO_COMPARE = 200_000
 MOST_USER_PAIRS = 1e9
 # A trend's half-life is this share of the mean age of the interactions.
 TREND_SHARE = 0.1
+# A session lasts at most this long, and an item is new for at most this long.
+SESSION_DAYS = 0.5
+NEW_DAYS = 3.0
+#: Most sites build once a night.
+USUAL_HORIZON_DAYS = 1.0
 # The data has changed a great deal when it has grown or shrunk by this factor.
 GREAT_CHANGE = 1.5
 
 
 @dataclass(frozen=True)
 class Survey:
-    #: The signals and the views of a history that can be used.
+    #: The signals and the views of a history that can be used, and "sessions" or "short_lived" for such a log.
     parts: list[str]
     trend_days: float | None
     interactions: int = 0
@@ -30,6 +35,9 @@ class Survey:
     #: The time of the latest event, and how many interactions came after the stored choice.
     latest: float | None = None
     newer: int = 0
+    mean_age_days: float = 0.0
+    #: How long a list is served, where that is short beside the log.
+    horizon_days: float | None = None
 
     def _asked(self, model: Model) -> Any:
         """What a choice answers, as it reads back from JSON."""
@@ -70,6 +78,7 @@ def survey(steps: Steps, data: Data, model: Model, since: float | None = None) -
         "friends": bool(source.follows and shape.user),
         "content": steps.dialect.name in DIALECTS and bool(choose_properties(source, content)),
         "frequent": shape.user,
+        "together": shape.user and shape.basket,
     }
     days, sizes = USUAL_TREND_DAYS if shape.time else None, {}
     if steps.has_data:
@@ -90,6 +99,28 @@ def survey(steps: Steps, data: Data, model: Model, since: float | None = None) -
             "similar_users": steps.in_process and few_users and not data.by_baskets,
             "frequent": shape.user and (data.by_baskets or (found["most_occasions"] or 0) > 1),
         }
+        if is_timed and shape.user:
+            sizes["mean_age_days"] = float(found["mean_age_days"])
+            usable |= _pace(steps, data, sizes["mean_age_days"])
+            sizes["horizon_days"] = model.settings.horizon_days
+        if usable.get("short_lived"):
+            days = sizes["horizon_days"] = model.settings.horizon_days or USUAL_HORIZON_DAYS
+            # By the time that ease has enough users of an item, nobody wants it.
+            usable["ease"] = False
     usable |= dict.fromkeys(["sequence", "onward", "latest", "recent", "trending"], bool(days and shape.user))
     parts = sorted(name for name, is_usable in usable.items() if is_usable)
     return Survey(parts, days and (model.settings.trend_days or days), **sizes)
+
+
+def _pace(steps: Steps, data: Data, mean_age_days: float) -> dict[str, bool]:
+    """In a short log everything is brief, so brief also means a small part of the log."""
+    shares = steps.rows(
+        "models/auto/pace",
+        pairs=data.everyone.history,
+        session_days=min(SESSION_DAYS, mean_age_days / 5),
+        new_days=min(NEW_DAYS, mean_age_days / 5),
+    ).records()[0]
+    return {
+        "sessions": shares["in_sessions"] > 0.8,
+        "short_lived": shares["while_new"] > 0.5 and mean_age_days > 2 * USUAL_HORIZON_DAYS,
+    }

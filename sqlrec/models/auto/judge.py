@@ -1,0 +1,174 @@
+"""Learn blends from validation trials: fit the signals once on each training part, and weigh them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sqlrec.dialects import Sql
+from sqlrec.execution.product import Product, TopK
+from sqlrec.execution.steps import Steps
+from sqlrec.models.auto.blend import Tables, blend, blend_product, fit_signals, user_features_of
+from sqlrec.models.auto.learner import learn
+from sqlrec.models.auto.settings import (
+    CART_TERMS,
+    FIXED_WEIGHTS,
+    ITEM_FEATURES,
+    OTHER_SIGNALS,
+    TERMS,
+    TIMED_FEATURES,
+    AutoSettings,
+    supported,
+)
+from sqlrec.models.auto.survey import Survey
+from sqlrec.models.auto.validation import Exam, Validation
+from sqlrec.models.shared.solvers import Array
+from sqlrec.pipeline.model import Model
+from sqlrec.pipeline.popularity import rank_popular
+
+CANDIDATES = 100
+# Each round learns from the candidates of the blend before it.
+ROUNDS = 2
+CART_ROUNDS = 1
+#: The blends that find the first candidates give every kind of signal a chance.
+FIRST_WEIGHTS = FIXED_WEIGHTS | {
+    "graph": 0.15,
+    "graph_latest": 0.05,
+    "ease": 1.0,
+    "ease_sharp": 1.0,
+    "sequence_latest": 0.7,
+    "trending": 0.3,
+}
+FIRST_CART_WEIGHTS = {"together": 1.0, "ease": 1.0, "content": 0.1}
+FIRST_BOOSTS = {"trend": 0.5}
+
+
+@dataclass(frozen=True)
+class Attempt:
+    settings: AutoSettings
+    ndcg: float
+    #: Each term's share of the blend.
+    shares: dict[str, float]
+    #: Of the blend for carts, where that was learned too.
+    cart_ndcg: float | None = None
+
+
+class Scorer:
+    """One exam, with what any blend of the terms in `names` needs to sit it."""
+
+    def __init__(
+        self, steps: Steps, exam: Exam, signals: Tables, settings: AutoSettings, names: Sequence[str]
+    ) -> None:
+        self.steps, self.exam, self.signals, self.names = steps, exam, signals, names
+        self.user_features = user_features_of(steps, signals, settings, names, exam.batch)
+
+    def product(self, settings: AutoSettings) -> Product:
+        tables = blend(self.steps, self.signals, settings)
+        return blend_product(self.steps, tables, settings, self.user_features)
+
+    def ranked(self, settings: AutoSettings, top_k: TopK) -> Sql:
+        return self.steps.top_k("ranked", self.product(settings), top_k)
+
+    def examples(self, settings: AutoSettings, item_features: Sequence[str]) -> dict[str, Array]:
+        with self.steps.temporary():
+            return self.steps.arrays(
+                "models/auto/examples",
+                ranked=self.ranked(settings, replace(self.exam.top_k, k=CANDIDATES)),
+                truth=self.exam.trial.truth,
+                tables=self.signals,
+                histories=self.user_features.histories,
+                people=self.user_features.people,
+                terms=[TERMS[name] for name in self.names if name not in OTHER_SIGNALS],
+                item_features=list(map(Sql, item_features)),
+            )
+
+
+class Judge:
+    def __init__(self, steps: Steps, validation: Validation, model: Model, found: Survey) -> None:
+        self.steps, self.validation, self.model, self.found = steps, validation, model, found
+        usable = [
+            str(name)
+            for name, term in TERMS.items()
+            if {term.signal, term.view} <= set(found.parts)
+            # Beside the shapes of ease, those of the graph add nothing.
+            and not ("ease" in found.parts and term.signal == "graph" and term.shape)
+        ]
+        self.names = [name for name in usable if TERMS[name].signal != "together"]
+        self.cart_names = [name for name in usable if name in CART_TERMS and validation.carts]
+        self.item_features = [
+            feature
+            for feature in ITEM_FEATURES
+            if (feature not in TIMED_FEATURES or "trending" in found.parts)
+            # Where items last, their age tells of the season that was held out, and misleads in the next.
+            and (feature != "age" or "short_lived" in found.parts)
+        ]
+
+    def popular(self) -> float:
+        exams = self.validation.exams
+        lists = [rank_popular(self.steps, exam.data.items, exam.batch.users, exam.top_k) for exam in exams]
+        return self._ndcg(exams, lists)
+
+    def attempt(self, settings: AutoSettings) -> Attempt:
+        steps, validation, parts = self.steps, self.validation, self.found.parts
+        start = replace(
+            settings,
+            weights=supported(FIRST_WEIGHTS, parts),
+            boosts={
+                feature: power for feature, power in FIRST_BOOSTS.items() if feature in self.item_features
+            },
+            trend_days=self.found.trend_days,
+        )
+        with steps.temporary():
+            # What a cache held would be freed with this attempt.
+            signals = {
+                exam.data.interactions: fit_signals(
+                    steps,
+                    replace(exam.data, cache={}),
+                    start,
+                    self.names + self.cart_names,
+                    self.model.resolve,
+                )
+                for exam in validation.exams
+            }
+
+            def scorers(exams: list[Exam], names: list[str]) -> list[Scorer]:
+                return [Scorer(steps, exam, signals[exam.data.interactions], start, names) for exam in exams]
+
+            best = self._learned(scorers(validation.exams, self.names), start, ROUNDS)
+            if not validation.carts:
+                return best
+            cart_start = replace(start, weights=supported(FIRST_CART_WEIGHTS, parts))
+            cart = self._learned(scorers(validation.carts, self.cart_names), cart_start, CART_ROUNDS)
+        both = replace(best.settings, cart_weights=cart.settings.weights, cart_boosts=cart.settings.boosts)
+        return replace(best, settings=both, cart_ndcg=cart.ndcg)
+
+    def _learned(self, scorers: list[Scorer], settings: AutoSettings, rounds: int) -> Attempt:
+        shares: dict[str, float] = {}
+        for _ in range(rounds):
+            examples = _stacked([scorer.examples(settings, self.item_features) for scorer in scorers])
+            if not len(examples["hit"]):
+                break
+            weights, boosts, found = learn(
+                examples, scorers[0].names, self.item_features, self.steps.threads()
+            )
+            if weights:
+                settings, shares = replace(settings, weights=weights, boosts=boosts), found
+        with self.steps.temporary():
+            lists = [scorer.ranked(settings, scorer.exam.top_k) for scorer in scorers]
+            return Attempt(settings, self._ndcg([scorer.exam for scorer in scorers], lists), shares)
+
+    def _ndcg(self, exams: list[Exam], lists: list[Sql]) -> float:
+        total = 0.0
+        for exam, listed in zip(exams, lists, strict=True):
+            accuracy = exam.trial.accuracy(self.steps, listed)
+            total += exam.users * float(
+                self.steps.rows("models/auto/mean_ndcg", accuracy=accuracy).values[0][0]
+            )
+        return total / sum(exam.users for exam in exams)
+
+
+def _stacked(parts: list[dict[str, Array]]) -> dict[str, Array]:
+    """The examples of several exams as one set, in which no two exams share a user."""
+    for number, part in enumerate(parts):
+        part["user_key"] = part["user_key"].astype(np.int64) + (number << 32)
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

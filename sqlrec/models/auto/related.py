@@ -1,0 +1,46 @@
+"""The product page's list: what the signals say about two items, with no trend and no pull to best-sellers."""
+
+from collections.abc import Collection
+
+from sqlrec.dialects import Sql
+from sqlrec.execution.product import Product, SparseMatrix, TopK
+from sqlrec.execution.steps import Steps
+from sqlrec.pipeline.baskets import bought_together
+from sqlrec.pipeline.interactions import Data
+from sqlrec.pipeline.model import FALLBACK_NEIGHBORS
+from sqlrec.pipeline.neighbors import with_together
+
+#: Each signal's weight, and the power of popularity that makes it as wary of best-sellers as cosine is.
+SIGNALS = {
+    "ease": (1.0, 0.0),
+    "graph": (0.5, 0.2),
+    "sequence": (0.5, 0.2),
+    "onward": (0.05, 0.2),
+    "content": (0.5, 0.0),
+}
+#: Between baskets, what comes next is mostly what came into season.
+IN_ORDER = ("sequence", "onward")
+
+
+def related_items(steps: Steps, data: Data, links: Sql, signals: Collection[str]) -> Sql:
+    """(item_key, similar_key, rank, score, together), from the `signals` that `links` has."""
+    together = None if data.by_baskets else bought_together(steps, data).get("together")
+    related = steps.view(
+        "related",
+        "models/auto/related",
+        links=links,
+        items=data.items,
+        signals=[
+            (Sql(name), *how)
+            for name, how in SIGNALS.items()
+            if name in signals and not (name in IN_ORDER and "together" in signals)
+        ],
+        by_baskets=together and steps.view("unit", "models/auto/unit", signal=together, items=data.items),
+    )
+    product = Product(
+        SparseMatrix(steps.view("itself", "models/auto/itself", items=data.items), "item_key", "similar_key"),
+        SparseMatrix(related, "similar_key", "item_key", "score"),
+    )
+    best = steps.top_k("similar", product, TopK(FALLBACK_NEIGHBORS, "item_key", "similar_key", not_self=True))
+    steps.free(links)
+    return with_together(steps, best, SparseMatrix(data.interactions, "item_key", "user_key"))

@@ -1,0 +1,70 @@
+"""auto answers each page's own question: a cart, a product page, a live session and tomorrow's news."""
+
+import json
+import logging
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from sqlrec.models.auto import validation
+
+START, DAY = 1_600_000_000, 86_400
+COLUMNS = ["user_id", "item_id", "timestamp", "basket_id"]
+
+
+@pytest.fixture(autouse=True)
+def _validate_small_logs(monkeypatch, caplog):
+    monkeypatch.setattr(validation, "LEAST_INTERACTIONS", 500)
+    monkeypatch.setattr(validation, "LEAST_USERS", 40)
+    monkeypatch.setattr(validation, "ROLLING_FOLDS", (2,))
+    caplog.set_level(logging.INFO, "sqlrec")
+
+
+def test_a_cart_and_a_product_page_get_the_rest_of_the_kit_and_not_this_weeks_hit(rec, caplog):
+    # A household buys the same four kits, one to a basket, so only baskets tell those kits apart.
+    random = np.random.default_rng(0)
+    rows = []
+    for user in range(150):
+        for kit in range(user % 5 * 4, user % 5 * 4 + 4):
+            day = int(random.integers(100))
+            rows += [(f"u{user}", f"kit{kit}{part}", START + DAY * day, f"{user}-{kit}") for part in "abc"]
+        rows.append((f"u{user}", "hit", START + DAY * int(random.integers(85, 100)), f"{user}-hit"))
+    rec.build(pd.DataFrame(rows, columns=COLUMNS))
+    assert "The blend for carts" in caplog.text
+    for kit in (2, 19):
+        assert rec.recommend(item=[f"kit{kit}a", f"kit{kit}c"]).item_id[0] == f"kit{kit}b"
+        similar = rec.similar(f"kit{kit}c").similar_id
+        assert set(similar[:2]) == {f"kit{kit}a", f"kit{kit}b"}
+        assert "hit" not in set(similar)
+
+
+def test_a_log_of_sessions_is_validated_on_the_next_step_of_later_ones(rec, caplog):
+    starts = np.random.default_rng(0).integers(0, 40, 300)
+    rows = [
+        (f"s{session}", f"i{(start + step) % 40}", START + 3_600 * session + 60 * step)
+        for session, start in enumerate(starts)
+        for step in range(4)
+    ]
+    rec.build(pd.DataFrame(rows, columns=COLUMNS[:3]))
+    # The last 12% are 36 sessions, and each goes on three times.
+    assert "108 users (the next step of later sessions" in caplog.text
+    first = rec.query("select user_id, item_id from recommendations where rank = 1").set_index("user_id")
+    assert [first.item_id[f"s{n}"] for n in range(300)] == [f"i{(start + 4) % 40}" for start in starts]
+
+
+def test_news_is_validated_on_the_next_day_and_lists_hold_fresh_stories(rec, caplog):
+    # Four stories come out each day. Older ones had more readers, and none is read after its second day.
+    random = np.random.default_rng(0)
+    rows = [
+        (f"u{user}", f"{day}-{story}", START + int(DAY * (day + random.uniform(0, 2))))
+        for day in range(30)
+        for story in range(4)
+        for user in random.choice(200, 60 - day, replace=False)
+    ]
+    log = pd.DataFrame(rows, columns=COLUMNS[:3]).query(f"timestamp < {START + 30 * DAY}")
+    settings = json.loads(rec.build(log, n=3).settings[0])
+    assert "2 fold(s) of 1d" in caplog.text
+    assert settings["trend_days"] == 1
+    days = rec.query("select item_id from recommendations").item_id.str.split("-").str[0].astype(int)
+    assert (days >= 28).mean() > 0.9
