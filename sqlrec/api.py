@@ -10,6 +10,7 @@ from sqlrec.commands import forget, query, rollback, status
 from sqlrec.commands.answers import explain, predict, recommend
 from sqlrec.commands.builds import planning
 from sqlrec.commands.builds.command import load_and_build
+from sqlrec.commands.embed import embed
 from sqlrec.commands.load import loader
 from sqlrec.commands.mine import mine
 from sqlrec.commands.session import Session
@@ -34,6 +35,12 @@ class Recommender(Session):
         Returns one row: how many rows were read, loaded, already there and skipped, and the reasons.
         """
         return loader.load(self, _as_list(source), _read_options(options), as_).rows().frame()
+
+    def embed(
+        self, *, model: str | None = None, column: str | Sequence[str] = (), download: bool = False
+    ) -> "pd.DataFrame":
+        """Give each item a vector for the meaning of its text. Returns how many have one, and how many are new."""
+        return embed(self, model, _as_list(column), download).frame()
 
     def build(
         self,

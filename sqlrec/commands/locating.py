@@ -5,6 +5,7 @@ import re
 from dataclasses import asdict, fields, replace
 
 from sqlrec.commands.session import Session
+from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.engine import Engine
 from sqlrec.execution.steps import Steps
@@ -12,6 +13,7 @@ from sqlrec.ingest.headers import mapping_notice, match_columns
 from sqlrec.ingest.options import Columns
 from sqlrec.pipeline.forgotten import without_forgotten
 from sqlrec.pipeline.source import (
+    VECTORS_TABLE,
     Location,
     Shape,
     Source,
@@ -96,25 +98,39 @@ def _time_form(engine: Engine, table: str, column: str, kind: str) -> str | int:
     return "text"
 
 
+def open_catalog(
+    steps: Steps, store: Store, location: Location
+) -> tuple[Sql | None, tuple[tuple[str, str], ...]]:
+    """The items, and the type of each of their columns."""
+    engine = store.engine
+    if found := location.get("items"):
+        relation = engine.source(found.table)
+        return their_items(steps, relation, found.columns["item"], engine.columns(relation))
+    catalog = store.table("items")
+    return catalog, tuple(engine.columns(catalog).items()) if catalog else ()
+
+
 def open_source(steps: Steps, store: Store, location: Location) -> Source:
     """The relations that `locate` found, or else sqlrec's own."""
     engine = store.engine
-    events, catalog, follows = store.events(), store.table("items"), store.table("follows")
+    events, follows = store.events(), store.table("follows")
     shape = Shape()
     if found := location.get("events"):
         events, shape = their_events(steps, engine.source(found.table), found)
     if events is None:
         raise SqlrecError(f"{engine.label} has no events. {how_to_add_events(engine.dialect)}")
-    catalog_columns = tuple(engine.columns(catalog).items()) if catalog else ()
-    if found := location.get("items"):
-        relation = engine.source(found.table)
-        catalog, catalog_columns = their_items(
-            steps, relation, found.columns["item"], engine.columns(relation)
-        )
+    catalog, catalog_columns = open_catalog(steps, store, location)
     if found := location.get("follows"):
         follows = their_follows(steps, engine.source(found.table), found)
     source = Source(
-        events, shape, catalog, catalog_columns, follows, store.table("tags"), store.table("users")
+        events,
+        shape,
+        catalog,
+        catalog_columns,
+        follows,
+        store.table("tags"),
+        store.table("users"),
+        vectors=store.table(VECTORS_TABLE),
     )
     if source.users:
         source = replace(source, user_columns=tuple(engine.columns(source.users).items()))

@@ -8,16 +8,21 @@ from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
+from sqlrec.models.shared.dense import dot_products, head_of
 from sqlrec.models.shared.properties import DIALECTS, Property, PropertySettings, choose_properties
+from sqlrec.models.shared.vectors import Vectors, directions, find_vectors, nearest_by_cosine
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted, Model
-from sqlrec.pipeline.neighbors import with_together
+from sqlrec.pipeline.neighbors import among, with_together
+from sqlrec.pipeline.source import Source
 from sqlrec.settings import setting
 
 log = logging.getLogger("sqlrec")
 
 # A term of this many items or fewer is cheap, whatever share of the catalogue they are.
 ALWAYS_KEPT = 1_000
+# Every pair of vectors has a cosine, so neighbours are sought among this many of the most used items.
+NEIGHBOR_CANDIDATES = 50_000
 SHORTLIST_PER_NEIGHBOR = 4
 
 
@@ -36,10 +41,37 @@ class Content(Model):
     settings: ContentSettings
 
     def check(self) -> None:
-        if self.settings.numbers and self.settings.method == "tfidf":
+        own = self.settings
+        if own.numbers and own.method != "properties":
             raise SqlrecError(f"tf-idf has no use for numbers. Set method=properties for {self.name}.")
+        if (own.vector or own.method == "vectors") and self._wants_words:
+            raise SqlrecError(
+                f"{self.name} compares either vectors or other columns. Leave out one's settings."
+            )
+
+    @property
+    def _wants_words(self) -> bool:
+        own = self.settings
+        named = own.text or own.tags or own.paths or own.tag_table or own.weights
+        return bool(named) or own.method in ("tfidf", "properties")
+
+    def _vectors(self, steps: Steps, source: Source) -> Vectors | None:
+        return None if self._wants_words else find_vectors(steps, source, self.settings.vector)
+
+    def can_describe(self, steps: Steps, source: Source) -> bool:
+        """Whether there is anything to compare items by, on this engine."""
+        has_words = steps.dialect.name in DIALECTS and choose_properties(source, self.settings)
+        return bool(has_words or self._vectors(steps, source))
 
     def fit(self, steps: Steps, data: Data) -> Fitted:
+        if found := self._vectors(steps, data.source):
+            log.info("%s reads the vectors in %s.", self.name, found.label)
+            return Fitted({"directions": directions(steps, found, data.items)})
+        if self.settings.vector or self.settings.method == "vectors":
+            raise SqlrecError(
+                f"{self.name} needs vectors, and a build in DuckDB. Load items with a column of them, "
+                "or make them with `sqlrec embed`."
+            )
         properties = self._properties(steps, data)
         notes = {"columns": [[each.name, each.kind] for each in properties]}
         mentions = None
@@ -92,7 +124,7 @@ class Content(Model):
             )
         known: dict[str, Any] = {"numbers": numbers, "properties": properties}
         members = steps.table("members", "models/content/members", mentions=mentions, **known)
-        pairs = self._nearest(steps, members, SHORTLIST_PER_NEIGHBOR * self.settings.k)
+        pairs = self._nearest(steps, members, members, SHORTLIST_PER_NEIGHBOR * self.settings.k)
         alike = steps.view("alike", "models/content/alike", pairs=pairs, members=members, **known)
         neighbors = steps.keep_best("neighbors", alike, TopK(self.settings.k, "item_key", "similar_key"))
         steps.free(pairs)
@@ -105,9 +137,10 @@ class Content(Model):
         )
         return SparseMatrix(postings, "item_key", "term_key", "weight")
 
-    def _nearest(self, steps: Steps, vectors: Sql, k: int) -> Sql:
+    def _nearest(self, steps: Steps, vectors: Sql, candidates: Sql, k: int) -> Sql:
         product = Product(
-            SparseMatrix(vectors, "item_key", "term_key", "weight"), self._postings(steps, vectors)
+            SparseMatrix(vectors, "item_key", "term_key", "weight"),
+            self._postings(steps, candidates),
         )
         return steps.top_k("nearest", product, TopK(k, "item_key", "similar_key", not_self=True))
 
@@ -118,6 +151,9 @@ class Content(Model):
         steps.free(totals)
         return profiles
 
+    def _vector_profiles(self, steps: Steps, items: Sql, batch: UserBatch) -> Sql:
+        return steps.view("tastes", "models/content/vector_profiles", history=batch.history, directions=items)
+
     def product(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Product:
         neighbors = SparseMatrix(fitted["neighbors"], "similar_key", "item_key", "score")
         return Product(batch.matrix(), neighbors, scale=fitted["scale"])
@@ -125,6 +161,14 @@ class Content(Model):
     def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Sql:
         if self.settings.method == "properties":
             return super().rank(steps, fitted, batch, top_k)
+        if items := fitted.tables.get("directions"):
+            tastes = self._vector_profiles(steps, items, batch)
+            users = steps.table(
+                "profiles", "models/shared/factors/on_grid", factors=tastes, key=Sql("user_key")
+            )
+            ranked = steps.top_k("ranked", dot_products(users, items, "user_key"), top_k)
+            steps.free(users)
+            return ranked
         profiles = SparseMatrix(self._profiles(steps, fitted, batch), "user_key", "term_key", "weight")
         ranked = steps.top_k(
             "ranked", Product(profiles, self._postings(steps, fitted["vectors"], top_k.allowed)), top_k
@@ -135,6 +179,15 @@ class Content(Model):
     def contributions(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
         if self.settings.method == "properties":
             return super().contributions(steps, fitted, batch, pairs, top_k)
+        if items := fitted.tables.get("directions"):
+            return steps.view(
+                "contributions",
+                "models/content/vector_contributions",
+                pairs=pairs,
+                history=batch.history,
+                directions=items,
+                profiles=self._vector_profiles(steps, items, batch),
+            )
         return steps.view(
             "contributions",
             "models/content/contributions",
@@ -145,9 +198,25 @@ class Content(Model):
             postings=self._postings(steps, fitted["vectors"], top_k.allowed).relation,
         )
 
-    def neighbors(self, steps: Steps, fitted: Fitted) -> Sql:
-        """(item_key, similar_key, rank, score)"""
-        return fitted.tables.get("neighbors") or self._nearest(steps, fitted["vectors"], self.settings.k)
+    def neighbors(
+        self, steps: Steps, fitted: Fitted, only: Sql | None = None, within: Sql | None = None
+    ) -> Sql:
+        """(item_key, similar_key, rank, score): for `only` these items, and from `within` those. Each has item_key."""
+
+        def rows_of(relation: Sql, items: Sql | None) -> Sql:
+            return among(steps, relation, "item_key", items) if items else relation
+
+        if stored := fitted.tables.get("neighbors"):
+            if within:
+                stored = steps.view(
+                    "within", "models/content/neighbors_within", neighbors=stored, items=within
+                )
+            return rows_of(stored, only)
+        if items := fitted.tables.get("directions"):
+            candidates = rows_of(items, within) if within else head_of(steps, items, NEIGHBOR_CANDIDATES)
+            return nearest_by_cosine(steps, rows_of(items, only), candidates, self.settings.k)
+        terms = fitted["vectors"]
+        return self._nearest(steps, rows_of(terms, only), rows_of(terms, within), self.settings.k)
 
     def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
         links = SparseMatrix(data.interactions, "item_key", "user_key")

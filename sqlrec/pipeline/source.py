@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 from sqlrec.dialects import Dialect, Sql
 from sqlrec.execution.steps import Steps
 
+VECTORS_TABLE = "item_vectors"
 TITLE_COLUMNS = ("title", "name", "description", "product_name", "item_name")
 
 
@@ -51,6 +52,8 @@ class Source:
     #: (user_id, and the user's own columns)
     users: Sql | None = None
     user_columns: tuple[tuple[str, str], ...] = ()
+    #: (item_id, vector), from `sqlrec embed`.
+    vectors: Sql | None = None
 
     def catalog_column(self, *wanted: str) -> str | None:
         """The first of these that the catalogue has, as it spells it."""

@@ -30,9 +30,11 @@ _TIME_TYPE = re.compile(r"date|timestamp")
 
 @dataclass(frozen=True)
 class PropertySettings:
-    method: Literal["tfidf", "properties"] = setting(
-        "tfidf", "Cosine of tf-idf vectors, or a weighted sum of one similarity for each column."
+    method: Literal["tfidf", "properties", "vectors"] | None = setting(
+        None,
+        "How items are compared. Default: vectors, if there are any and no column is named, or else tfidf.",
     )
+    vector: str | None = setting(None, "For vectors: the column that holds them.")
     text: list[str] = setting([], "Columns to split into words.")
     tags: list[str] = setting([], "Columns that hold sets, such as Comedy|Drama.")
     paths: list[str] = setting([], "Columns that hold category paths, such as /Travel/Canada.")
@@ -114,7 +116,7 @@ def _is_number(spelled: str) -> bool:
     return not _is_list(spelled) and bool(_NUMBER_TYPE.match(spelled) or _TIME_TYPE.match(spelled))
 
 
-def _guess(name: str, spelled: str, method: str) -> str | None:
+def _guess(name: str, spelled: str, method: str | None) -> str | None:
     last_word = ["", *re.findall(r"[A-Z]?[a-z]+\d*|[A-Z]+\d*", name)][-1].lower()
     if _NOT_CONTENT.fullmatch(last_word):
         return None
