@@ -12,6 +12,7 @@ import io
 import multiprocessing
 import os
 import random
+import re
 import shutil
 import signal
 import sys
@@ -37,12 +38,18 @@ COMMANDS = {
     "build": ["build"],
     "publish": ["build", "--publish", "serving.duckdb"],
     "forget": ["forget", "--user", PERSON],
+    "rollback": ["rollback"],
+    "guard": ["build", "partial.csv", "--replace", "--publish", "serving.duckdb", "--config", "guards.toml"],
     "export": ["export", "events", "--to", "events.json"],
 }
+#: The guards stop this command after its load.
+EXIT_CODES = {"guard": 1}
 TABLES = {
     "sqlrec.duckdb": ["events", "follows", "recommendations", "similar_items"],
     "serving.duckdb": ["recommendations", "similar_items"],
 }
+# A load that is run again has another number.
+COLUMNS = "columns(lambda name: name <> 'load_id')"
 FILE_CHANGES = {"os.rename", "os.remove", "os.link", "os.symlink", "os.mkdir", "os.rmdir", "os.chmod"}
 
 # Each victim is forked from a process that has imported sqlrec, and has opened no database.
@@ -72,17 +79,20 @@ def run(folder: Path, *arguments: str) -> tuple[int, str]:
 
 
 def prepare(folder: Path) -> None:
-    """Monday is built and published, Tuesday is only loaded, and Wednesday is still a file."""
+    """Monday is built twice and published, Tuesday is only loaded, and Wednesday is still a file."""
     folder.mkdir()
-    chance, users = random.Random(0), [PERSON, *(f"u{number}" for number in range(11))]
+    chance, users = random.Random(0), [PERSON, *(f"u{number}" for number in range(23))]
     for day in ("monday", "tuesday", "wednesday"):
         rows = [f"{user},i{chance.randrange(15)}\n" for user in users * 3]
         (folder / f"{day}.csv").write_text("user,item\n" + "".join(rows))
     (folder / "wednesday.csv.gz").write_bytes(gzip.compress((folder / "wednesday.csv").read_bytes()))
     (folder / "follows.csv").write_text(f"user,followed\n{PERSON},u1\nu2,{PERSON}\nu1,u2\n")
+    (folder / "partial.csv").write_text("user,item\nu1,i1\nu2,i2\n")
+    (folder / "guards.toml").write_text("[guards]\nmin_size = 0\n")
     for arguments in (
         ["load", "follows.csv", "--as", "follows"],
-        ["build", "monday.csv", "--model", "item-knn", "--publish", "serving.duckdb"],
+        ["build", "monday.csv", "--model", "item-knn", "-n", "3"],
+        ["build", "-n", "5", "--publish", "serving.duckdb"],
         ["export", "runs", "--to", "events.json"],
         ["load", "tuesday.csv"],
     ):
@@ -95,7 +105,9 @@ def state(folder: Path) -> list[Any]:
     found: list[Any] = []
     for file, tables in TABLES.items():
         with duckdb.connect(folder / file, read_only=True, config={"threads": 1}) as connection:
-            found.append([connection.sql(f"from {table} order by all").fetchall() for table in tables])
+            found.append(
+                [connection.sql(f"select {COLUMNS} from {table} order by all").fetchall() for table in tables]
+            )
     return [*found, (folder / "events.json").read_text()]
 
 
@@ -148,7 +160,9 @@ class Trial:
         self.old = state(prepared)
         code, steps, self.seconds = self._start(signal.SIGKILL, None, None)
         self.steps, self.new = int(steps), state(self.folder)
-        assert code == 0, f"{command} failed"
+        self.code = EXIT_CODES.get(command, 0)
+        assert code == self.code, f"{command} ended with {code}"
+        assert not self.code or self.new[0][2:] + self.new[1] == self.old[0][2:] + self.old[1], "it went live"
         assert self.new != self.old, f"{command} changed nothing"
 
     def _start(self, how: int, step: int | None, delay: float | None) -> tuple[int | None, float, float]:
@@ -165,10 +179,10 @@ class Trial:
     def kill(self, how: int, *, step: int | None = None, delay: float | None = None) -> str:
         """Whether the database was left "old" or "new", or "finished" if the signal came too late."""
         code, _, _ = self._start(how, step, delay)
-        assert code in (0, 130, -how), f"exit code {code}"
+        assert code in (self.code, 130, -how), f"exit code {code}"
         assert how == signal.SIGKILL or not drafts(self.folder), "a draft is left"
         left = self.check()
-        return left if code else "finished"
+        return "finished" if code == self.code else left
 
     def check(self) -> str:
         database, copy, exported = state(self.folder)
@@ -177,7 +191,9 @@ class Trial:
         is_new = [database, exported] == self.new[::2]
         assert copy == self.old[1] or (is_new and copy == self.new[1]), "the copy is neither old nor new"
         code, notices = run(self.folder, *COMMANDS[self.command])
-        assert code == 0 or (is_new and "already forgotten" in notices), notices
+        assert code == self.code or (is_new and re.search("already forgotten|No earlier run", notices)), (
+            notices
+        )
         assert state(self.folder) == self.new, "the next run did not reach the new state"
         assert not drafts(self.folder), "the next run left a draft"
         if self.command == "forget":

@@ -51,10 +51,10 @@ def assert_one_clear_error(outcome):
 @pytest.mark.parametrize("name", soak.COMMANDS)
 def test_a_killed_command_leaves_the_old_state_or_the_new(prepared, name):
     trial = soak.Trial(prepared, name)
-    late = trial.steps - (8 if name in ("publish", "forget") else 0)
+    late = trial.steps - (8 if name in ("publish", "forget", "rollback") else 0)
     assert trial.kill(signal.SIGKILL, step=late) == "new"
     early = {"build": signal.SIGINT, "load": signal.SIGTERM}.get(name, signal.SIGKILL)
-    assert trial.kill(early, step=trial.steps // 3) == "old"
+    assert trial.kill(early, step=trial.steps // (12 if name == "guard" else 3)) == "old"
 
 
 @pytest.mark.parametrize(

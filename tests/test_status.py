@@ -1,5 +1,6 @@
 # ruff: noqa: F811
 import re
+import time
 
 import pytest
 
@@ -18,7 +19,10 @@ def test_the_figures_equal_those_counted_by_hand(shop):
         "heaviest_users": 5,
         "commonest_items": pytest.approx(5 / 6),
         "items_missing_from_catalogue": 0,
+        "days_since_last_event": 0,
         "recommendations": 11,
+        "days_since_build": 0,
+        "items_available": 6,
         "events_since_build": 0,
         "fallback_share": pytest.approx(4 / 11),
     }
@@ -89,3 +93,15 @@ def test_orders_that_each_user_numbers_from_one_are_separate_baskets(shop):
     shop.load("user,order,item\nu1,1,a\nu1,2,b\nu2,1,a\nu3,1,c\n")
     found = shop.status()
     assert (found["baskets"]["value"], found["commonest_items"]["value"]) == (4, 0.5)
+
+
+def test_a_scheduler_hears_that_events_have_stopped_and_results_are_stale(shop, monkeypatch):
+    shop.open("", "-n", 1)
+    shop.configure('[guards]\nignore = ["fallback_share"]')
+    shop.cli("status", "--strict")
+    now = time.time()
+    monkeypatch.setattr(time, "time", lambda: now + 2.5 * 86_400)
+    assert shop.warnings() == {"days_since_build"}
+    monkeypatch.setattr(time, "time", lambda: now + 4 * 86_400)
+    assert shop.status()["days_since_last_event"]["value"] == 4
+    assert "days_since_last_event, days_since_build" in shop.cli("status", "--strict", ok=False).err

@@ -102,7 +102,8 @@ def test_a_build_says_which_columns_it_uses_and_a_question_does_not(theirs, cli)
 
 
 @pytest.mark.parametrize(("kind", "known"), [("uuid", True), ("text", False)])
-def test_letter_case_counts_in_text_ids_but_not_in_uuids(theirs, kind, known):
+def test_letter_case_counts_in_text_ids_but_not_in_uuids(kind, known):
+    theirs = duckdb.connect()
     start = "abcdef00-0000-0000-0000-0000000000"
     theirs.execute(
         f"create table log as select ('{start}' || u)::{kind} as user, ('{start}' || i)::{kind} as item "

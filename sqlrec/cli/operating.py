@@ -37,15 +37,18 @@ def explain(
         output.show(rows.without(*IN_SUMMARY, empty=True), format)
 
 
-def status(database: Database, format: Format = "table") -> None:
+def status(
+    database: Database,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 if there is a warning.")] = False,
+    format: Format = "table",
+) -> None:
     """Show what the database holds, and warn of problems in the data and the lists."""
     with database.open(read_only=True) as session:
         rows = diagnosis.status(session)
-    if format != "table":
-        output.show(rows, format)
-        return
-    output.show(rows.without("fix", empty=True), format)
+    output.show(rows.without("fix", empty=True) if format == "table" else rows, format)
     for row in rows.records():
-        if row["fix"]:
+        if row["fix"] and format == "table":
             about = row["name"] + (f" ({row['model']})" if row["model"] else "")
             print("\n" + output.printable(f"{about}: {row['fix']}"))
+    if strict:
+        diagnosis.fail_on_warnings(rows)

@@ -1,14 +1,17 @@
 """`status`: what a database holds, what looks wrong with it, and how to put that right."""
 
 import json
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator
+from dataclasses import asdict, replace
 from typing import Any
 
 from sqlrec.commands.locating import locate, open_source
 from sqlrec.commands.session import Session
-from sqlrec.config import EventSettings, Rules
+from sqlrec.commands.status import operations
+from sqlrec.commands.status.finding import COLUMNS, Finding, listed
+from sqlrec.config import EventSettings, Guards, Rules
 from sqlrec.dialects import DIALECTS, Sql
+from sqlrec.errors import SqlrecError
 from sqlrec.execution.inline import Inline
 from sqlrec.pipeline.source import Location, Source, how_to_add_events
 from sqlrec.rows import Rows
@@ -17,7 +20,6 @@ from sqlrec.storage.record import ModelRecord
 from sqlrec.storage.results import arm_limits
 from sqlrec.storage.store import Store
 
-COLUMNS = ["name", "model", "value", "level", "detail", "fix"]
 # How many ids a row names.
 NAMED = 3
 # Past these, a figure is a warning.
@@ -28,24 +30,11 @@ FALLBACK_SHARE = 0.25
 CHANGED_SHARE = 0.5
 
 
-@dataclass(frozen=True)
-class Finding:
-    name: str
-    value: float | None
-    detail: str | None = None
-    #: Only a warning has one.
-    fix: str | None = None
-    model: str | None = None
-
-    def row(self) -> tuple[Any, ...]:
-        return self.name, self.model, self.value, "warning" if self.fix else "ok", self.detail, self.fix
-
-
 def status(session: Session) -> Rows:
     """One row per figure."""
     store = session.store()
     location, rules, models = locate(session, store), session.current_rules(store), store.state.models
-    findings, source, events = [], None, 0
+    findings, source, events, limits = [], None, 0, session.current_guards(store)
     if store.table("events") or "events" in location:
         source = open_source(Inline(store.engine.dialect), store, location)
         shared = _shared_baskets(store, source.events)
@@ -54,14 +43,23 @@ def status(session: Session) -> Rows:
         events = totals["events"]
     if source and (events or models):
         findings += [*_sizes(totals, location), *_data(store, source, location, rules, totals, shared)]
+        findings += operations.arrivals(store, totals["latest"], limits)
     elif not models:
         findings.append(Finding("events", 0, "There are no events.", how_to_add_events(store.engine.dialect)))
     if events and not models:
         findings.append(Finding("models", 0, "Nothing is built yet.", "Run `sqlrec build`."))
     for built in models.values():
-        findings += _model(store, built, rules, source, events)
-    findings += _experiment(session, store)
+        findings += _model(store, built, rules, limits, source, events)
+    findings += [*_experiment(session, store), *operations.unfinished(store)]
+    findings = [replace(each, fix=None) if each.name in limits.ignore else each for each in findings]
     return Rows(COLUMNS, [finding.row() for finding in findings])
+
+
+def fail_on_warnings(rows: Rows) -> None:
+    if names := dict.fromkeys(row["name"] for row in rows.records() if row["level"] == "warning"):
+        raise SqlrecError(
+            f"`status` warns of {listed(names)}. To live with a warning, add its name to `ignore` under [guards]."
+        )
 
 
 def _shared_baskets(store: Store, events: Sql) -> Sql | None:
@@ -137,7 +135,7 @@ def _data(
             else Finding(
                 "items_missing_from_catalogue",
                 missing[0][1],
-                f"Items with events are not in the catalogue, such as {_listed(row[0] for row in missing)}.",
+                f"Items with events are not in the catalogue, such as {listed(row[0] for row in missing)}.",
                 "They have no title, count as available and fail a filter on any other column than item_id. "
                 f"Add them {how}.",
             )
@@ -155,7 +153,7 @@ def _one_item_users(row: dict[str, Any]) -> Finding:
 
 
 def _heaviest_users(rows: list[dict[str, Any]], rules: Rules) -> Finding:
-    detail = "Most items: " + _listed(f"{row['user_id']} ({row['items']:,})" for row in rows) + "."
+    detail = "Most items: " + listed(f"{row['user_id']} ({row['items']:,})" for row in rows) + "."
     heavy = [
         row
         for row in rows
@@ -164,7 +162,7 @@ def _heaviest_users(rows: list[dict[str, Any]], rules: Rules) -> Finding:
     ]
     excluded = [*rules.exclude_users, *(str(row["user_id"]) for row in heavy)]
     fix = (
-        f"{_listed(row['user_id'] for row in heavy)}: {sum(row['share_of_pairs'] for row in heavy):.0%} of all "
+        f"{listed(row['user_id'] for row in heavy)}: {sum(row['share_of_pairs'] for row in heavy):.0%} of all "
         f"the links between items. For a crawler or a test account, set exclude_users = {_toml(excluded)} "
         "under [rules] in sqlrec.toml, and build."
     )
@@ -172,9 +170,9 @@ def _heaviest_users(rows: list[dict[str, Any]], rules: Rules) -> Finding:
 
 
 def _common_items(rows: list[dict[str, Any]], unit: str) -> Finding:
-    detail = f"Share of {unit}s: " + _listed(f"{row['item_id']} ({row['share']:.0%})" for row in rows) + "."
+    detail = f"Share of {unit}s: " + listed(f"{row['item_id']} ({row['share']:.0%})" for row in rows) + "."
     common = [row for row in rows if row["share"] >= COMMON_SHARE and row["units"] >= COMMON_FROM_UNITS]
-    ids = _listed(DIALECTS["duckdb"].literal(str(row["item_id"])) for row in common)
+    ids = listed(DIALECTS["duckdb"].literal(str(row["item_id"])) for row in common)
     fix = (
         f"What nearly every {unit} has, such as a bag or postage, is no recommendation. "
         f"Add {_toml(f'item_id not in ({ids})')} to `where` under [rules] in sqlrec.toml, and build."
@@ -183,7 +181,7 @@ def _common_items(rows: list[dict[str, Any]], unit: str) -> Finding:
 
 
 def _model(
-    store: Store, built: ModelRecord, rules: Rules, source: Source | None, events: int
+    store: Store, built: ModelRecord, rules: Rules, limits: Guards, source: Source | None, events: int
 ) -> Iterator[Finding]:
     engine, name, tables = store.engine, built.name, store.tables_of(built)
     run = engine.fetch("status/run", runs=store.table("runs"), run_ids=[built.run_id]).records()[0]
@@ -192,6 +190,8 @@ def _model(
     role = "Served by default. " if name == store.state.default_model else ""
     detail = f"{role}Built {run['built_at']:%Y-%m-%d %H:%M} UTC, for {counts['users']:,} users."
     yield Finding("recommendations", counts["recommendations"], detail, model=name)
+    figures = counts | engine.fetch("guards/figures", tables=tables, earlier_users=None).records()[0]
+    yield from operations.of_model(built, run, figures, limits)
 
     if source:
         standing = built.encoding(built.model(), engine.published).in_effect(
@@ -211,7 +211,7 @@ def _model(
     if changed := [
         key for key, value in asdict(built.under(rules)).items() if getattr(built.rules, key) != value
     ]:
-        detail = f"The stored lists do not yet obey these rules in sqlrec.toml: {_listed(changed)}."
+        detail = f"The stored lists do not yet obey these rules in sqlrec.toml: {listed(changed)}."
         yield Finding("rules_changed", len(changed), detail, "Run `sqlrec build`.", name)
     if (share := counts["fallback_share"]) is not None:
         fix = (
@@ -240,10 +240,6 @@ def _experiment(session: Session, store: Store) -> Iterator[Finding]:
             "status/arms", experiment=arm_limits(running), users=users
         ).values:
             yield Finding("users_in_arm", count, f"In the experiment {running.name}.", model=arm)
-
-
-def _listed(values: Iterable[object]) -> str:
-    return ", ".join(map(str, values))
 
 
 def _toml(value: object) -> str:
