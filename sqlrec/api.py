@@ -156,7 +156,11 @@ class Recommender(Session):
         *,
         settings: Mapping[str, Any] | None = None,
         test: Any = None,
+        histories: Any = None,
+        lists: Any = None,
         task: Task = "ranking",
+        cart_size: int | None = None,
+        baseline: str | None = None,
         n: int | None = None,
         repeats: bool | None = None,
         metric: str | None = None,
@@ -166,7 +170,7 @@ class Recommender(Session):
     ) -> "pd.DataFrame":
         """Compare models on held-out events. Returns the new rows of `evaluations`, best first.
 
-        `options` are split, test_share, cut, last, folds and seed, and those of `load` for reading `test`.
+        `options` are split, test_share, cut, last, folds, horizon and seed, and those of `load` for reading `test`.
         A list of values in `settings` is a sweep, unless the setting is itself a list.
         """
         from sqlrec.commands.evaluate import evaluating
@@ -184,6 +188,10 @@ class Recommender(Session):
             metric,
             report,
             sql_only,
+            histories=_as_list(histories),
+            lists=_as_list(lists),
+            baseline=baseline,
+            cart_size=cart_size,
         )
         return evaluating.evaluate(self, request).frame()
 
