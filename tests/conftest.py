@@ -9,7 +9,7 @@ import sqlrec
 from sqlrec.cli import main
 
 SAMPLE = Path(__file__).parent.parent / "data"
-NEEDS_MORE = ("real_data", "peers", "postgres", "spark", "dbt", "browser", "slow")
+NEEDS_MORE = ("real_data", "peers", "postgres", "spark", "dbt", "emulators", "browser", "slow")
 
 
 def pytest_addoption(parser):

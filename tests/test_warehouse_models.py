@@ -13,6 +13,7 @@ from sqlrec.models import KINDS
 from tests.servers import postgres, spark  # noqa: F401
 from tests.warehouse_helpers import (
     REFUSE,
+    RULES,
     SOURCES,
     assert_same,
     assert_same_answers,
@@ -27,17 +28,6 @@ SPARK = [pytest.mark.spark, pytest.mark.xdist_group("spark")]
 ENGINES = [pytest.param("postgres", marks=POSTGRES), pytest.param("spark", marks=SPARK)]
 ALL_ON_SPARK = os.environ.get("SQLREC_SPARK_MODELS") == "all"
 ON_SPARK = KINDS if ALL_ON_SPARK else ["item-knn"]
-RULES = """
-[events]
-event_weights = { view = 0.5, purchase = 3 }
-weighting = "log"
-half_life_days = 60
-[rules]
-where = "minutes <= 60"
-boost = "1 + minutes / 64.0"
-exclude_users = ["u3"]
-repeat_after_days = 100
-"""
 
 
 def check(request, engine, model, settings=None):

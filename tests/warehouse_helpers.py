@@ -15,6 +15,17 @@ RANKS = {
 SOURCES = {"source": "shop.events", "items_source": "shop.items", "follows_source": "shop.follows"}
 # These solve on every interaction in memory, or read text with functions that only some engines have.
 REFUSE = {"postgres": {"svd", "nmf"}, "spark": {"svd", "nmf", "content"}}
+RULES = """
+[events]
+event_weights = { view = 0.5, purchase = 3 }
+weighting = "log"
+half_life_days = 60
+[rules]
+where = "minutes <= 60"
+boost = "1 + minutes / 64.0"
+exclude_users = ["u3"]
+repeat_after_days = 100
+"""
 
 
 @cache
