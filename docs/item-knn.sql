@@ -1,7 +1,7 @@
 -- Recommendations from the model item-knn, written by `sqlrec compile --dialect duckdb`.
 -- It replaces the rows of recommendations, similar_items, in one transaction. The settings are:
 --   similarity = "cosine", neighborhood = "top-k", aggregation = "sum", k = 100, min_count = 1, shrink = 0.0,
---   n = 10, repeats = false, publish_min_users = 3
+--   n = 10, hide = "target", repeats = false, publish_min_users = 3
 begin;
 create schema if not exists "sqlrec";
 
@@ -44,21 +44,21 @@ select
 from sqlrec_source as mentions
 group by item_id;
 
--- 4. Who had what, with keys in the place of ids. One row per user and item.
+-- 4. Those with more items than a person has, such as crawlers. One row per user.
+create temporary table sqlrec_heavy_users as
+select users.user_key, users.user_id, count(distinct events.item_id) as items
+from sqlrec_users as users
+join sqlrec_source as events on events.user_id = users.user_id
+where users.events > 10000
+group by users.user_key, users.user_id
+having count(distinct events.item_id) > 10000;
+
+-- 5. Who had what, with keys in the place of ids. One row per user and item.
 create temporary table sqlrec_draft_pairs as
 select distinct users.user_key, items.item_key
 from sqlrec_source as events
 join sqlrec_users as users on users.user_id = events.user_id
 join sqlrec_draft_items as items on items.item_id = events.item_id;
-
--- 5. Those with more items than a person has, such as crawlers. One row per user.
-create temporary table sqlrec_heavy_users as
-select users.user_key, users.user_id, count(*) as items
-from sqlrec_users as users
-join sqlrec_draft_pairs as pairs on pairs.user_key = users.user_key
-where users.events > 10000
-group by users.user_key, users.user_id
-having count(*) > 10000;
 
 -- 6. Number the items from the most used, then by id: the order in which ties are broken. One row per item.
 create temporary table sqlrec_items as
@@ -85,13 +85,13 @@ join sqlrec_items as items on items.draft_key = pairs.item_key;
 
 -- 8. Every pair that a user has. One row per user and item.
 create temporary view sqlrec_seen as
-select user_key, item_key,
+select user_key, item_key, true as is_target,
     1.0e0 as weight, cast(null as double) as rating, cast(null as double) as time, true as liked
 from sqlrec_pairs as pairs;
 
 -- 9. The pairs that models learn from. One row per user and item.
 create temporary view sqlrec_interactions as
-select user_key, item_key,
+select user_key, item_key, true as is_target,
     1.0e0 as weight, cast(null as double) as rating, cast(null as double) as time, true as liked
 from sqlrec_pairs as pairs
 where not exists (select 1 from sqlrec_heavy_users as heavy where heavy.user_key = pairs.user_key);
@@ -332,8 +332,8 @@ drop view sqlrec_interactions;
 drop view sqlrec_seen;
 drop table sqlrec_pairs;
 drop table sqlrec_items;
-drop table sqlrec_heavy_users;
 drop table sqlrec_draft_pairs;
+drop table sqlrec_heavy_users;
 drop table sqlrec_draft_items;
 drop table sqlrec_users;
 drop view sqlrec_source;

@@ -10,12 +10,19 @@ from sqlrec.errors import SqlrecError
 from sqlrec.settings import setting
 
 DEFAULT_CONFIG = Path("sqlrec.toml")
+#: The `target` that makes every positive event one.
+EVERY_TYPE = ["all"]
+
+Role = Literal["browsing", "intent", "purchase", "negative", "refund", "removal", "impression"]
+Hide = Literal["target", "all"]
 
 
 @dataclass(frozen=True)
 class EventSettings:
     """How events become interactions: under [events] for every model, or among one model's settings."""
 
+    roles: dict[str, Role] = setting({}, "What an event type means, where its name does not say.")
+    target: list[str] = setting([], "The types that lists should cause, or all. Default: purchases, if any.")
     event_weights: dict[str, float] = setting({}, "A weight for each event type. Unlisted types weigh 1.")
     event_types: list[str] = setting([], "Learn from these event types only.")
     cancels: dict[str, str] = setting(
@@ -29,6 +36,7 @@ class EventSettings:
     like_threshold: float | None = setting(
         None, "A lower rating is a dislike. Default: the scale's midpoint."
     )
+    unrated: float | None = setting(None, "The rating that stands for none. Default: from the ratings.")
     window_days: float | None = setting(None, "Learn from this many days before the latest event.", low=1e-6)
     half_life_days: float | None = setting(
         None, "A history item's weight halves in this many days.", low=1e-6
@@ -44,6 +52,7 @@ class Rules:
 
     where: str | None = setting(None, "A SQL condition on the item's columns that every listed item meets.")
     exclude_users: list[str] = setting([], "These users teach nothing and get no stored list.")
+    hide: Hide = setting("target", "Which of a user's events keep an item out of their list.")
     repeats: bool = setting(False, "Allow items that the user already has.")
     repeat_after_days: float | None = setting(None, "Allow them once this many days have passed.", low=0)
     max_per_category: int | None = setting(None, "At most this many items of one category in a list.", low=1)

@@ -110,14 +110,24 @@ def scores(
     has, liked = ~np.isnan(ratings), ratings >= 3
     on_values = aggregation in MEANS or settings.get("weighting") == "rating"
     unmeasured = similarity in ("equal", "link")
-    near = people.T if unmeasured else similarities(ratings, by, similarity, on_values=on_values, **settings)
+    # Only the means and Pearson read ratings. To the others a dislike is no interaction.
+    compared = (
+        ratings
+        if aggregation in MEANS or "pearson" in similarity or (on_values and by == "user")
+        else np.where(liked, ratings, np.nan)
+    )
+    near = people.T if unmeasured else similarities(compared, by, similarity, on_values=on_values, **settings)
     near = 1.0 * (near > 0) if similarity == "equal" else near
     expected = np.zeros(ratings.shape)
     if aggregation in ("mean-centered", "baseline"):
         expected = expected_ratings(ratings, by if aggregation == "mean-centered" else "baseline")
     # From here on, a column is a node that has neighbours.
     r, has, liked, expected = (each if by == "item" else each.T for each in (ratings, has, liked, expected))
-    nodes, sizes, result = range(len(near)), has.sum(axis=0), np.full(r.shape, np.nan)
+    nodes, sizes, result = (
+        range(len(near)),
+        (liked if by == "item" else has).sum(axis=0),
+        np.full(r.shape, np.nan),
+    )
 
     def others(node):
         return [n for n in nodes if n != node and (people is None or people[node, n])]

@@ -46,9 +46,9 @@ def test_returns_are_netted_and_events_keeps_every_row(rec):
     assert len(rec.query("select * from events")) == 7
 
 
-def test_a_low_rating_is_seen_and_counted_but_is_no_reason(rec):
+def test_a_low_rating_is_seen_but_is_neither_counted_nor_a_reason(rec):
     knn(rec, "u1:a=1,b=5 u2:a=5,c=5 u3:b=5,d=5")
-    assert pairs(rec)["a", "b"].together == 1
+    assert ("a", "b") not in pairs(rec)
     found = rec.recommend("u1")
     assert found[["item_id", "source"]].values.tolist() == [["d", "item-knn"], ["c", "popular"]]
     assert found.reason[0] == "b"

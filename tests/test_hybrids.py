@@ -117,6 +117,7 @@ def test_a_switch_moves_on_at_its_threshold(shop, by, reached, not_reached):
 
 def test_by_default_a_newcomer_gets_content_and_a_new_item_has_neighbours(shop):
     shop.load(pd.DataFrame({"item_id": ["a", "new"], "title": ["wool hat", "wool coat"]}), "items")
+    Path("sqlrec.toml").write_text(CONFIG + '[rules]\nhide = "all"')
     shop.build(model="switch")
     assert [(item, source) for item, _, source in listed(shop)] == [("new", "content")]
     assert [(item, source) for item, _, source in listed(shop, "v2")] == [("d", "item-knn")]

@@ -29,7 +29,8 @@ def assert_lists(rec, model, ratings, wanted):
 def check_lists(rec, seed, by, settings):
     ratings, settings = reference.random_ratings(seed), settings | {"alpha": 0.2}
     rec.build(reference.as_events(ratings), model=f"{by}-knn", settings=settings, n=20)
-    assert_lists(rec, f"{by}-knn", ratings, reference.scores(ratings, by, **settings))
+    known = settings.get("neighborhood") == "known"
+    assert_lists(rec, f"{by}-knn", ratings, reference.scores(ratings, by, known=known, **settings))
 
 
 @pytest.mark.parametrize("turn", range(12))
@@ -39,6 +40,14 @@ def test_lists_equal_the_reference(rec, turn):
     check_lists(
         rec, turn, ["item", "user"][turn // 6], settings | NEIGHBORHOODS[(turn + 2 * (turn // 6)) % 3]
     )
+
+
+@pytest.mark.parametrize("by", ["item", "user"])
+def test_lists_from_known_neighbours_are_the_highest_predictions(rec, by):
+    settings = {"similarity": "cosine", "aggregation": "weighted-mean", "neighborhood": "known", "k": 2}
+    check_lists(rec, 3, by, settings)
+    lists = rec.query(f"select user_id, item_id, score from recommendations where source = '{by}-knn'")
+    np.testing.assert_allclose(rec.predict(pairs=lists[["user_id", "item_id"]]).prediction, lists.score)
 
 
 @pytest.mark.parametrize("by", ["item", "user"])

@@ -71,8 +71,8 @@ def test_mining_obeys_stored_event_settings_where_there_is_no_file():
 
 
 def test_the_settings_of_popular_do_not_decide_what_is_a_hit(rec):
-    rec.build(events("u:a v:a,b").assign(event="buy"), model="popular", settings={"event_types": "buy"})
-    test = events("u:b,c").assign(event=["buy", "view"])
+    rec.build(events("u:a v:a,b").assign(event="like"), model="popular", settings={"event_types": "like"})
+    test = events("u:b,c").assign(event=["like", "view"])
     assert list(rec.evaluate("item-knn", test=test).recall) == [0.5, 0.5]
 
 
@@ -104,7 +104,7 @@ def test_nan_in_a_source_table_is_no_value():
     connection = duckdb.connect()
     connection.execute(
         "create table log as from (values (1, 'a', 5, 1), (2, 'a', 'nan'::double, 'nan'::double),"
-        " (2, 'b', 1, 1), (3, 'c', 'inf'::double, 1)) as log(user_id, item_id, rating, quantity)"
+        " (2, 'b', 4, 1), (3, 'c', 'inf'::double, 1)) as log(user_id, item_id, rating, quantity)"
     )
     with sqlrec.connect(connection, source="log") as rec:
         rec.build(model="item-knn", settings={"weighting": "count"})

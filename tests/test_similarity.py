@@ -26,9 +26,10 @@ def test_each_measure_equals_the_reference(rec, by, seed, similarity):
     ratings = reference.random_ratings(seed)
     settings = {"similarity": similarity, "alpha": 0.2, "min_count": 2, "shrink": 1.5, "locality": 3}
     rec.build(reference.as_events(ratings), model=f"{by}-knn", settings=settings | {"k": 4})
-    scores = reference.similarities(ratings, by, **settings)
+    likes = np.where(ratings >= 3, ratings, np.nan)
+    scores = reference.similarities(ratings if "pearson" in similarity else likes, by, **settings)
     ids = [reference.name(by[0], number) for number in range(len(scores))]
-    sizes = (~np.isnan(ratings)).sum(axis=int(by == "user"))
+    sizes = (~np.isnan(likes if by == "item" else ratings)).sum(axis=int(by == "user"))
     assert_same(neighbors(rec, by), ids, scores if by == "item" else scores.T, sizes, 4)
 
 

@@ -85,7 +85,7 @@ def test_a_weight_halves_with_each_half_life(rec):
 
 def test_the_latest_rating_stands_and_equal_times_are_averaged(rec):
     rows = log("u1 a 5 0 / u1 a 2 1 / u1 b 4 1 / u1 b 5 1 / u1 b 1 0", "user item rating day")
-    assert weights(rec, rows, weighting="rating") == {"a": 2, "b": 4.5}
+    assert weights(rec, rows, weighting="rating", like_threshold=1) == {"a": 2, "b": 4.5}
 
 
 def test_ratings_with_no_times_are_averaged(rec):

@@ -14,6 +14,10 @@ select
     event,
     rating,
     quantity,
+{% if typed is defined and typed %}
+    role,
+    is_target,
+{% endif %}
     events.basket_id,
     price,
     load_id

@@ -1,7 +1,7 @@
 -- Those with more items than a person has, such as crawlers. One row per user.
-select users.user_key, users.user_id, count(*) as items
+select users.user_key, users.user_id, count(distinct events.item_id) as items
 from {{ users }} as users
-join {{ pairs }} as pairs on pairs.user_key = users.user_key
+join {{ events }} as events on events.user_id = users.user_id
 where users.events > {{ max_history }}
 group by users.user_key, users.user_id
-having count(*) > {{ max_history }}
+having count(distinct events.item_id) > {{ max_history }}

@@ -1,7 +1,8 @@
-{% from 'macros/events.sql' import is_type, type_weight %}
+{% from 'macros/events.sql' import type_weight %}
 {% from 'macros/exact.sql' import rounded %}
 {% from 'macros/recency.sql' import halved %}
-{% set shape, settings = encoding.shape, encoding.settings %}
+{% from 'macros/roles.sql' import is_negative, is_used %}
+{% set shape, settings, typed = encoding.shape, encoding.settings, 'is_target' in extras %}
 -- What each user has done with each item, after returns. One row per user and item.
 with coded as (
     select
@@ -14,6 +15,10 @@ with coded as (
 {% endif %}
         events.basket_id,
         coalesce(events.quantity, 1) as quantity,
+{% if typed %}
+        events.role,
+        events.is_target,
+{% endif %}
         {{ type_weight('events.event', settings.event_weights) }} as type_weight,
 {% if settings.window_days %}
         coalesce({{ seconds('events.timestamp') }} >= facts.latest - {{ settings.window_days }} * 86400, true) as recent
@@ -26,9 +31,8 @@ with coded as (
 {% if settings.window_days %}
     cross join {{ encoding.facts }} as facts
 {% endif %}
-    where {{ type_weight('events.event', settings.event_weights) }} <> 0
-{% if settings.event_types %}
-        and {{ is_type('events.event', settings.event_types) }}
+{% if settings.event_weights or settings.event_types %}
+    where {{ is_used('events.event', settings, typed and 'events.role') }}
 {% endif %}
 ),
 
@@ -38,7 +42,7 @@ netted as (
         item_key,
         max(case when quantity > 0 then time end) as time,
         max(case when recent and quantity > 0 then 1 else 0 end) = 1 as recent,
-        max(case when recent then type_weight end) as type_weight,
+        max(case when recent and quantity > 0 then type_weight end) as type_weight,
         sum(case when recent then type_weight * quantity else 0 end) as amount,
 {% if settings.occasions %}
         cast(
@@ -48,6 +52,12 @@ netted as (
             count(case when quantity > 0 and basket_id is null then 1 end) as integer
         ) as occasions,
 {% endif %}
+{% if typed %}
+        sum(quantity) > 1e-9 as stands,
+        sum(case when is_target or role = 'refund' then quantity end) as target_quantity,
+        min(case when is_target then quantity end) < 0 as is_returned,
+        max(case when is_target and quantity > 0 then time end) as target_time,
+{% endif %}
         min(rating) as low_rating,
         max(rating) as high_rating,
         max(case when rating is not null then time end) as rated_at
@@ -55,6 +65,9 @@ netted as (
     group by user_key, item_key
     -- What was bought and wholly returned is no signal. The margin allows for 0.1 + 0.2 - 0.3.
     having sum(quantity) > 1e-9
+{% if typed %}
+        or max(case when {{ is_negative('role') }} then 1 else 0 end) = 1
+{% endif %}
 ),
 
 {% if shape.rating %}
@@ -96,7 +109,17 @@ rated as (
 weighed as (
     select
         rated.*,
-        coalesce(rating >= facts.like_threshold, true){{ ' and amount > 0' if settings.event_weights else '' }} as liked,
+{% if typed %}
+        coalesce(target_quantity > 1e-9, false) as is_target,
+{% endif %}
+        coalesce(rating >= facts.like_threshold, true)
+{% if settings.event_weights %}
+            and amount > 0
+{% endif %}
+{% if typed %}
+            and stands and not coalesce(is_returned and target_quantity <= 1e-9, false)
+{% endif %}
+            as liked,
 {% if settings.weighting == 'presence' %}
         greatest(coalesce(type_weight, 0), 0)
 {% elif settings.weighting == 'log' %}

@@ -13,13 +13,13 @@ from sqlrec.execution.steps import Steps
 from sqlrec.models.shared.baseline import known_ratings
 from sqlrec.models.shared.knn import Knn
 from sqlrec.models.shared.knn_settings import KnnSettings, Recipe
+from sqlrec.models.shared.means import every_pair
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted
 from sqlrec.pipeline.neighbors import (
     Comparison,
     SimilaritySettings,
     among,
-    item_links,
     item_neighbors,
     with_together,
 )
@@ -44,7 +44,7 @@ class ItemKnn(Knn):
             # Only the ratings are kept for `predict`, which works out the few similarities that it needs.
             rated = self.by_users(steps, data)
             tables = {
-                "ratings": known_ratings(steps, rated.interactions, values),
+                "ratings": known_ratings(steps, rated.opinions, values),
                 "population": rated.population,
             }
             fitted = Fitted(self.with_baselines(steps, tables, recipe), {"values": values})
@@ -60,7 +60,7 @@ class ItemKnn(Knn):
         if not self.for_lists.needs_ratings:
             return item_neighbors(steps, data, measure)
         neighbors = self._comparison(steps, fitted, replace(self.for_lists, measure=measure)).nearest()
-        return with_together(steps, neighbors, item_links(data))
+        return with_together(steps, neighbors, SparseMatrix(data.opinions, "item_key", "user_key"))
 
     def _comparison(
         self, steps: Steps, fitted: Fitted, recipe: Recipe, pairs: Sql | None = None
@@ -99,17 +99,28 @@ class ItemKnn(Knn):
     def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Sql:
         if not self.for_lists.averages:
             return super().rank(steps, fitted, batch, top_k)
-        return self.means(steps, fitted, batch, self.for_lists).rank(fitted["neighbors"], top_k)
+        return self.means(steps, fitted, batch, self.for_lists).rank(
+            self._to_average(steps, fitted, batch), top_k
+        )
 
     def contributions(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
         if not self.for_lists.averages:
             return super().contributions(steps, fitted, batch, pairs, top_k)
-        return self.means(steps, fitted, batch, self.for_lists).contributions(fitted["neighbors"], pairs)
+        neighbors = self._to_average(steps, fitted, batch)
+        return self.means(steps, fitted, batch, self.for_lists).contributions(neighbors, pairs)
+
+    def _to_average(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Sql:
+        if self.for_lists.neighborhood == "known":
+            return every_pair(self._comparison(steps, fitted, self.for_lists), batch.seen)
+        return fitted["neighbors"]
 
     def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
         measure = self.for_lists.measure
         if measure.reverse and measure.similarity in ASYMMETRIC:
             return self._neighbors(steps, fitted, data, replace(measure, reverse=False))
+        if self.events.weighting == "rating" and not self.for_lists.needs_ratings:
+            # The textbook measure compares whole columns of ratings, though lists rest on the likes alone.
+            return item_neighbors(steps, replace(data, interactions=data.opinions), measure)
         return fitted["neighbors"]
 
     def predict(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql) -> Sql:

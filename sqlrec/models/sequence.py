@@ -6,7 +6,7 @@ from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
-from sqlrec.pipeline.interactions import Data, UserBatch, heavy_units
+from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.neighbors import SimilaritySettings, best_by_size, with_together
 from sqlrec.settings import setting
@@ -31,8 +31,7 @@ def successors(steps: Steps, data: Data, settings: SequenceSettings, stride: int
     # A basket has no order inside it, so users are followed even where baskets are counted.
     pairs, heavy = data.interactions, None
     if data.by_baskets:
-        everyone, most = data.everyone, data.encoding.settings.max_history
-        pairs, heavy = everyone.history, heavy_units(steps, everyone.users, everyone.seen, most, "user")
+        pairs, heavy = data.everyone.history, data.crawlers
     places = steps.table(
         "places", "models/sequence/places", pairs=pairs, heavy=heavy, window=settings.window, stride=stride
     )

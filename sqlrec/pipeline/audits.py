@@ -8,7 +8,7 @@ from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.interactions import UserBatch
-from sqlrec.pipeline.lists import eligibility
+from sqlrec.pipeline.lists import hidden
 from sqlrec.pipeline.source import Source
 
 log = logging.getLogger("sqlrec")
@@ -51,7 +51,6 @@ def audit(steps: Steps, tables: Mapping[str, Sql], batch: UserBatch, rules: Rule
 
 
 def _too_soon(steps: Steps, batch: UserBatch, rules: Rules) -> Sql | None:
-    """The pairs that the rule on repeats forbids."""
+    """The pairs that the users' own events forbid."""
     assert batch.events
-    on_repeats = Rules(repeats=rules.repeats, repeat_after_days=rules.repeat_after_days)
-    return eligibility(steps.within("audit"), Source(batch.events), batch, on_repeats, 1).excluded
+    return hidden(steps.within("audit"), Source(batch.events), batch, rules)

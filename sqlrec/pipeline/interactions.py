@@ -4,11 +4,12 @@ import logging
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sqlrec.config import EventSettings
+from sqlrec.config import EVERY_TYPE, EventSettings
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.product import SparseMatrix
 from sqlrec.execution.steps import Steps
+from sqlrec.pipeline.roles import fault_in, read_types, types_of, with_roles
 from sqlrec.pipeline.source import Shape, Source, how_to_add_events
 
 log = logging.getLogger("sqlrec")
@@ -27,6 +28,19 @@ class Encoding:
     excluded_users: tuple[str, ...] = ()
     #: (item_key, users, popularity): what fills short lists, where that is not the popularity in `items`.
     fallback: Sql | None = None
+    #: The event types of the build, as `roles.types_of` gives them.
+    types: Sql | None = None
+    #: One row: (code), the rating that stands for none.
+    unrated: Sql | None = None
+
+    def meanings(self) -> dict[str, Sql]:
+        """What a build keeps of `types` and `unrated`."""
+        return {name: table for name, table in (("types", self.types), ("unrated", self.unrated)) if table}
+
+    @property
+    def typed(self) -> bool:
+        """Whether the types of events can differ in what they mean."""
+        return self.shape.event and not self.shape.only_targets
 
     @property
     def weighted(self) -> bool:
@@ -41,14 +55,40 @@ class Encoding:
             "weight": self.weighted,
             "rating": self.shape.rating,
             "time": self.shape.time,
-            "liked": self.shape.rating or self.settings.event_weights,
+            "liked": self.shape.rating or self.settings.event_weights or self.typed,
+            "is_target": self.typed,
+            "target_time": self.typed and self.shape.time,
             "occasions": self.settings.occasions,
             "recent": self.settings.window_days,
         }
         return [Sql(name) for name, is_needed in needed.items() if is_needed]
 
-    def in_effect(self, steps: Steps, events: Sql) -> Sql:
-        return _in_effect(steps, events, self.settings, self.excluded_users)
+    def in_effect(self, steps: Steps, events: Sql, types: Sql | None = None) -> Sql:
+        """The events that still stand, with what they mean. Give their `types` if those are at hand."""
+        return self.interpreted(steps, self.uncancelled(steps, events), types)
+
+    def uncancelled(self, steps: Steps, events: Sql) -> Sql:
+        return _uncancelled(steps, events, self.settings, self.excluded_users)
+
+    def interpreted(self, steps: Steps, events: Sql, types: Sql | None = None) -> Sql:
+        """Events that are `typed` gain role, is_target and action. Those that are undone have no quantity left."""
+        if not (self.typed or self.unrated):
+            return events
+        return steps.view(
+            "meanings",
+            "interactions/meanings",
+            events=events,
+            types=self.typed and (types or types_of(steps, events, self.settings, self.types)),
+            has_negatives=not self.shape.no_negatives,
+            unrated=self.unrated,
+            settings=self.settings,
+        )
+
+    def under(self, settings: EventSettings) -> "Encoding":
+        """Other settings may give the types other roles."""
+        return replace(
+            self, settings=settings, shape=replace(self.shape, no_negatives=False, only_targets=False)
+        )
 
     def pairs(self, steps: Steps, name: str, events: Sql, users: Sql, event_count: int | None = None) -> Sql:
         if not (self.extras or self.shape.quantity or self.settings.event_types):
@@ -68,9 +108,10 @@ class UserBatch:
 
     #: (user_key, user_id). Someone who is new since the build, and a cart, have key 0.
     users: Sql
-    #: Both are (user_key, item_key, weight, rating, time, liked); time is in seconds.
+    #: Both are (user_key, item_key, weight, rating, time, liked, is_target); time is in seconds.
+    #: Where the encoding is `typed` and there are times, they also have target_time.
     #: With the event setting `occasions`, they and `Data.interactions` also have that column.
-    #: `seen` is all that they have. `history` is the part that may be a reason for a recommendation.
+    #: `seen` is all that they have touched. `history` is the part that may be a reason for a recommendation.
     seen: Sql
     history: Sql
     encoding: Encoding
@@ -107,7 +148,7 @@ class UserBatch:
         """The same users, as a member of a hybrid with other event settings sees them."""
         if settings == self.encoding.settings or self.events is None:
             return self
-        encoding = replace(self.encoding, settings=settings)
+        encoding = self.encoding.under(settings)
         return self.of_events(steps, encoding, self.users, self.events, self.follows)
 
 
@@ -119,13 +160,17 @@ class Data:
     encoding: Encoding
     #: (user_key, item_key, weight, rating, time, liked). With count_by = baskets, user_key is a basket's.
     interactions: Sql
-    #: One row: (total), the number of users or baskets in `interactions`.
+    #: The same with the dislikes, for what predicts ratings.
+    opinions: Sql
+    #: One row: (total), the number of users or baskets in `opinions`.
     population: Sql
     #: Every user. `everyone.users` also has the column `events`.
     everyone: UserBatch
     by_baskets: bool = False
     #: How many events there were, where steps have data.
     event_count: int | None = None
+    #: (user_key, user_id): the users over max_history.
+    crawlers: Sql | None = None
     #: For work that several models of one build can share.
     cache: dict[Any, Any] = field(default_factory=dict, compare=False)
 
@@ -138,7 +183,7 @@ class Data:
         if settings == self.encoding.settings:
             return self
         if (key := ("under", repr(settings))) not in self.cache:
-            encoding = replace(self.encoding, settings=settings)
+            encoding = _with_types(steps, self.source, self.encoding.under(settings), is_member=True)
             self.cache[key] = _interactions(
                 steps, self.source, encoding, self.everyone.users, self.event_count, draft=False
             )
@@ -156,13 +201,38 @@ def prepare(
         source = replace(source, shape=shape)
         if not event_count:
             raise SqlrecError(f"There are no events to learn from. {how_to_add_events(steps.dialect)}")
-    events = _in_effect(steps, source.events, settings, excluded_users)
+    events = _uncancelled(steps, source.events, settings, excluded_users)
     source = replace(source, follows=follows_in_effect(steps, source, settings, excluded_users))
-    facts = steps.table("facts", "interactions/facts", events=events, shape=source.shape, settings=settings)
     users = steps.table("users", "interactions/users", events=events, follows=source.follows)
     draft = steps.table("draft_items", "interactions/draft_items", events=events, catalog=source.catalog)
-    encoding = Encoding(settings, source.shape, draft, facts, excluded_users)
-    return _interactions(steps, source, encoding, users, event_count, draft=True)
+    unrated = _unrated(steps, source, settings)
+    encoding = Encoding(settings, source.shape, draft, Sql(""), excluded_users, unrated=unrated)
+    return _interactions(steps, source, _with_types(steps, source, encoding), users, event_count, draft=True)
+
+
+def _with_types(steps: Steps, source: Source, encoding: Encoding, is_member: bool = False) -> Encoding:
+    settings = encoding.settings
+    _check(settings, encoding.shape)
+    if not encoding.shape.event:
+        return encoding
+    types = types_of(steps, source.whole or source.events, settings, True)
+    if not steps.has_data:
+        return replace(encoding, types=types)
+    found = read_types(steps, types)
+    if (fault := fault_in(settings, found)) and not is_member:
+        raise SqlrecError(fault)
+    if fault:
+        # The other members of a hybrid may have enough to go on.
+        log.warning("%s", fault)
+    return replace(encoding, types=types, shape=with_roles(encoding.shape, found))
+
+
+def _unrated(steps: Steps, source: Source, settings: EventSettings) -> Sql | None:
+    if not source.shape.rating:
+        return None
+    events = source.whole or source.events
+    unrated = steps.table("unrated", "interactions/unrated", events=events, chosen=settings.unrated)
+    return None if steps.peek("store/all_rows", relation=unrated) == [(None,)] else unrated
 
 
 def measure(steps: Steps, source: Source) -> tuple[int, Shape]:
@@ -186,7 +256,7 @@ def follows_in_effect(
     )
 
 
-def _in_effect(steps: Steps, events: Sql, settings: EventSettings, excluded_users: tuple[str, ...]) -> Sql:
+def _uncancelled(steps: Steps, events: Sql, settings: EventSettings, excluded_users: tuple[str, ...]) -> Sql:
     if not (excluded_users or settings.cancels or settings.deletes_user or settings.withdraws_item):
         return events
     return steps.view(
@@ -201,22 +271,29 @@ def _in_effect(steps: Steps, events: Sql, settings: EventSettings, excluded_user
 def _interactions(
     steps: Steps, source: Source, encoding: Encoding, users: Sql, event_count: int | None, draft: bool
 ) -> Data:
-    """With `draft`, the items have only provisional keys, and get their final ones here."""
+    """With `draft`, the items have only provisional keys. They get their final ones here, and the facts are found."""
     settings, shape = encoding.settings, encoding.shape
-    _check(settings, shape)
     by_baskets = settings.count_by == "baskets" or not shape.user
-    events = encoding.in_effect(steps, source.events)
-    _report_unlisted_types(steps, events, settings)
+    events = encoding.in_effect(steps, source.events, encoding.types)
+    heavy = crawlers = _heavy(steps, users, events, settings.max_history, "user") if shape.user else None
+    if draft:
+        # A crawler must not decide what the present is.
+        people = without_users(steps, events, crawlers)
+        facts = steps.table("facts", "interactions/facts", events=people, shape=shape, settings=settings)
+        encoding = replace(encoding, facts=facts)
     pairs = counted = encoding.pairs(steps, "draft_pairs" if draft else "pairs", events, users, event_count)
     units = users
     if by_baskets:
         shared = _shared_baskets(steps, events) if shape.user else None
-        lines = steps.view("basket_events", "interactions/basket_events", events=events, shared=shared)
+        lines = steps.view(
+            "basket_events", "interactions/basket_events", events=events, shared=shared, typed=encoding.typed
+        )
         units = steps.table("baskets", "interactions/users", events=lines, follows=None)
         counted = encoding.pairs(
             steps, "draft_basket_pairs" if draft else "basket_pairs", lines, units, event_count
         )
-    heavy = heavy_units(steps, units, counted, settings.max_history, "basket" if by_baskets else "user")
+        heavy = _heavy(steps, units, lines, settings.max_history, "basket")
+    _report_heavy(steps, heavy, settings.max_history, "basket" if by_baskets else "user")
     if draft:
         params = {"pairs": counted, "extras": encoding.extras, "heavy": heavy}
         items = steps.table("items", "interactions/items", draft=encoding.items, **params)
@@ -224,20 +301,34 @@ def _interactions(
         pairs = _renumbered(steps, "pairs", pairs, encoding)
         counted = _renumbered(steps, "basket_pairs", counted, encoding) if by_baskets else pairs
     everyone = UserBatch.of_pairs(steps, encoding, users, pairs, events=source.events, follows=source.follows)
-    interactions = everyone.seen
+    interactions, opinions = everyone.history, everyone.seen
     if by_baskets or heavy or settings.window_days:
         interactions = encoding.widened(steps, "interactions", counted, learning=True, heavy=heavy)
+        opinions = interactions
+        if "liked" in encoding.extras:
+            opinions = encoding.widened(steps, "opinions", counted, learning=True, dislikes=True, heavy=heavy)
     may_lose_users = (
-        heavy or shape.quantity or settings.window_days or settings.event_types or settings.event_weights
+        heavy
+        or shape.quantity
+        or settings.window_days
+        or settings.event_types
+        or settings.event_weights
+        or encoding.typed
     )
     population = steps.table(
         "population",
         "interactions/population",
-        interactions=interactions,
+        interactions=opinions,
         key=Sql("user_key"),
         users=units if draft and not may_lose_users else None,
     )
-    return Data(source, encoding, interactions, population, everyone, by_baskets, event_count)
+    return Data(
+        source, encoding, interactions, opinions, population, everyone, by_baskets, event_count, crawlers
+    )
+
+
+def without_users(steps: Steps, events: Sql, users: Sql | None) -> Sql:
+    return steps.view("people", "interactions/without_users", events=events, users=users) if users else events
 
 
 def _shared_baskets(steps: Steps, events: Sql) -> Sql | None:
@@ -262,6 +353,7 @@ def _check(settings: EventSettings, shape: Shape) -> None:
         "window_days": (settings.window_days, shape.time, "time"),
         "half_life_days": (settings.half_life_days, shape.time, "time"),
         "event_types": (settings.event_types, shape.event, "event"),
+        "target": (settings.target not in ([], EVERY_TYPE), shape.event, "event"),
         "A recommender": (not shape.basket, shape.user, "user"),
     }
     for name, (is_set, is_there, role) in needs.items():
@@ -271,23 +363,18 @@ def _check(settings: EventSettings, shape: Shape) -> None:
             )
 
 
-def _report_unlisted_types(steps: Steps, events: Sql, settings: EventSettings) -> None:
-    listed = list(settings.event_weights)
-    if listed and (unlisted := steps.peek("interactions/unlisted_types", events=events, listed=listed)):
-        types = ", ".join(row[0] for row in unlisted[:20])
-        log.warning("These event types are not in event_weights, so they weigh 1: %s.", types)
-
-
-def heavy_units(steps: Steps, users: Sql, pairs: Sql, max_history: int, unit: str) -> Sql | None:
+def _heavy(steps: Steps, users: Sql, events: Sql, max_history: int, unit: str) -> Sql | None:
     heavy = steps.table(
-        f"heavy_{unit}s", "interactions/heavy_users", users=users, pairs=pairs, max_history=max_history
+        f"heavy_{unit}s", "interactions/heavy_users", users=users, events=events, max_history=max_history
     )
-    if found := steps.peek("store/all_rows", relation=heavy):
+    return None if steps.known_count(heavy) == 0 else heavy
+
+
+def _report_heavy(steps: Steps, heavy: Sql | None, max_history: int, unit: str) -> None:
+    if heavy and (found := steps.peek("store/all_rows", relation=heavy)):
         heaviest = sorted(found, key=lambda row: (-row[2], row[0]))[:5]
-        named = ", ".join(f"{name} ({items:,} items)" for _, name, items in heaviest)
         log.warning(
             f"Not learning from {len(found):,} {unit}(s) with more than {max_history:,} items: %s. "
             "If that is real use, raise max_history.",
-            named,
+            ", ".join(f"{name} ({items:,} items)" for _, name, items in heaviest),
         )
-    return None if found == [] else heavy

@@ -86,17 +86,36 @@ def eligibility(
     steps: Steps, source: Source, batch: UserBatch, rules: Rules, n: int, where: str | None = None
 ) -> TopK:
     """What these users' lists may hold."""
-    excluded = None if rules.repeats else batch.seen
-    if rules.repeat_after_days is not None and not rules.repeats:
+    excluded = hidden(steps, source, batch, rules)
+    return replace(
+        item_rules(steps, source, batch.encoding, rules, where), k=check_length(n), excluded=excluded
+    )
+
+
+def hidden(steps: Steps, source: Source, batch: UserBatch, rules: Rules) -> Sql | None:
+    """(user_key, item_key): what these users' own events keep out of their lists."""
+    encoding, facts = batch.encoding, None
+    # All that is in a cart is hidden, so it needs no events.
+    by_target = encoding.typed and rules.hide == "target" and batch.events is not None
+    if rules.repeats:
+        if "liked" not in encoding.extras:
+            return None
+    elif rules.repeat_after_days is not None:
         # The window ends at the latest event, which may have been loaded after the model was fitted.
-        encoding, days = batch.encoding, rules.repeat_after_days
         events, shape = encoding.in_effect(steps, source.events), replace(encoding.shape, rating=False)
         facts = steps.table(
             "now", "interactions/facts", events=events, shape=shape, settings=encoding.settings
         )
-        excluded = steps.view("too_recent", "lists/too_recent", seen=batch.seen, facts=facts, days=days)
-    return replace(
-        item_rules(steps, source, batch.encoding, rules, where), k=check_length(n), excluded=excluded
+    elif not by_target:
+        return batch.seen
+    return steps.view(
+        "hidden",
+        "lists/hidden",
+        seen=batch.seen,
+        by_target=by_target and encoding.shape.time,
+        repeats=rules.repeats,
+        facts=facts,
+        days=rules.repeat_after_days,
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar
 
-from sqlrec.config import EventSettings
+from sqlrec.config import EventSettings, Hide
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.product import Product, TopK
@@ -73,6 +73,7 @@ class Model:
     #: What the lists will be like, for a model that tunes itself.
     n: int = 10
     repeats: bool = False
+    hide: Hide = "target"
     #: The notes of this model's last build. Evaluation leaves them empty.
     previous: dict[str, Any] = field(default_factory=dict)
 

@@ -1,6 +1,6 @@
 """Where the events, the catalogue and the follows are: in sqlrec's own tables, or in the user's."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 from sqlrec.dialects import Dialect, Sql
 from sqlrec.execution.steps import Steps
@@ -35,6 +35,9 @@ class Shape:
     quantity: bool = True
     basket: bool = True
     price: bool = True
+    #: Whether the types are known to include no negative one, and to be all targets.
+    no_negatives: bool = False
+    only_targets: bool = False
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,11 @@ class Source:
     user_columns: tuple[tuple[str, str], ...] = ()
     #: (item_id, vector), from `sqlrec embed`.
     vectors: Sql | None = None
+    #: Where `events` are a fold or a sample, all of them. They decide what the types mean.
+    whole: Sql | None = None
+
+    def part(self, events: Sql) -> "Source":
+        return replace(self, events=events, whole=self.whole or self.events)
 
     def catalog_column(self, *wanted: str) -> str | None:
         """The first of these that the catalogue has, as it spells it."""

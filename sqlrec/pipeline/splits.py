@@ -263,7 +263,7 @@ def _fold(
     )
     if not steps.count(train):
         raise SqlrecError(f"The split ({description}) leaves nothing to learn from. Hold out less.")
-    return Fold(replace(source, events=train), test, description)
+    return Fold(source.part(train), test, description)
 
 
 def _horizon(written: str) -> float:

@@ -26,7 +26,7 @@ class HeldOut:
     #: (user_key, user_id, is_known) and (item_key, item_id, is_known), with ids as text.
     users: Sql
     items: Sql
-    #: (user_key, item_key, rating, liked)
+    #: (user_key, item_key, rating, liked, is_target)
     pairs: Sql
 
 
@@ -34,7 +34,7 @@ def held_out(
     steps: Steps, data: Data, test: Sql, known_users: Sql | None = None, by_baskets: bool = False
 ) -> HeldOut:
     """`known_users` are those with a history, if they are not the users of `data`."""
-    events = data.encoding.in_effect(steps, test)
+    events = data.encoding.uncancelled(steps, test)
     events = steps.view("test_events", "evaluation/text_ids", events=events, by_baskets=by_baskets)
     _, *counts = steps.rows("interactions/shape", events=events).values[0]
     users = _keys(steps, "user", events, known_users or data.everyone.users)
@@ -42,9 +42,8 @@ def held_out(
     # Age decides what models learn from, and has no bearing on what is a hit.
     settings = replace(data.encoding.settings, window_days=None, half_life_days=None)
     encoding = replace(data.encoding, items=items, settings=settings, shape=Shape(*map(bool, counts)))
-    return HeldOut(
-        users, items, encoding.widened(steps, "held_out", encoding.pairs(steps, "test_pairs", events, users))
-    )
+    pairs = encoding.pairs(steps, "test_pairs", encoding.interpreted(steps, events), users)
+    return HeldOut(users, items, encoding.widened(steps, "held_out", pairs))
 
 
 def _keys(steps: Steps, role: str, events: Sql, known: Sql) -> Sql:

@@ -1,4 +1,4 @@
--- What a list should have held: the held-out items that the user liked. One row per user and item.
+-- What a list should have held: the held-out items that the user liked, and took to the target. One row per user and item.
 select
     pairs.user_key,
     pairs.item_key,
@@ -10,7 +10,7 @@ left join {{ seen }} as seen on seen.user_key = pairs.user_key and seen.item_key
 {% if top_k.allowed %}
 left join {{ top_k.allowed }} as allowed on allowed.item_key = pairs.item_key
 {% endif %}
-where pairs.liked
+where pairs.liked and pairs.is_target
 {% if top_k.excluded %}
     -- No list may repeat these, so none is blamed for missing them.
     and not exists (

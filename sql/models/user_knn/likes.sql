@@ -1,4 +1,4 @@
 -- What neighbours have to recommend. One row per user and item.
-select user_key, item_key, weight
+select user_key, peer_key, item_key, weight
 from {{ profiles }} as profiles
 where liked

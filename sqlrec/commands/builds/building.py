@@ -23,6 +23,7 @@ from sqlrec.pipeline.audits import audit
 from sqlrec.pipeline.interactions import Data, UserBatch, follows_in_effect, measure, prepare
 from sqlrec.pipeline.lists import eligibility, make_lists
 from sqlrec.pipeline.model import Fitted, Model
+from sqlrec.pipeline.roles import report_types
 from sqlrec.pipeline.source import Source
 from sqlrec.rows import Rows
 from sqlrec.storage import experiments, kept, results
@@ -86,7 +87,7 @@ def build_one(
 ) -> Finished:
     started, rules = time.perf_counter(), record.under(rules)
     steps = runner.within(record.name)
-    model = replace(record.model(), previous=record.notes, repeats=rules.repeats)
+    model = replace(record.model(), previous=record.notes, repeats=rules.repeats, hide=rules.hide)
     runner.planner.used.clear()
     if (key := repr(model.events)) not in prepared:
         prepared[key] = prepare(runner, source, model.events, tuple(rules.exclude_users))
@@ -122,6 +123,10 @@ def build_one(
 
 
 def _report_facts(steps: Steps, data: Data) -> None:
+    report_types(steps, data.encoding.types, data.encoding.settings)
+    if data.encoding.unrated:
+        code = steps.rows("store/all_rows", relation=data.encoding.unrated).values[0][0]
+        log.info("A rating of %g means that the item was not rated (unrated).", code)
     if not steps.rows("store/all_rows", relation=data.population).values[0][0]:
         raise SqlrecError(
             "No event is left to learn from after returns, cancellations and the event settings. "
@@ -150,6 +155,7 @@ def model_tables(
         "interactions": steps.columns("counted", data.interactions, user_key="user_key", item_key="item_key"),
         "similar": model.similar_items(steps, fitted, data),
     }
+    tables |= data.encoding.meanings()
     tables |= {FITTED + name: relation for name, relation in fitted.tables.items()}
     return fitted, tables | _list_tables(steps, model, fitted, data.source, data.everyone, rules, n)
 

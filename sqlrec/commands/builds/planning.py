@@ -37,7 +37,8 @@ class Request:
 def configure(session: Session, store: Store, name: str, overrides: Mapping[str, Any] | None = None) -> Model:
     """The model that `build --model name` would fit, knowing nothing of what earlier fits chose."""
     record = _record(session, store, name, Request(settings=overrides))
-    return replace(record.model(), repeats=record.under(session.current_rules(store)).repeats)
+    rules = record.under(session.current_rules(store))
+    return replace(record.model(), repeats=rules.repeats, hide=rules.hide)
 
 
 def plan(session: Session, store: Store, request: Request) -> list[ModelRecord]:

@@ -77,7 +77,7 @@ def _build(session: Session, store: Store, steps: Script, source: Source, reques
     asked = planning.Request([name] if name else [], request.settings, request.n, request.repeats)
     built = planning.plan(session, store, asked)[0]
     rules = built.under(session.current_rules(store))
-    model = replace(built.model(), previous=built.notes, repeats=rules.repeats)
+    model = replace(built.model(), previous=built.notes, repeats=rules.repeats, hide=rules.hide)
     data = prepare(steps, source, model.events, tuple(rules.exclude_users))
     fitted, tables = building.model_tables(steps.within(built.name), model, data, rules, built.n)
     built = replace(built, tables={role: role for role in tables}, rules=rules)

@@ -53,7 +53,7 @@ def score_lists(
         truth_seconds = time.perf_counter() - started
         tested.keep(steps, steps.engine.all_rows(trial.test_users))
         for candidate, own in scores.items():
-            model = replace(candidate.model, n=n, repeats=rules.repeats)
+            model = replace(candidate.model, n=n, repeats=rules.repeats, hide=rules.hide)
             own_steps = steps.within(model.name)
             data = training.under(model.events)
             with steps.temporary():

@@ -76,7 +76,7 @@ class Hybrid(Model):
         ]
 
     def _model(self, name: str) -> Model:
-        return replace(self.resolve(name), n=self.n, repeats=self.repeats)
+        return replace(self.resolve(name), n=self.n, repeats=self.repeats, hide=self.hide)
 
 
 def fit_once(steps: Steps, model: Model, data: Data) -> Fitted:
@@ -84,7 +84,7 @@ def fit_once(steps: Steps, model: Model, data: Data) -> Fitted:
     if model.names_sources:
         # Its settings name members, and do not say what they are.
         return model.fit(steps, data)
-    key = ("fit", type(model), repr(model.settings), repr(model.events), model.n, model.repeats)
+    key = ("fit", type(model), repr(model.settings), repr(model.events), model.n, model.repeats, model.hide)
     if key not in data.cache:
         data.cache[key] = model.fit(steps, data)
     fitted: Fitted = data.cache[key]

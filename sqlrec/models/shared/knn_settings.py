@@ -88,7 +88,8 @@ class Recipe:
 def settle(settings: KnnSettings, by: Literal["item", "user"], for_ratings: bool) -> Recipe:
     aggregation = settings.aggregation or ("baseline" if for_ratings else "sum")
     neighborhood = settings.neighborhood or "known"
-    if neighborhood == "known" and not for_ratings:
+    # Lists from it need every similarity, so they use it only when asked to.
+    if neighborhood == "known" and not (for_ratings or (settings.neighborhood and settings.aggregation)):
         neighborhood = "top-k"
     weighs_ratings = aggregation in WEIGHTED_MEANS
     similarity = settings.similarity or (

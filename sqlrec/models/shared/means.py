@@ -1,13 +1,14 @@
 """The aggregations that are means of neighbours' ratings. They need several sums, so they are no product."""
 
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 
 from sqlrec.dialects import Sql
 from sqlrec.execution.product import SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.models.shared.baseline import Baseline
 from sqlrec.models.shared.knn_settings import Recipe
-from sqlrec.pipeline.neighbors import Comparison, Share, best, in_parts
+from sqlrec.pipeline.neighbors import Comparison, Share, among, best, in_parts
 
 FEW_OF_THE_TERMS = 0.05
 
@@ -25,6 +26,16 @@ BY_ITEM = By(Sql("item_key"), Sql("user_key"), Sql("item_key"))
 BY_USER = By(Sql("user_key"), Sql("item_key"), Sql("peer_key"))
 
 
+def every_pair(comparison: Comparison, wanted: Sql | None = None) -> Sql:
+    """All of its similarities, to those on the right side whose keys are in `wanted`."""
+    steps, left, right, narrowed = comparison.steps, comparison.left, comparison.right, copy(comparison)
+    if wanted:
+        narrowed.right = replace(right, relation=among(steps, right.relation, right.key, wanted))
+    return in_parts(
+        steps, "compared", left, narrowed.right, lambda share: narrowed.compared(share(left.relation))
+    )
+
+
 class Means:
     def __init__(
         self, steps: Steps, recipe: Recipe, by: By, ratings: Sql, own: Sql, baseline: Baseline | None
@@ -33,6 +44,8 @@ class Means:
         self.steps, self.recipe, self.by, self.own, self.baseline = steps, recipe, by, own, baseline
         self.ratings = baseline.deviations(steps, ratings) if baseline else ratings
         self.value = Sql("deviation" if baseline else "rating")
+        #: Whether the neighbours are all candidates, of which each pair takes the k nearest that have a rating.
+        self.from_known = recipe.neighborhood == "known"
 
     def rank(self, neighbors: Sql, top_k: TopK) -> Sql:
         left, right = (
@@ -64,7 +77,7 @@ class Means:
         def work(share: Share) -> Sql:
             asked = self._asked(share(pairs))
             compared = comparison.compared(share(comparison.left.relation), only=asked if is_narrow else None)
-            return self._averaged(self._evidence(compared, asked=asked, k=self.recipe.measure.k), None)
+            return self._averaged(self._evidence(compared, asked=asked), None)
 
         return self._scores(
             in_parts(self.steps, "means", comparison.left, comparison.right, work), "prediction"
@@ -104,9 +117,7 @@ class Means:
             value=self.value,
         )
 
-    def _evidence(
-        self, neighbors: Sql, ratings: Sql | None = None, asked: Sql | None = None, k: int | None = None
-    ) -> Sql:
+    def _evidence(self, neighbors: Sql, ratings: Sql | None = None, asked: Sql | None = None) -> Sql:
         return self.steps.view(
             "evidence",
             "models/shared/ratings/evidence",
@@ -115,7 +126,7 @@ class Means:
             ratings=ratings,
             asked=asked,
             value=self.value,
-            k=k,
+            k=self.recipe.measure.k if self.from_known else None,
         )
 
     def _averaged(self, evidence: Sql, neighbors: Sql | None, for_lists: bool = False) -> Sql:
@@ -124,7 +135,7 @@ class Means:
             "models/shared/ratings/averaged",
             by=self.by,
             evidence=evidence,
-            neighbors=neighbors if self.recipe.aggregation == "mean" else None,
+            neighbors=neighbors if self.recipe.aggregation == "mean" and not self.from_known else None,
             aggregation=self.recipe.aggregation,
             damping=self.recipe.damping,
             for_lists=for_lists,

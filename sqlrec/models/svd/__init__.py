@@ -69,7 +69,7 @@ class Svd(factors.FactorModel):
 
         from sqlrec.models.shared import solvers
 
-        ratings = known_ratings(steps, data.interactions)
+        ratings = known_ratings(steps, data.opinions)
         baseline = Baseline.fit(steps, ratings, FILLS[self.settings.fill])
         parts = steps.table("item_parts", "models/svd/item_parts", ratings=ratings, baseline=baseline)
         residuals = _residuals(steps, ratings, baseline, parts)

@@ -43,7 +43,7 @@ def fit(steps: Steps, data: Data, settings: BiasedSettings) -> Fitted:
 
     from sqlrec.models.shared import solvers
 
-    matrix = factors.fetch_matrix(steps, _entries(steps, data.interactions))
+    matrix = factors.fetch_matrix(steps, _entries(steps, data.opinions))
     mean, spread = (matrix.data.mean(), matrix.data.std()) if matrix.nnz else (0, 0)
     matrix.data -= mean
     # In units of the spread, the same ridge suits a scale of 1 to 5 and one of 0 to 100.

@@ -14,6 +14,7 @@ from sqlrec.execution.steps import Steps
 from sqlrec.models.shared.baseline import current, known_ratings
 from sqlrec.models.shared.knn import Knn
 from sqlrec.models.shared.knn_settings import SOCIAL, UNMEASURED, KnnSettings, Recipe
+from sqlrec.models.shared.means import every_pair
 from sqlrec.models.user_knn.communities import local_communities, louvain
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted
@@ -58,7 +59,7 @@ class UserKnn(Knn):
     def fit(self, steps: Steps, data: Data) -> Fitted:
         self._check(data)
         data, recipe, values = self.by_users(steps, data), self.for_lists, self.value_column(data)
-        users, interactions = data.everyone.users, data.interactions
+        users, interactions = data.everyone.users, data.opinions
         peers = steps.table("peers", "models/user_knn/peers", users=users, interactions=interactions)
         profiles = steps.table("profiles", "models/user_knn/profiles", interactions=interactions, peers=peers)
         population = steps.table(
@@ -67,7 +68,10 @@ class UserKnn(Knn):
         tables = {"users": users, "peers": peers, "profiles": profiles, "population": population}
         if recipe.needs_ratings or values == "rating":
             tables["ratings"] = known_ratings(steps, profiles, values, peer_key=True)
-        fitted = Fitted(self.with_baselines(steps, tables, recipe), {"values": values})
+        # Where ratings are not read, a dislike would make a user similar to the item's fans.
+        reads_ratings = recipe.needs_ratings or self.events.weighting == "rating"
+        notes = {"values": values, "compares_likes": not reads_ratings}
+        fitted = Fitted(self.with_baselines(steps, tables, recipe), notes)
         if recipe.neighborhood in ("community", "local-community"):
             fitted = self._with_communities(steps, fitted, data)
         if self._by_popularity:
@@ -84,9 +88,10 @@ class UserKnn(Knn):
         # The stored lists come from the same neighbours.
         data.everyone.cache[profiles] = neighbors
         if not counted or recipe.needs_ratings:
+            mine, theirs = _compared(steps, fitted, data.everyone)
             own, others = (
-                SparseMatrix(current(steps, data.everyone), "user_key", "item_key"),
-                SparseMatrix(profiles, "peer_key", "item_key"),
+                SparseMatrix(mine, "user_key", "item_key"),
+                SparseMatrix(theirs, "peer_key", "item_key"),
             )
             neighbors = with_together(steps, neighbors, own, others, few=recipe.neighborhood in SOCIAL)
         similar = steps.view(
@@ -115,7 +120,7 @@ class UserKnn(Knn):
             links = self._friends(steps, fitted, data.everyone, hops=1, weighted=True)
         else:
             own, others = (
-                SparseMatrix(fitted["profiles"], key, "item_key") for key in ("user_key", "peer_key")
+                SparseMatrix(_likes(steps, fitted), key, "item_key") for key in ("user_key", "peer_key")
             )
             measure = SimilaritySettings(k=settings.graph_k)
             links = Comparison(steps, own, others, fitted["population"], measure, peers).nearest()
@@ -150,8 +155,9 @@ class UserKnn(Knn):
             others = self.rating_matrix(steps, fitted, recipe, fitted["ratings"], "peer_key", "item_key")
         else:
             weight = "weight" if batch.encoding.weighted else None
-            own = SparseMatrix(current(steps, batch), "user_key", "item_key", weight)
-            others = SparseMatrix(fitted["profiles"], "peer_key", "item_key", weight)
+            mine, theirs = _compared(steps, fitted, batch)
+            own = SparseMatrix(mine, "user_key", "item_key", weight)
+            others = SparseMatrix(theirs, "peer_key", "item_key", weight)
         within = recipe.neighborhood == "community"
         return Comparison(steps, own, others, fitted["population"], recipe.measure, fitted["peers"], within)
 
@@ -183,6 +189,8 @@ class UserKnn(Knn):
         return both, comparison.counted
 
     def _for_lists(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Sql:
+        if self.for_lists.neighborhood == "known":
+            return every_pair(self._comparison(steps, fitted, batch, self.for_lists))
         return (
             batch.cache.get(fitted["profiles"]) or self._neighborhood(steps, fitted, batch, self.for_lists)[0]
         )
@@ -233,6 +241,13 @@ class UserKnn(Knn):
         if recipe.neighborhood in SOCIAL:
             return means.predict(self._neighborhood(steps, fitted, batch, recipe)[0], pairs)
         return self.predicted(means, self._comparison(steps, fitted, batch, recipe), pairs)
+
+
+def _compared(steps: Steps, fitted: Fitted, batch: UserBatch) -> tuple[Sql, Sql]:
+    """What these users are compared on, and what their neighbours are."""
+    if fitted.notes.get("compares_likes"):
+        return batch.history, _likes(steps, fitted)
+    return current(steps, batch), fitted["profiles"]
 
 
 def _likes(steps: Steps, fitted: Fitted) -> Sql:
