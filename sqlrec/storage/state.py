@@ -99,6 +99,8 @@ class State:
     titles_from_events: bool = False
     #: The roles whose ids came from frames as whole numbers, and go back to frames as such.
     integer_ids: list[str] = field(default_factory=list)
+    #: Whether each accent in a loaded id is one character with its letter. Older formats kept ids as they came.
+    composed_ids: bool = False
     #: The roles whose ids lose a final `.0`.
     whole_number_ids: list[str] = field(default_factory=list)
     #: The options that earlier files were read with, by a hash of their header.
