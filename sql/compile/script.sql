@@ -26,6 +26,24 @@ begin
     end if;
 end
 $sqlrec$;
+{% elif dialect == 'snowflake' %}
+
+-- `if not exists` would need the right to create schemas, even where this one is there.
+-- A new schema becomes the session's own, so go back to the one where your tables are looked for.
+execute immediate $$
+declare
+    home varchar default '"' || replace(current_database(), '"', '""') || '"."' || replace(current_schema(), '"', '""') || '"';
+    schemas_found integer;
+begin
+    select count(*) into :schemas_found from {{ information_schema }}.schemata where schema_name = {{ schema }};
+    if (schemas_found = 0) then
+        create schema {{ place }};
+        if (home is not null) then
+            use schema identifier(:home);
+        end if;
+    end if;
+end;
+$$;
 {% else %}
 create schema if not exists {{ place }};
 {% endif %}

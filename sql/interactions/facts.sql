@@ -1,14 +1,16 @@
 {% set time = seconds('events.timestamp') %}
 -- What is true of the events as a whole. One row. Times are seconds since 1970.
 {% if shape.rating and settings.like_threshold is none %}
-with sizes as (
-    select
-        abs(rating) as size,
-        sum(count(*)) over (order by abs(rating)) as so_far,
-        sum(count(*)) over () as total
+with counted as (
+    select abs(rating) as size, count(*) as ratings
     from {{ events }} as events
     where rating is not null
     group by abs(rating)
+),
+
+sizes as (
+    select size, sum(ratings) over (order by size) as so_far, sum(ratings) over () as total
+    from counted
 ),
 
 -- A stray code such as 99 is no part of the scale: it is over twice the size of 99% of the ratings.

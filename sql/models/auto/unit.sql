@@ -4,7 +4,7 @@ with strongest as (
     select item_key, max(score) as score
     from {{ signal }} as signal
     group by item_key
-    having max(score) > 0
+    having max(signal.score) > 0
 ),
 
 typical as (

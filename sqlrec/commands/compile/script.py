@@ -16,8 +16,8 @@ CLASH = "The table {} was not made by sqlrec, so it is left alone. Compile with 
 
 def schema_parts(dialect: Dialect, schema: str | None) -> list[str]:
     schema = schema or DEFAULT_SCHEMA
-    if "$sqlrec$" in schema:
-        raise SqlrecError("A script cannot quote $sqlrec$ in a name. Choose another --schema.")
+    if (quote := "$$" if dialect.name == "snowflake" else "$sqlrec$") in schema:
+        raise SqlrecError(f"A script cannot quote {quote} in a name. Choose another --schema.")
     return [schema] if dialect.name in ("duckdb", "postgres") else split_name(schema)
 
 

@@ -41,10 +41,6 @@ class Auto(Model):
     def fit(self, steps: Steps, data: Data) -> Fitted:
         stored = self.previous.get("choice")
         found = survey(steps, data, self, stored and stored["latest"])
-        if not steps.in_process:
-            log.info(
-                "%s keeps to the signals that run as SQL here, so the graph stands in for ease.", self.name
-            )
         choice = None if self.settings.weights else self._choice(steps, data, found, stored)
         used = self._within_reach(AutoSettings(**choice["settings"]) if choice else self.settings, found)
         terms = [*used.weights, *used.cart_weights]

@@ -78,6 +78,7 @@ def survey(steps: Steps, data: Data, model: Model, since: float | None = None) -
         "friends": bool(source.follows and shape.user),
         "content": steps.dialect.name in DIALECTS and bool(choose_properties(source, content)),
         "frequent": shape.user,
+        "similar_users": not data.by_baskets,
         "together": shape.user and shape.basket,
     }
     days, sizes = USUAL_TREND_DAYS if shape.time else None, {}
@@ -95,8 +96,8 @@ def survey(steps: Steps, data: Data, model: Model, since: float | None = None) -
         days = max(float(f"{float(found['mean_age_days']) * TREND_SHARE:.2g}"), 1e-6) if is_timed else None
         few_users = found["users"] <= MOST_USERS_TO_COMPARE and (found["user_pairs"] or 0) <= MOST_USER_PAIRS
         usable |= {
-            "ease": steps.in_process and found["interactions"] <= MOST_FOR_EASE,
-            "similar_users": steps.in_process and few_users and not data.by_baskets,
+            "ease": found["interactions"] <= MOST_FOR_EASE,
+            "similar_users": few_users and not data.by_baskets,
             "frequent": shape.user and (data.by_baskets or (found["most_occasions"] or 0) > 1),
         }
         if is_timed and shape.user:
