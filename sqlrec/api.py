@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
@@ -11,6 +12,7 @@ from sqlrec.commands.answers import explain, predict, recommend
 from sqlrec.commands.builds import planning
 from sqlrec.commands.builds.command import load_and_build
 from sqlrec.commands.embed import embed
+from sqlrec.commands.experiment import DEFAULT_GAIN
 from sqlrec.commands.load import loader
 from sqlrec.commands.mine import mine
 from sqlrec.commands.session import Session
@@ -112,9 +114,26 @@ class Recommender(Session):
         """What the score of `item` for `user` is made of, one row per cause, or why it is not listed."""
         return explain.explain(self, user, item, n, model, where, repeats).frame()
 
-    def status(self) -> "pd.DataFrame":
-        """Figures about the data and the lists. Each row whose level is "warning" has a fix."""
-        return status.status(self).frame()
+    def status(self, *, strict: bool = False) -> "pd.DataFrame":
+        """Figures about the data and the lists. Each warning has a fix, and with `strict` is an error."""
+        rows = status.status(self)
+        if strict:
+            status.fail_on_warnings(rows)
+        return rows.frame()
+
+    def experiment(
+        self,
+        *,
+        goal: str | None = None,
+        since: str | date | None = None,
+        until: str | date | None = None,
+        baseline: str | None = None,
+        gain: float = DEFAULT_GAIN,
+    ) -> "pd.DataFrame":
+        """One row per arm of the A/B test: conversion, revenue and clicks, and how each differs from `baseline`."""
+        from sqlrec.commands.experiment.command import experiment
+
+        return experiment(self, goal, since, until, baseline, gain).frame()
 
     def predict(
         self,

@@ -29,6 +29,7 @@ COMMANDS = {
     "evaluate": "evaluating",
     "tune": "tuning",
     "status": "operating",
+    "experiment": "experimenting",
     "rollback": "maintaining",
     "query": "reading",
     "export": "reading",

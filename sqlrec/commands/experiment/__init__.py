@@ -1,0 +1,3 @@
+"""`experiment`: how the arms of an A/B test compare."""
+
+DEFAULT_GAIN = 0.05
