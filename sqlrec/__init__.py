@@ -6,8 +6,9 @@ from sqlrec.errors import SqlrecError
 
 if TYPE_CHECKING:
     from sqlrec.api import Recommender, connect
+    from sqlrec.models.own.python import ItemToItem
 
-__all__ = ["Recommender", "SqlrecError", "connect"]
+__all__ = ["ItemToItem", "Recommender", "SqlrecError", "connect"]
 
 
 def __getattr__(name: str) -> Any:
@@ -16,4 +17,8 @@ def __getattr__(name: str) -> Any:
         from sqlrec import api
 
         return getattr(api, name)
+    if name == "ItemToItem":
+        from sqlrec.models.own.python import ItemToItem
+
+        return ItemToItem
     raise AttributeError(name)

@@ -144,9 +144,25 @@ def read_config(path: str | Path | None) -> Config:
         experiment=_experiment(written.experiment, f"[experiment] in {path}") if written.experiment else None,
         serve=settings.parse(ServeSettings, written.serve, f"[serve] in {path}"),
         guards=settings.parse(Guards, written.guards, f"[guards] in {path}"),
-        models=written.models,
+        models={name: _with_sql_files(section, path.parent) for name, section in written.models.items()},
         found=True,
     )
+
+
+def _with_sql_files(section: dict[str, Any], beside: Path) -> dict[str, Any]:
+    """A model of the user's own SQL has the text of its files among its settings, so that a build stores it."""
+    if section.get("model") != "sql" or not isinstance(folder := section.get("folder"), str):
+        return section
+    files, path = {}, beside / folder
+    try:
+        for path in sorted((beside / folder).iterdir()):
+            if path.suffix == ".sql" and not path.name.startswith("."):
+                files[f"{folder}/{path.name}"] = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise SqlrecError(f"Cannot read {path}: {error.strerror}. Check `folder` in sqlrec.toml.") from None
+    except ValueError:
+        raise SqlrecError(f"{path} is not in UTF-8. Save it so.") from None
+    return section | {"files": files}
 
 
 def _experiment(values: dict[str, Any], where: str) -> Experiment:

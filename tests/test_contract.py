@@ -1,15 +1,19 @@
 """What every model promises."""
 
+import os
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import sqlrec
+from sqlrec.config import read_config
 from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb import plans
 from sqlrec.models import KINDS, model_class
+from sqlrec.models.own import installed
 from tests import warehouse_helpers
 from tests.helpers import events
 
@@ -17,6 +21,21 @@ LISTS = (
     "select user_id, rank, item_id, score, source from all_recommendations where model = '{}' order by all"
 )
 USERS = ["u1", "u17", "u401"]
+EXAMPLES = Path(__file__).parent / "own_models"
+#: A user's own models are held to the same promises: those of this file, and those that are installed.
+OWN = Path(os.environ.get("SQLREC_OWN_MODELS", EXAMPLES / "sqlrec.toml")).resolve()
+MODELS = list(dict.fromkeys([*KINDS, *read_config(OWN).models, *installed.names(), "shared-fans"]))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def example_package():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(EXAMPLES)
+        yield
+
+
+def connect(db, model, **options):
+    return sqlrec.connect(db, config=None if model in KINDS else OWN, **options)
 
 
 @pytest.fixture(scope="module")
@@ -34,11 +53,11 @@ def loaded(site, tmp_path_factory):
 
 
 @pytest.fixture(
-    scope="module", params=[pytest.param(kind, marks=pytest.mark.xdist_group(kind)) for kind in KINDS]
+    scope="module", params=[pytest.param(kind, marks=pytest.mark.xdist_group(kind)) for kind in MODELS]
 )
 def built(request, loaded):
     path = shutil.copy(loaded, loaded.with_name(f"{request.param}.duckdb"))
-    with sqlrec.connect(path) as rec:
+    with connect(path, request.param) as rec:
         rec.build(model=request.param, n=5, sql_only=True)
     return request.param, path
 
@@ -79,7 +98,7 @@ def test_recommend_equals_the_stored_list(rec, model):
 def test_row_order_threads_and_plan_change_no_rank(rec, model, site, monkeypatch):
     monkeypatch.setattr(plans, "TERMS_TO_START_NUMBA", 0)
     monkeypatch.setattr(plans, "TERMS_ONCE_STARTED", 0)
-    with sqlrec.connect(":memory:", threads=1) as other:
+    with connect(":memory:", model, threads=1) as other:
         for kind, rows in site.items():
             other.load(rows.sample(frac=1, random_state=0), kind)
         assert other.build(model=model, n=5).plan.item() == "compiled"
@@ -171,7 +190,7 @@ def planted(users=72, groups=6, size=10):
 def reciprocal_rank(kind):
     """Of the held-out items, among a model's own scores. The fallback earns nothing."""
     held_out, tables = planted()
-    with sqlrec.connect(":memory:") as rec:
+    with connect(":memory:", kind) as rec:
         for name, rows in tables.items():
             rec.load(rows, name)
         # With as many factors as items, each item would predict only itself.
@@ -186,7 +205,7 @@ def floor_of(kind):
     return 0.1 if kind in ("popular", "trending") else 0.6
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", MODELS)
 def test_planted_tastes_are_found(kind):
     assert reciprocal_rank(kind) >= floor_of(kind)
 
@@ -204,10 +223,10 @@ def test_inverted_scores_miss_the_floor(kind, monkeypatch):
     assert reciprocal_rank(kind) < floor_of(kind)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", MODELS)
 def test_the_smallest_shops_get_only_what_is_left(kind):
     def shop(histories, items):
-        recommender = sqlrec.connect(":memory:")
+        recommender = connect(":memory:", kind)
         recommender.load(events(histories).assign(timestamp=lambda rows: 1_700_000_000 + rows.index))
         recommender.load(
             pd.DataFrame({"item_id": list(items), "title": ["red hat", "red cap", "blue hat"][: len(items)]}),

@@ -13,7 +13,7 @@ import sqlrec
 from sqlrec import settings
 from sqlrec.cli import COMMANDS, make_app
 from sqlrec.config import EventSettings, Experiment, Rules, read_config
-from sqlrec.models import KINDS, make_model, model_class
+from sqlrec.models import FOLDER, KINDS, make_model, model_class
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -36,6 +36,14 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
 
 
+def save_files(page):
+    """A block of SQL that starts with its own path, as a comment, is a file for the examples."""
+    for text in blocks(page, "sql"):
+        if named := re.match(r"-- (\S+\.sql)\n", text):
+            Path(named[1]).parent.mkdir(parents=True, exist_ok=True)
+            Path(named[1]).write_text(text)
+
+
 def test_the_check_notices_a_missing_name():
     assert undocumented(["--db", "--no-such-option", "user_i"]) == ["--no-such-option", "user_i"]
 
@@ -55,8 +63,8 @@ def test_every_command_and_option_is_documented_and_is_a_method():
 
 
 def test_every_model_and_setting_is_documented():
-    groups = [EventSettings, Rules, Experiment, *(model_class(kind).Settings for kind in KINDS)]
-    assert undocumented_models(KINDS) == []
+    groups = [EventSettings, Rules, Experiment, *(model_class(kind).Settings for kind in [*KINDS, FOLDER])]
+    assert undocumented_models([*KINDS, FOLDER]) == []
     assert undocumented(name for group in groups for name in settings.names(group)) == []
 
 
@@ -85,6 +93,7 @@ def test_links_lead_somewhere(page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "toml")], ids=lambda page: page.name)
 def test_settings_files_are_valid(page):
+    save_files(page)
     for text in blocks(page, "toml"):
         Path("sqlrec.toml").write_text(text)
         config = read_config(None)
@@ -108,6 +117,7 @@ RUNNABLE = [page for page in PAGES if page.name != "tutorial.md" and "```sh\nsql
 )
 def test_examples_run(page, cli, sample):
     shutil.copytree(sample, "data")
+    save_files(page)
     ran = 0
     for language, text in re.findall(r"```(sh|python|toml)\n(.*?)```", page.read_text(), re.DOTALL):
         if language == "toml":

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from sqlrec import settings
 from sqlrec.config import EventSettings
 from sqlrec.errors import SqlrecError, unknown
+from sqlrec.models.own import installed
 
 if TYPE_CHECKING:
     from sqlrec.pipeline.model import Model
@@ -33,19 +34,28 @@ KINDS = [
 ]
 
 
+#: The kind of a model that is a folder of the user's own SQL.
+FOLDER = "sql"
+
+
 def model_class(kind: str) -> type["Model"]:
-    found: type[Model] = import_module(f"sqlrec.models.{kind.replace('-', '_')}").MODEL
+    if kind not in (*KINDS, FOLDER):
+        return installed.load(kind)
+    module = "own.folder" if kind == FOLDER else kind.replace("-", "_")
+    found: type[Model] = import_module(f"sqlrec.models.{module}").MODEL
     return found
 
 
 def kind_of(name: str, configured: Mapping[str, Mapping[str, Any]]) -> str:
     kind = str(configured.get(name, {}).get("model", name))
-    if kind not in KINDS and name in configured:
+    if kind in (*KINDS, FOLDER) or kind in installed.names():
+        return kind
+    kinds = [*KINDS, *installed.names()]
+    if name in configured:
         raise SqlrecError(
-            f'[models.{name}] needs a line such as model = "item-knn", one of: {", ".join(KINDS)}.'
+            f'[models.{name}] needs a line such as model = "item-knn", one of: {", ".join([*kinds, FOLDER])}.'
         )
-    if kind not in KINDS:
-        raise unknown("model", name, {*KINDS, *configured})
+    raise unknown("model", name, {*kinds, *configured})
     return kind
 
 

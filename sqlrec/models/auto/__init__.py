@@ -37,6 +37,8 @@ class Auto(Model):
 
     def check(self) -> None:
         self.settings.check()
+        for name in self.settings.signals:
+            self.resolve(name)
 
     def fit(self, steps: Steps, data: Data) -> Fitted:
         stored = self.previous.get("choice")

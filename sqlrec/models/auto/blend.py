@@ -7,6 +7,7 @@ from typing import cast
 from sqlrec.dialects import Sql
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
+from sqlrec.models.auto.own_signals import links_of
 from sqlrec.models.auto.settings import OTHER_SIGNALS, TERMS, TRENDS, VIEWS, AutoSettings
 from sqlrec.models.content import Content
 from sqlrec.models.ease import EaseSettings, ease_weights, graph_neighbors, sampling_stride
@@ -110,6 +111,9 @@ def _item_signals(
     if "content" in signals:
         content, own_steps = cast(Content, resolve("content")), steps.within("content")
         found["content"] = content.neighbors(own_steps, content.fit(own_steps, data))
+    for signal, name in settings.own_signals.items():
+        if signal in signals:
+            found[signal] = links_of(steps.within(signal), resolve(name), data, NEIGHBORS)
     if "repeats" in signals:
         found["repeats"] = steps.view("itself", "models/auto/itself", items=data.items)
     for name in [name for name in found if name not in signals]:

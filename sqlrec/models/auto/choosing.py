@@ -66,8 +66,9 @@ class Outcome:
         best, shares = self.best, dict[str, float]()
         for name, share in best.shares.items():
             shares[TERMS[name].signal] = shares.get(TERMS[name].signal, 0) + share
+        meanings = MEANINGS | best.settings.own_signals
         mix = [
-            f"{MEANINGS[name]} ({shares[name]:.0%})"
+            f"{meanings[name]} ({shares[name]:.0%})"
             for name in sorted(shares, key=lambda name: -shares[name])
         ]
         listed = " and ".join(filter(None, [", ".join(mix[:-1]), *mix[-1:]]))

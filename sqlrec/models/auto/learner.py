@@ -31,7 +31,9 @@ def learn(
     """Each useful term's weight, each feature's power, and each of those terms' share of the blend."""
     values = np.array([examples[f"{term}_term"] for term in terms], np.float64)
     spreads = values.std(axis=1)
-    # A term that is the same for every candidate says nothing, and its weight stays at 0.
+    # A term that gives all candidates one positive value cannot order them, but it may be what found them.
+    spreads = np.where(spreads > 1e-9, spreads, values.mean(axis=1))
+    # A term that supports no candidate says nothing, and its weight stays at 0.
     varies = spreads > 1e-9
     spreads[~varies] = np.inf
     values /= spreads[:, None]

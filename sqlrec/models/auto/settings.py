@@ -9,6 +9,8 @@ from sqlrec.models.ease import EaseSettings
 from sqlrec.models.sequence import SequenceSettings
 from sqlrec.settings import setting
 
+#: What the models that the setting `signals` names are called in terms, in its order.
+OWN_SIGNALS = ("own1", "own2", "own3", "own4")
 #: The signals from item to item, and the shapes that each is tried in. sql/macros/blend.sql has the formulas.
 SHAPES = {
     "ease": ("", "sharp", "niche", "broad"),
@@ -18,6 +20,7 @@ SHAPES = {
     "onward": ("",),
     "content": ("", "sharp"),
     "repeats": ("",),
+    **dict.fromkeys(OWN_SIGNALS, ("", "sharp")),
 }
 VIEWS = ("all", "latest", "recent", "frequent")
 #: Signals that do not go through the items of the history.
@@ -54,7 +57,7 @@ TERMS: dict[str, Term] = {
 CART_TERMS = [
     name
     for name, term in TERMS.items()
-    if term.signal in ("ease", "graph", "together", "content") and term.view == "all"
+    if term.signal in ("ease", "graph", "together", "content", *OWN_SIGNALS) and term.view == "all"
 ]
 
 #: For data too small to validate on. Terms that the data does not support are left out.
@@ -66,6 +69,7 @@ FIXED_WEIGHTS = {
     "friends": 0.1,
     "repeats": 1.0,
     "repeats_frequent": 2.0,
+    **dict.fromkeys(OWN_SIGNALS, 0.5),
 }
 FIXED_CART_WEIGHTS = {"together": 1.0, "graph": 0.25, "content": 0.1}
 #: This makes the graph as wary of best-sellers as cosine is: a carrier bag is not like pasta.
@@ -81,6 +85,7 @@ class AutoSettings:
     horizon_days: float | None = setting(
         None, "How long a list is served before the next build. Default: from the data.", low=0.001
     )
+    signals: list[str] = setting([], "Other models to blend in, such as your own.")
     as_popular: bool = setting(False, "List best-sellers, and use the blend only for similar items.")
     trend_days: float | None = setting(None, "The half-life of trends. Default: from the data.", low=1e-6)
     ease_ridge: float = setting(EaseSettings.ridge, "The ridge of ease.", low=0.001)
@@ -95,7 +100,16 @@ class AutoSettings:
     sequence_window: int = setting(SequenceSettings.window, "The window of sequence.", low=1, high=50)
     sequence_backward: float = setting(SequenceSettings.backward, "Its backward.", low=0, high=1)
 
+    @property
+    def own_signals(self) -> dict[str, str]:
+        """The model behind each of OWN_SIGNALS that is in use."""
+        return dict(zip(OWN_SIGNALS, self.signals, strict=False))
+
     def check(self) -> None:
+        if len(self.signals) > len(OWN_SIGNALS):
+            raise SqlrecError(
+                f"signals can name up to {len(OWN_SIGNALS)} models. Merge some with an ensemble."
+            )
         _check_blend("", self.weights, self.boosts, TERMS)
         _check_blend("cart_", self.cart_weights, self.cart_boosts, CART_TERMS)
         if self.cart_weights and not self.weights:

@@ -41,7 +41,13 @@ class Survey:
 
     def _asked(self, model: Model) -> Any:
         """What a choice answers, as it reads back from JSON."""
-        asked = {"parts": self.parts, "settings": asdict(model.settings), "events": asdict(model.events)}
+        asked: dict[str, Any] = {
+            "parts": self.parts,
+            "settings": asdict(model.settings),
+            "events": asdict(model.events),
+        }
+        if model.settings.signals:
+            asked["signals"] = [model.resolve(name).describe() for name in model.settings.signals]
         return json.loads(json.dumps(asked))
 
     def choice(self, settings: AutoSettings, model: Model) -> dict[str, Any]:
@@ -74,6 +80,7 @@ def survey(steps: Steps, data: Data, model: Model, since: float | None = None) -
     usable = {
         "all": True,
         "graph": True,
+        **dict.fromkeys(model.settings.own_signals, True),
         "repeats": model.repeats,
         "friends": bool(source.follows and shape.user),
         "content": steps.dialect.name in DIALECTS and bool(choose_properties(source, content)),

@@ -1,0 +1,5 @@
+-- A file of the user's own model.
+select *
+from (
+{{ select }}
+) as own
