@@ -20,8 +20,9 @@ from typing import NamedTuple, TypeVar
 T = TypeVar("T")
 
 SEED = 7
-ACTIVE_USERS = 400
-USERS_WITHOUT_EVENTS = 2
+# Enough users for `auto` to validate on. Each group is drawn in turn, so adding one leaves the others as they are.
+GROUPS = [range(1, 403), range(403, 543)]
+USERS_WITHOUT_EVENTS = {"u401", "u402"}
 FIRST_DAY = datetime(2025, 1, 1)
 DAYS = 365
 
@@ -229,11 +230,18 @@ def write(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -
 def generate(folder: Path) -> None:
     dice = Dice(SEED)
     recipes = make_recipes(dice)
-    users = [make_user(dice, n + 1) for n in range(ACTIVE_USERS + USERS_WITHOUT_EVENTS)]
-    active = users[:ACTIVE_USERS]
-    events = [event for user in active for event in make_history(dice, user, recipes)]
+    active: list[User] = []
+    events: list[Event] = []
+    follows: list[tuple[str, str]] = []
+    catalog: list[tuple[object, ...]] = []
+    for numbers in GROUPS:
+        users = [make_user(dice, number) for number in numbers]
+        joining = [user for user in users if user.user_id not in USERS_WITHOUT_EVENTS]
+        active += joining
+        events += [event for user in joining for event in make_history(dice, user, recipes)]
+        follows += [follow for user in users for follow in make_follows(dice, user, active)]
+        catalog = catalog or [describe(dice, recipe) for recipe in recipes]
     events.sort(key=lambda event: event.timestamp)
-    follows = [follow for user in users for follow in make_follows(dice, user, active)]
 
     folder.mkdir(parents=True, exist_ok=True)
     write(folder / "events.csv", Event._fields, events)
@@ -241,7 +249,7 @@ def generate(folder: Path) -> None:
     write(
         folder / "recipes.csv",
         ["item_id", "title", "category", "ingredients", "minutes", "margin", "available"],
-        [describe(dice, recipe) for recipe in recipes],
+        catalog,
     )
 
 
