@@ -4,3 +4,7 @@ select count(*) as events
 from {{ events }} as events
 cross join {{ facts }} as facts
 where {{ time }} > facts.latest and {{ time }} <= {{ seconds('current_timestamp') }} + 86400
+    -- A crawler's times do not count as the latest.
+    and not exists (
+        select 1 from {{ users }} as users where users.user_id = events.user_id and users.events > {{ max_history }}
+    )

@@ -194,10 +194,16 @@ def _model(
     yield from operations.of_model(built, run, figures, limits)
 
     if source:
-        standing = built.encoding(built.model(), engine.published).in_effect(
-            Inline(engine.dialect), source.events
-        )
-        later = engine.fetch("status/later_events", events=standing, facts=tables["facts"]).values[0][0]
+        steps, encoding = Inline(engine.dialect), built.encoding(built.model(), engine.published)
+        later = engine.rows(
+            steps.select(
+                "status/later_events",
+                events=encoding.in_effect(steps, source.events),
+                facts=tables["facts"],
+                users=tables["users"],
+                max_history=encoding.settings.max_history,
+            )
+        ).values[0][0]
         stale = later or events != run["events"] or data_version(store) != built.events_version
         yield Finding(
             "events_since_build",
