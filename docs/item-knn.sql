@@ -295,8 +295,7 @@ comment on table "sqlrec"."recommendations" is 'Made by sqlrec';
 -- Result: Each item's nearest neighbours among those that a list may hold. One row per item and rank.
 create or replace table "sqlrec"."similar_items" as
 select
-    cast('item-knn' as varchar) as model,
-    pairs.item_id,
+    cast('item-knn' as varchar) as model, pairs.item_id,
     pairs.rank,
     similar_item.item_id as similar_id, pairs.score,
     pairs.together,
@@ -304,7 +303,8 @@ select
     pairs.together / (cast(nullif(pairs.users, 0) as double)) as confidence,
     population.total * cast(pairs.together as double) / (cast(nullif(pairs.users, 0) as double) * nullif(similar_item.users, 0)) as lift,
     pairs.together / (cast(nullif(pairs.users, 0) as double) + nullif(similar_item.users, 0) - pairs.together) as jaccard,
-    pairs.together / (sqrt(cast(nullif(pairs.users, 0) as double)) * sqrt(nullif(similar_item.users, 0))) as cosine
+    pairs.together / (sqrt(cast(nullif(pairs.users, 0) as double)) * sqrt(nullif(similar_item.users, 0))) as cosine,
+    cast('item-knn' as varchar) as source
 from (
     select
         items.item_id, items.users, similar_pairs.similar_key, similar_pairs.together,

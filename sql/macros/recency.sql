@@ -15,3 +15,9 @@
 {% macro latest_first(time) -%}
     over (partition by user_key order by coalesce({{ time }}, -1e18) desc)
 {%- endmacro %}
+
+{# 1 at age 0, and half as much for every `half_life` of age. With a null half-life, nothing fades. #}
+{% macro weight_at_age(age, half_life) -%}
+    {% set half_lives %}({{ age }}) / {{ half_life }}{% endset -%}
+    case when {{ half_life }} is null then 1 else {{ faded(0.5, half_lives) }} end
+{%- endmacro %}

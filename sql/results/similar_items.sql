@@ -3,15 +3,15 @@
 {% set order = 'order by similar_pairs.score * allowed.boost desc, similar_pairs.rank' if rules.boost else 'order by similar_pairs.rank' %}
 -- Each item's nearest neighbours among those that a list may hold. One row per item and rank.
 select
-    cast({{ model }} as {{ text }}) as model,
-    pairs.item_id,
+    cast({{ model }} as {{ text }}) as model, pairs.item_id,
 {% if allowed %}
     cast(row_number() over (partition by pairs.item_id order by pairs.rank) as integer) as rank,
 {% else %}
     pairs.rank,
 {% endif %}
     similar_item.item_id as similar_id, pairs.score,
-    {{ statistics('pairs.together', 'nullif(pairs.users, 0)', 'nullif(similar_item.users, 0)', 'population.total') }}
+    {{ statistics('pairs.together', 'nullif(pairs.users, 0)', 'nullif(similar_item.users, 0)', 'population.total') }},
+    cast({{ source | default(model) }} as {{ text }}) as source
 from (
     select
         items.item_id, items.users, similar_pairs.similar_key, similar_pairs.together,

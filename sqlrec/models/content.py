@@ -64,24 +64,28 @@ class Content(Model):
         return bool(has_words or self._vectors(steps, source))
 
     def fit(self, steps: Steps, data: Data) -> Fitted:
-        if found := self._vectors(steps, data.source):
+        return self.describe_items(steps, data.source, data.items)
+
+    def describe_items(self, steps: Steps, source: Source, items: Sql) -> Fitted:
+        """The whole fit, which reads no events."""
+        if found := self._vectors(steps, source):
             log.info("%s reads the vectors in %s.", self.name, found.label)
-            return Fitted({"directions": directions(steps, found, data.items)})
+            return Fitted({"directions": directions(steps, found, items)})
         if self.settings.vector or self.settings.method == "vectors":
             raise SqlrecError(
                 f"{self.name} needs vectors, and a build in DuckDB. Load items with a column of them, "
                 "or make them with `sqlrec embed`."
             )
-        properties = self._properties(steps, data)
+        properties = self._properties(steps, source)
         notes = {"columns": [[each.name, each.kind] for each in properties]}
         mentions = None
         if written := [each for each in properties if each.kind != "numbers"]:
             cells = steps.table(
-                "cells", "models/content/cells", properties=written, source=data.source, items=data.items
+                "cells", "models/content/cells", properties=written, source=source, items=items
             )
             mentions = steps.view("mentions", "models/content/mentions", cells=cells)
         if self.settings.method == "properties":
-            neighbors = self._alike(steps, data, properties, mentions)
+            neighbors = self._alike(steps, source, items, properties, mentions)
             return Fitted({"neighbors": neighbors, "scale": steps.scale("scale", neighbors, "score")}, notes)
         vectors = steps.table(
             "vectors",
@@ -97,12 +101,12 @@ class Content(Model):
             )
         return Fitted({"vectors": vectors}, notes)
 
-    def _properties(self, steps: Steps, data: Data) -> list[Property]:
+    def _properties(self, steps: Steps, source: Source) -> list[Property]:
         if steps.dialect.name not in DIALECTS:
             raise SqlrecError(
                 f"{self.name} splits text only on DuckDB and PostgreSQL. Choose another model here."
             )
-        properties = choose_properties(data.source, self.settings)
+        properties = choose_properties(source, self.settings)
         if not properties:
             raise SqlrecError(
                 f"{self.name} needs text or tags about the items. Load them with `sqlrec load FILE --as items` "
@@ -114,13 +118,15 @@ class Content(Model):
         log.info("%s reads %s.", self.name, ", ".join(named))
         return properties
 
-    def _alike(self, steps: Steps, data: Data, properties: list[Property], mentions: Sql | None) -> Sql:
+    def _alike(
+        self, steps: Steps, source: Source, items: Sql, properties: list[Property], mentions: Sql | None
+    ) -> Sql:
         """Shortlist each item's neighbours by the cosine of their sets, then score the shortlist exactly."""
         numbers = None
         if numeric := [each for each in properties if each.kind == "numbers"]:
-            catalog = data.source.catalog
+            catalog = source.catalog
             numbers = steps.table(
-                "numbers", "models/content/numbers", properties=numeric, catalog=catalog, items=data.items
+                "numbers", "models/content/numbers", properties=numeric, catalog=catalog, items=items
             )
         known: dict[str, Any] = {"numbers": numbers, "properties": properties}
         members = steps.table("members", "models/content/members", mentions=mentions, **known)

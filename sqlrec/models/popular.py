@@ -1,4 +1,4 @@
-"""Best-sellers: the items with the most users. The baseline, and what fills short lists."""
+"""Best-sellers: the items with the most users. The baseline."""
 
 from sqlrec.dialects import Sql
 from sqlrec.execution.product import TopK
@@ -20,6 +20,9 @@ class Popular(Model):
 
     def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Sql:
         return rank_popular(steps, fitted["popular_items"], batch.users, top_k)
+
+    def fallback(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
+        return fitted["popular_items"]
 
     def contributions(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
         return steps.view(

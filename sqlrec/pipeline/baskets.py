@@ -5,15 +5,31 @@ from dataclasses import replace
 from sqlrec.dialects import Sql
 from sqlrec.execution.product import Product, SparseMatrix
 from sqlrec.execution.steps import Steps
-from sqlrec.pipeline.interactions import Data
+from sqlrec.pipeline.interactions import Data, basket_pairs, without_users
 from sqlrec.pipeline.neighbors import SimilaritySettings, best_by_size, nearest
 
 #: Cosine, where a large basket counts for less, and a pair with few baskets is held back.
 TOGETHER = SimilaritySettings("graph", 30, shrink=5.0, from_power=0.5, to_power=0.5, degree_power=0.6)
 
 
-def by_baskets(steps: Steps, data: Data) -> Data:
-    return data.under(steps, replace(data.encoding.settings, count_by="baskets"))
+def _lines(steps: Steps, data: Data) -> tuple[Sql, Sql]:
+    """The interactions and the population, with baskets in the place of users."""
+    if data.by_baskets:
+        return data.interactions, data.population
+    if (key := ("basket_lines", repr(data.encoding.settings))) not in data.cache:
+        # Nothing here reads occasions, which are slow to count.
+        encoding = replace(data.encoding, settings=replace(data.encoding.settings, occasions=False))
+        events = without_users(
+            steps, encoding.in_effect(steps, data.source.events, encoding.types), data.crawlers
+        )
+        _, pairs, heavy = basket_pairs(steps, "basket_pairs", encoding, events, data.event_count)
+        lines = encoding.widened(steps, "lines", pairs, learning=True, heavy=heavy)
+        population = steps.table(
+            "population", "interactions/population", interactions=lines, key=Sql("user_key"), users=None
+        )
+        data.cache[key] = lines, population
+    found: tuple[Sql, Sql] = data.cache[key]
+    return found
 
 
 def bought_together(steps: Steps, data: Data) -> dict[str, Sql]:
@@ -22,12 +38,11 @@ def bought_together(steps: Steps, data: Data) -> dict[str, Sql]:
         return {}
     if (key := ("bought_together", repr(data.encoding.settings))) not in data.cache:
         steps = steps.within("baskets")
-        baskets = by_baskets(steps, data)
-        lines = SparseMatrix(baskets.interactions, "item_key", "user_key")
+        lines, population = _lines(steps, data)
         data.cache[key] = {
-            "together": nearest(steps, lines, baskets.population, TOGETHER),
-            "basket_items": steps.table("items", "baskets/items", items=data.items, lines=lines.relation),
-            "basket_population": baskets.population,
+            "together": nearest(steps, SparseMatrix(lines, "item_key", "user_key"), population, TOGETHER),
+            "basket_items": steps.table("items", "baskets/items", items=data.items, lines=lines),
+            "basket_population": population,
         }
     tables: dict[str, Sql] = data.cache[key]
     return tables
@@ -35,17 +50,17 @@ def bought_together(steps: Steps, data: Data) -> dict[str, Sql]:
 
 def recently_together(steps: Steps, data: Data, settings: SimilaritySettings, days: float | None) -> Sql:
     """(item_key, similar_key, rank, score): the graph of baskets, each counting half after `days`."""
-    baskets = by_baskets(steps, data)
+    counted, population = _lines(steps, data)
     lines = steps.table(
         "recent_lines",
         "baskets/recent_lines",
-        lines=baskets.interactions,
+        lines=counted,
         facts=data.encoding.facts,
         days=days,
         degree_power=settings.degree_power,
     )
     links = SparseMatrix(lines, "item_key", "user_key")
     product = Product(replace(links, weight="weight"), links)
-    found = best_by_size(steps, product, replace(links, weight="root_recency"), baskets.population, settings)
+    found = best_by_size(steps, product, replace(links, weight="root_recency"), population, settings)
     steps.free(lines)
     return found

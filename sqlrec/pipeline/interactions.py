@@ -284,15 +284,8 @@ def _interactions(
     pairs = counted = encoding.pairs(steps, "draft_pairs" if draft else "pairs", events, users, event_count)
     units = users
     if by_baskets:
-        shared = _shared_baskets(steps, events) if shape.user else None
-        lines = steps.view(
-            "basket_events", "interactions/basket_events", events=events, shared=shared, typed=encoding.typed
-        )
-        units = steps.table("baskets", "interactions/users", events=lines, follows=None)
-        counted = encoding.pairs(
-            steps, "draft_basket_pairs" if draft else "basket_pairs", lines, units, event_count
-        )
-        heavy = _heavy(steps, units, lines, settings.max_history, "basket")
+        name = "draft_basket_pairs" if draft else "basket_pairs"
+        units, counted, heavy = basket_pairs(steps, name, encoding, events, event_count)
     _report_heavy(steps, heavy, settings.max_history, "basket" if by_baskets else "user")
     if draft:
         params = {"pairs": counted, "extras": encoding.extras, "heavy": heavy}
@@ -325,6 +318,19 @@ def _interactions(
     return Data(
         source, encoding, interactions, opinions, population, everyone, by_baskets, event_count, crawlers
     )
+
+
+def basket_pairs(
+    steps: Steps, name: str, encoding: Encoding, events: Sql, event_count: int | None
+) -> tuple[Sql, Sql, Sql | None]:
+    """The baskets of `events` in the place of users, their pairs, and those that are over max_history."""
+    shared = _shared_baskets(steps, events) if encoding.shape.user else None
+    lines = steps.view(
+        "basket_events", "interactions/basket_events", events=events, shared=shared, typed=encoding.typed
+    )
+    baskets = steps.table("baskets", "interactions/users", events=lines, follows=None)
+    pairs = encoding.pairs(steps, name, lines, baskets, event_count)
+    return baskets, pairs, _heavy(steps, baskets, lines, encoding.settings.max_history, "basket")
 
 
 def without_users(steps: Steps, events: Sql, users: Sql | None) -> Sql:

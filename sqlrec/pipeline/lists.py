@@ -9,10 +9,10 @@ from sqlrec.dialects import Sql
 from sqlrec.errors import EngineError, SqlrecError, unknown
 from sqlrec.execution.product import TopK
 from sqlrec.execution.steps import Steps
-from sqlrec.pipeline.interactions import Encoding, UserBatch
+from sqlrec.pipeline.interactions import Data, Encoding, UserBatch
 from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.neighbors import among
-from sqlrec.pipeline.popularity import rank_popular
+from sqlrec.pipeline.popularity import every_item, rank_popular
 from sqlrec.pipeline.source import Source
 
 DEFAULT_LENGTH = 10
@@ -119,6 +119,11 @@ def hidden(steps: Steps, source: Source, batch: UserBatch, rules: Rules) -> Sql 
     )
 
 
+def with_fallback(steps: Steps, model: Model, fitted: Fitted, data: Data, batch: UserBatch) -> UserBatch:
+    """`batch`, with what fills the lists of a model that was just fitted to `data`."""
+    return replace(batch, encoding=replace(batch.encoding, fallback=model.fallback(steps, fitted, data)))
+
+
 def make_lists(steps: Steps, model: Model, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Lists:
     ranked = model.rank(steps, fitted, batch, top_k)
     return Lists(ranked, fill(steps, ranked, batch, top_k))
@@ -131,7 +136,8 @@ def fill(steps: Steps, ranked: Sql, batch: UserBatch, top_k: TopK) -> Sql:
         # Few lists are short, and a product would go through everyone's pairs.
         pairs = steps.columns("excluded", top_k.excluded, user_key="user_key", item_key="item_key")
         top_k = replace(top_k, excluded=among(steps, pairs, "user_key", short))
-    popular = rank_popular(steps.within("fallback"), batch.encoding.items, short, top_k, with_unused=True)
+    items = every_item(steps, batch.encoding.items, batch.encoding.fallback)
+    popular = rank_popular(steps.within("fallback"), items, short, top_k, with_unused=True)
     return steps.table("fills", "lists/fills", ranked=ranked, short=short, popular=popular, top_k=top_k)
 
 

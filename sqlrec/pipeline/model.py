@@ -9,6 +9,7 @@ from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.product import Product, TopK
 from sqlrec.execution.steps import Steps
+from sqlrec.pipeline.fallback import wanted_now
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.neighbors import SimilaritySettings, item_neighbors
 
@@ -112,6 +113,15 @@ class Model:
             data.cache["cosine_neighbors"] = item_neighbors(steps.within("cosine"), data, settings)
         neighbors: Sql = data.cache["cosine_neighbors"]
         return neighbors
+
+    @property
+    def similar_source(self) -> str:
+        """What the rows of `similar_items` are labelled as."""
+        return "cosine" if type(self).similar_items is Model.similar_items else self.name
+
+    def fallback(self, steps: Steps, fitted: Fitted, data: Data) -> Sql | None:
+        """(item_key, users, popularity), for new visitors and short lists. None stands for `data.items`."""
+        return wanted_now(steps, data)
 
     def predict(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql) -> Sql:
         """(user_key, item_key, prediction): ratings for those of `pairs` that the model has evidence about."""

@@ -5,6 +5,13 @@ from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
 
 
+def every_item(steps: Steps, items: Sql, fallback: Sql | None) -> Sql:
+    """`items` with the users and the popularity that `fallback` gives them."""
+    return (
+        steps.view("every_item", "fallback/every_item", items=items, fallback=fallback) if fallback else items
+    )
+
+
 def rank_popular(steps: Steps, items: Sql, users: Sql, top_k: TopK, with_unused: bool = False) -> Sql:
     """Each user meets only the most popular items, so the work does not grow with the catalogue.
 

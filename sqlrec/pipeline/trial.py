@@ -8,7 +8,7 @@ from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline import strangers as batches
 from sqlrec.pipeline.interactions import Data, UserBatch, prepare
-from sqlrec.pipeline.lists import eligibility, make_lists
+from sqlrec.pipeline.lists import eligibility, make_lists, with_fallback
 from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.source import Shape
 from sqlrec.pipeline.splits import EmptyFold, Fold
@@ -144,7 +144,10 @@ class Trial:
         has_own_keys = data is not self.data
         askers = self._askers(steps, data) if has_own_keys else self.askers
         judged = _keys(steps, "user", self.judged, askers.users) if has_own_keys else self.judged
-        batch = self._batch(steps, askers, judged)
+        # What a cache held would be freed with these lists.
+        batch = with_fallback(
+            steps, model, fitted, replace(data, cache={}), self._batch(steps, askers, judged)
+        )
         top_k = eligibility(steps, data.source, batch, self.rules, self.n)
         lists = steps.view(
             "served", "evaluation/ranking/served", lists=make_lists(steps, model, fitted, batch, top_k)

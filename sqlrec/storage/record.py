@@ -69,8 +69,10 @@ class ModelRecord:
 
     def encoding(self, model: Model, find: Callable[[str], Sql]) -> Encoding:
         items, facts = find(self.tables["items"]), find(self.tables["facts"])
-        meanings = {role: find(self.tables[role]) for role in ("types", "unrated") if role in self.tables}
-        return Encoding(model.events, self.shape, items, facts, tuple(self.rules.exclude_users), **meanings)
+        optional = {
+            role: find(self.tables[role]) for role in ("types", "unrated", "fallback") if role in self.tables
+        }
+        return Encoding(model.events, self.shape, items, facts, tuple(self.rules.exclude_users), **optional)
 
     def under(self, rules: Rules) -> Rules:
         """`rules`, with what --repeats said for this model."""

@@ -10,11 +10,13 @@ from sqlrec.dialects import Dialect, Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.inline import Inline
 from sqlrec.pipeline.lists import Lists, labelled
+from sqlrec.pipeline.popularity import every_item
+from sqlrec.storage import neighbors
 from sqlrec.storage.record import FITTED, ModelRecord
 from sqlrec.storage.store import Store
 from sqlrec.templates import render
 
-PER_MODEL = ("recommendations", "similar_items", "similar_users")
+PER_MODEL = ("recommendations", "fallback_items", "similar_items", "bought_together", "similar_users")
 NAMES = (*PER_MODEL, *(f"all_{name}" for name in PER_MODEL), "cooccurrence", "communities")
 DEFAULT = "sqlrec_default_model"
 
@@ -38,9 +40,9 @@ def replacing(store: Store) -> Iterator[None]:
         views = ["cooccurrence"]
         if not engine.in_process:
             _check_id_types(store, models)
-            # There results are tables, and these two are too large to write twice.
+            # There results are tables, and these are too large to write twice.
             store.put_table(DEFAULT, engine.render("results/default_model", model=state.default_model or ""))
-            for name in ("similar_items", "similar_users"):
+            for name in ("similar_items", "bought_together", "similar_users"):
                 every, default = engine.published_in_view(f"all_{name}"), engine.published_in_view(DEFAULT)
                 found[name] = engine.render("results/of_default_model", every=every, default=default)
                 views.append(name)
@@ -103,19 +105,24 @@ def selects(
             role: Sql(record.views[table]).subquery() if table in record.views else find(table)
             for role, table in record.tables.items()
         }
+        steps, model = Inline(dialect), record.model()
+
+        def result(template: str, tables: dict[str, Sql], **more: Any) -> Sql:
+            shared = {"model": name, "rules": record.rules, "experiment": arms}
+            return render(dialect, f"results/{template}", tables=tables, **shared, **params, **more)
+
         if template == "recommendations":
-            params["lists"] = labelled(
-                Inline(dialect), record.model(), Lists(tables["ranked"], tables["fills"])
+            return result(
+                template, tables, lists=labelled(steps, model, Lists(tables["ranked"], tables["fills"]))
             )
-        return render(
-            dialect,
-            f"results/{template}",
-            model=name,
-            tables=tables,
-            rules=record.rules,
-            experiment=arms,
-            **params,
-        )
+        if template == "fallback_items":
+            popular = every_item(steps, tables["items"], tables.get("fallback"))
+            return result(template, tables, popular=popular, n=record.n)
+        if template in ("similar_items", "bought_together"):
+            kinds = neighbors.of_model(steps, model, tables, together=template == "bought_together")
+            parts = [result("similar_items", each.tables, source=each.source) for each in kinds]
+            return render(dialect, "results/union", parts=parts)
+        return result(template, tables)
 
     def union(template: str, names: Any, **params: Any) -> Sql:
         return render(dialect, "results/union", parts=[one(template, name, **params) for name in names])

@@ -19,9 +19,11 @@ from sqlrec.execution.runner import Runner, running
 from sqlrec.execution.steps import Steps
 from sqlrec.models import kind_of
 from sqlrec.models.shared.hybrids import fit_once
+from sqlrec.models.shared.new_items import by_content
 from sqlrec.pipeline.audits import audit
+from sqlrec.pipeline.baskets import bought_together
 from sqlrec.pipeline.interactions import Data, UserBatch, follows_in_effect, measure, prepare
-from sqlrec.pipeline.lists import eligibility, make_lists
+from sqlrec.pipeline.lists import eligibility, make_lists, with_fallback
 from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.roles import report_types
 from sqlrec.pipeline.source import Source
@@ -157,15 +159,37 @@ def model_tables(
     }
     tables |= data.encoding.meanings()
     tables |= {FITTED + name: relation for name, relation in fitted.tables.items()}
-    return fitted, tables | _list_tables(steps, model, fitted, data.source, data.everyone, rules, n)
+    tables |= bought_together(steps, data)
+    batch = with_fallback(steps, model, fitted, data, data.everyone)
+    if batch.encoding.fallback:
+        tables["fallback"] = batch.encoding.fallback
+    return fitted, tables | _list_tables(
+        steps, model, fitted, data.source, batch, tables["similar"], rules, n
+    )
 
 
 def _list_tables(
-    steps: Steps, model: Model, fitted: Fitted, source: Source, batch: UserBatch, rules: Rules, n: int
+    steps: Steps,
+    model: Model,
+    fitted: Fitted,
+    source: Source,
+    batch: UserBatch,
+    similar: Sql,
+    rules: Rules,
+    n: int,
 ) -> dict[str, Sql]:
+    """The tables that follow the catalogue, and need no new fit when it changes."""
     top_k = eligibility(steps, source, batch, rules, n)
     lists = make_lists(steps, model, fitted, batch, top_k)
-    tables = {"ranked": lists.ranked, "fills": lists.fills, "allowed": top_k.allowed}
+    tables = {
+        "items": batch.encoding.items,
+        "ranked": lists.ranked,
+        "fills": lists.fills,
+        "allowed": top_k.allowed,
+        "by_content": by_content(
+            steps, model, source, batch.encoding.items, similar, rules.publish_min_users
+        ),
+    }
     return {role: relation for role, relation in tables.items() if relation}
 
 
@@ -183,14 +207,19 @@ def relist(session: Session, store: Store, items: Sql, accept: bool = False) -> 
         _, shape = measure(runner, source)
         for record in store.state.models.values():
             steps, model, own_rules = runner.within(record.name), record.model(), record.under(rules)
-            encoding = replace(record.encoding(model, engine.published), shape=shape)
+            encoding = record.encoding(model, engine.published)
+            known = steps.table("items", "new_items/with_catalog", items=encoding.items, catalog=items)
+            encoding = replace(encoding, shape=shape, items=known)
             users = engine.published(record.tables["users"])
             follows = follows_in_effect(steps, source, model.events, encoding.excluded_users)
             batch = UserBatch.of_events(steps, encoding, users, source.events, follows)
             fitted = record.fitted(engine.published)
-            tables = _list_tables(steps, model, fitted, source, batch, own_rules, record.n)
+            similar = engine.published(record.tables["similar"])
+            tables = _list_tables(steps, model, fitted, source, batch, similar, own_rules, record.n)
             audit(steps, tables, batch, own_rules)
-            others = {role: name for role, name in record.tables.items() if role != "allowed"}
+            others = {
+                role: name for role, name in record.tables.items() if role not in ("allowed", "by_content")
+            }
             rules_obeyed = replace(own_rules, exclude_users=record.rules.exclude_users)
             finished.append((replace(record, tables=others, rules=rules_obeyed), tables))
         candidates = [(record, store.tables_of(record) | tables) for record, tables in finished]

@@ -17,8 +17,11 @@ from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.engines.duckdb.file import COPY_TABLE, attach_new, drafting, put_in_place
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.execution.engine import OWNER_MARK, Engine
+from sqlrec.models.content import Content
 from sqlrec.pipeline.lists import eligibility, labelled, make_lists
+from sqlrec.storage import neighbors
 from sqlrec.storage.models import find_built
+from sqlrec.storage.results import selects
 from sqlrec.storage.state import State
 from sqlrec.storage.store import Store
 
@@ -150,22 +153,44 @@ def _contents(session: Session, store: Store, min_users: int) -> Iterator[tuple[
     """The SELECT of each table of the copy. None has an event, a history or a reason."""
     engine = store.engine
     contexts = [ServingContext.about(session, store, name) for name in store.state.models]
+    # A database that an earlier release built has not stored all of these yet.
+    state = store.state
+    results = selects(
+        engine.dialect, state.models, state.default_model or "", state.experiment, engine.published
+    )
+    yield "all_fallback_items", results["all_fallback_items"]
     for name in ("all_recommendations", "runs"):
         yield name, engine.all_rows(engine.published(name))
     if catalog := contexts[0].source.catalog:
         yield "items", engine.all_rows(Sql(f"{catalog} as items"))
-    similar = [
-        engine.render(
-            "snapshot/similar_items",
-            pairs=engine.published("all_similar_items"),
-            model=context.built.name,
-            min_users=min_users,
-            events=context.source.events if context.built.shape.user and not context.counts_users else None,
-        )
-        for context in contexts
-    ]
-    yield "all_similar_items", engine.render("results/union", parts=similar)
+    for name, together in (("all_similar_items", False), ("all_bought_together", True)):
+        parts = [_shared_neighbors(context, results[name], together, min_users) for context in contexts]
+        yield name, engine.render("results/union", parts=parts)
     yield NEWCOMERS, engine.render("results/union", parts=list(map(_newcomers_list, contexts)))
+
+
+def _shared_neighbors(context: ServingContext, pairs: Sql, together: bool, min_users: int) -> Sql:
+    """One model's rows of `pairs` that show nobody's history. An item with none gets neighbours by content."""
+    steps, built = context.steps, context.built
+    counts_baskets = built.shape.user and built.shape.basket and (together or not context.counts_users)
+    described = None if together else neighbors.by_content(steps, context.tables, even_with_own=True)
+    return steps.render(
+        "snapshot/similar_items",
+        pairs=pairs.subquery(),
+        model=built.name,
+        min_users=min_users,
+        events=context.source.events if counts_baskets else None,
+        is_content=isinstance(context.model, Content) and not together,
+        by_content=described
+        and steps.view(
+            "by_content",
+            "results/similar_items",
+            model=built.name,
+            tables=described.tables,
+            source=described.source,
+            rules=built.rules,
+        ),
+    )
 
 
 def _newcomers_list(context: ServingContext) -> Sql:
@@ -199,8 +224,8 @@ def _copy_tables(engine: Engine, selects: dict[str, Sql], draft: Path) -> None:
 def _finish(copy: Store, store: Store, origin: str, min_users: int) -> None:
     """Add the views, the mark of a copy, and the little state that `recommend` and `similar` need."""
     engine, state = copy.engine, store.state
-    for name, by_arm in (("recommendations", True), ("similar_items", False)):
-        table = engine.published_in_view(f"all_{name}")
+    for name in ("recommendations", "fallback_items", "similar_items", "bought_together"):
+        table, by_arm = engine.published_in_view(f"all_{name}"), name == "recommendations"
         served = engine.render("snapshot/served", table=table, default=state.default_model, by_arm=by_arm)
         copy.put_view(name, served)
     copy.put_table(COPY_TABLE, engine.render("snapshot/about", origin=origin, min_users=min_users))

@@ -1,6 +1,7 @@
 """The columns of each result, as dbt's docs show them."""
 
 _MODEL = {"model": "The model that made the row."}
+_SOURCE = {"source": "Where the pair comes from: the model, cosine, content or baskets."}
 _RANK = {"rank": "The place in the list, from 1."}
 
 
@@ -30,7 +31,14 @@ RESULT_COLUMNS = {
         "source": "The model or the fallback that gave the row.",
         "arm": "The user's arm of an experiment. Null in compiled SQL.",
     },
-    "similar_items": _similar("item", "user"),
+    "fallback_items": {
+        **_MODEL,
+        **_RANK,
+        "item_id": "An item for someone with no history.",
+        "score": "How many people want it now.",
+    },
+    "similar_items": _similar("item", "user") | _SOURCE,
+    "bought_together": _similar("item", "basket") | _SOURCE,
     "similar_users": _similar("user", "item"),
     "communities": {"user_id": "A user.", "community": "The number of their community."},
     "itemsets": {

@@ -84,6 +84,8 @@ def _build(session: Session, store: Store, steps: Script, source: Source, reques
     selects = results.selects(steps.dialect, {built.name: built}, built.name, None, tables.__getitem__)
     # The `all_` ones are the same rows, without a sort.
     wanted = {name: selects[f"all_{name}"] for name in ("recommendations", "similar_items")}
+    optional = {"fallback_items": "fallback", "bought_together": "together"}
+    wanted |= {name: selects[f"all_{name}"] for name, role in optional.items() if role in tables}
     wanted |= {name: selects[name] for name in ("similar_users", "communities") if FITTED + name in tables}
     used = model.describe(fitted) | {"n": built.n} | asdict(rules)
     if not rules.max_per_category:

@@ -9,6 +9,7 @@ from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.product import TopK
 from sqlrec.execution.steps import Steps
+from sqlrec.models.popular import Popular
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted, Model
 
@@ -74,6 +75,13 @@ class Hybrid(Model):
             )
             for member in self.members(steps, fitted)
         ]
+
+    def fallback(self, steps: Steps, fitted: Fitted, data: Data) -> Sql | None:
+        """A member that lists popular items is what gives a new visitor their list."""
+        for member in self.members(steps, fitted):
+            if isinstance(member.model, Popular):
+                return member.model.fallback(member.steps, member.fitted, data)
+        return super().fallback(steps, fitted, data)
 
     def _model(self, name: str) -> Model:
         return replace(self.resolve(name), n=self.n, repeats=self.repeats, hide=self.hide)
