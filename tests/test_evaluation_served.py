@@ -94,6 +94,37 @@ def test_hits_on_touched_items_are_counted_apart_from_discoveries(cli):
     assert stored.out.splitlines()[1:] == ["3,0,2,allowed", "2,1,0,never"]
 
 
+@pytest.mark.parametrize(
+    ("hide", "users", "touched", "rule"),
+    [("target", 2, 1, "never, for items with a target event"), ("all", 1, 0, "never, for any touched item")],
+)
+def test_only_the_target_is_a_hit_and_the_run_says_so(hide, users, touched, rule, caplog):
+    Path("sqlrec.toml").write_text(f'[rules]\nhide = "{hide}"')
+    with sqlrec.connect(":memory:") as rec, caplog.at_level("INFO", "sqlrec"):
+        rec.load(events("u:a v:b w:a,b").assign(event=["view", "view", "purchase", "purchase"]))
+        # u buys what they viewed, v buys something else, and x only looks.
+        row = rec.evaluate(
+            "popular", test=events("u:a v:a x:b").assign(event=["purchase", "purchase", "view"])
+        ).iloc[0]
+    assert (row.users, row.skipped_users, row.hits_touched, row.hits_discovered) == (
+        users,
+        3 - users,
+        touched,
+        1,
+    )
+    assert (row.target, row.repeats) == ("purchase", rule)
+    assert f"Target: purchase. Repeats: {rule}." in caplog.text
+
+
+def test_a_cart_is_made_of_target_events(rec):
+    rec.load(events("u:a,b,c v:a,b").assign(event=["view", *["purchase"] * 4], basket_id=list("11122")))
+    test = events("w:a,b,c x:a,b").assign(
+        event=["purchase", "view", "view", "purchase", "purchase"], basket_id=list("33344")
+    )
+    row = rec.evaluate("popular", task="cart", test=test).iloc[0]
+    assert (row.users, row.skipped_users, row.recall) == (1, 1, 1)
+
+
 def test_a_gain_is_measured_over_the_baseline_that_is_named(rec):
     rec.load(random_events(0))
     table = rec.evaluate("item-knn", settings={"k": 2}, baseline="item-knn", report="report.html")

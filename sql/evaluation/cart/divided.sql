@@ -13,7 +13,7 @@ with shuffled as (
     from {{ test.pairs }} as test_pairs
     join {{ test.users }} as baskets on baskets.user_key = test_pairs.user_key
     join {{ test.items }} as items on items.item_key = test_pairs.item_key
-    where test_pairs.liked
+    where test_pairs.liked and test_pairs.is_target
 )
 
 select

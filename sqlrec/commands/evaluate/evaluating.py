@@ -101,7 +101,6 @@ def _compare(
     else:
         observe = report.observe if report else None
         scores, shared = ranking.score_lists(steps, folds, candidates, events, rules, n, observe)
-        shared |= {"n": n, "target": "every event", "repeats": _repeat_rule(rules, request.task)}
         records = ranking.summarize(steps, scores, baseline, metric)
         records.sort(key=itemgetter(metric), reverse=True)
     if report:
@@ -135,14 +134,6 @@ def _with_references(
     if name not in found:
         found[name] = Candidate(configure(session, store, name))
     return list(found.values()), found[name]
-
-
-def _repeat_rule(rules: Rules, task: Task) -> str:
-    if task == "cart":
-        return "never an item of the cart"
-    if rules.repeats:
-        return "allowed"
-    return "never" if rules.repeat_after_days is None else f"after {rules.repeat_after_days:g} days"
 
 
 def _checked(request: Request) -> Request:

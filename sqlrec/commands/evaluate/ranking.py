@@ -14,6 +14,7 @@ from sqlrec.execution.runner import Runner
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.interactions import Data
 from sqlrec.pipeline.model import Fitted, Model
+from sqlrec.pipeline.roles import target_types
 from sqlrec.pipeline.split_options import ACCURACY
 from sqlrec.pipeline.splits import Fold, score_folds
 from sqlrec.pipeline.trial import Training, Trial
@@ -44,6 +45,7 @@ def score_lists(
 ) -> tuple[dict[Candidate, Scores], dict[str, Any]]:
     """Each candidate's scores, and what all their records share. `events` decides what is a hit."""
     scores, tested = {candidate: Scores() for candidate in candidates}, Scores()
+    asked: dict[str, Any] = {"n": n}
 
     def score(fold: Fold) -> None:
         training = Training(steps, fold, rules)
@@ -51,6 +53,7 @@ def score_lists(
         started = time.perf_counter()
         trial = Trial(steps, training, events, n)
         truth_seconds = time.perf_counter() - started
+        asked.update(_terms(steps, trial))
         tested.keep(steps, steps.engine.all_rows(trial.test_users))
         for candidate, own in scores.items():
             model = replace(candidate.model, n=n, repeats=rules.repeats, hide=rules.hide)
@@ -79,7 +82,20 @@ def score_lists(
         tested=tested.relation(steps),
         judged=scores[candidates[0]].relation(steps),
     )
-    return scores, {"split": split} | counts.records()[0]
+    return scores, asked | {"split": split} | counts.records()[0]
+
+
+def _terms(steps: Steps, trial: Trial) -> dict[str, str]:
+    """What counts as a hit, and what a list may repeat, in words."""
+    rules, target = trial.rules, target_types(steps, trial.data.encoding.types)
+    repeats = "never" if rules.repeat_after_days is None else f"after {rules.repeat_after_days:g} days"
+    if trial.fold.cart_size:
+        repeats = "never an item of the cart"
+    elif rules.repeats:
+        repeats = "allowed"
+    elif target:
+        repeats += ", for any touched item" if rules.hide == "all" else ", for items with a target event"
+    return {"target": ", ".join(sorted(target)) or "every positive event", "repeats": repeats}
 
 
 def summarize(
