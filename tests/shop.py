@@ -85,8 +85,6 @@ def blocks(page):
     return re.findall(r"^```(\w+)\n(.*?)^```", (DOCS / page).read_text(), re.MULTILINE | re.DOTALL)
 
 
-def documented_query(containing):
-    (found,) = [
-        text for language, text in blocks("production.md") if language == "sql" and containing in text
-    ]
+def documented_query(page, containing):
+    (found,) = [text for language, text in blocks(page) if language == "sql" and containing in text]
     return found

@@ -12,7 +12,7 @@ import typer.main
 import sqlrec
 from sqlrec import settings
 from sqlrec.cli import COMMANDS, make_app
-from sqlrec.config import EventSettings, Experiment, Rules, read_config
+from sqlrec.config import EventSettings, Experiment, Guards, Rules, read_config
 from sqlrec.models import FOLDER, KINDS, make_model, model_class
 
 ROOT = Path(__file__).parent.parent
@@ -63,7 +63,13 @@ def test_every_command_and_option_is_documented_and_is_a_method():
 
 
 def test_every_model_and_setting_is_documented():
-    groups = [EventSettings, Rules, Experiment, *(model_class(kind).Settings for kind in [*KINDS, FOLDER])]
+    groups = [
+        EventSettings,
+        Rules,
+        Experiment,
+        Guards,
+        *(model_class(kind).Settings for kind in [*KINDS, FOLDER]),
+    ]
     assert undocumented_models([*KINDS, FOLDER]) == []
     assert undocumented(name for group in groups for name in settings.names(group)) == []
 

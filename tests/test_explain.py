@@ -58,7 +58,7 @@ def test_the_documented_query_reproduces_the_counts_after_returns(shop):
     shop.load(log.to_csv(index=False) + "me,r2,1\n,r2,1\n,r91,1\n")
     shop.build()
     (row,) = shop.explain("r91")
-    assert shop.query(documented_query("together")) == [
+    assert shop.query(documented_query("business-rules.md", "together")) == [
         (row["together"], row["because_users"], row["item_users"])
     ]
     assert 0 < row["item_users"] < log[log.item_id == "r91"].user_id.nunique()

@@ -2,6 +2,9 @@
 
 # ruff: noqa: F811
 import hashlib
+import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +13,7 @@ import pytest
 from sqlrec.commands.builds import building
 from sqlrec.pipeline.lists import Lists
 from tests.helpers import random_events
-from tests.shop import documented_query, shop  # noqa: F401
+from tests.shop import blocks, documented_query, shop  # noqa: F401
 
 EVERY_LIST = "select * from recommendations order by user_id, rank"
 EXPERIMENT = '[experiment]\nname = "december"\narms = { item-knn = 3, popular = 1 }\n'
@@ -70,7 +73,7 @@ def test_an_experiment_splits_users_by_the_documented_hash_every_night(shop):
         assert sorted(served) == [
             (user, arm_by_hand(user), arm_by_hand(user)) for user in sorted(set(part.user_id))
         ]
-    assert sorted(shop.query(documented_query("md5"))) == sorted(row[:2] for row in served)
+    assert sorted(shop.query(documented_query("experiments.md", "md5"))) == sorted(row[:2] for row in served)
     for arm, user in {arm: user for user, arm, _ in served}.items():
         rows = shop.rows("recommend", "--user", user)
         assert {(row["model"], row["arm"]) for row in rows} == {(arm, arm)}
@@ -86,19 +89,13 @@ def test_an_experiment_splits_users_by_the_documented_hash_every_night(shop):
     assert shop.query("select distinct arm from recommendations") == [(None,)]
 
 
-def test_the_documented_query_gives_each_arms_conversion_and_its_wilson_interval(shop):
-    from scipy.stats import binomtest
-
-    users = [f"u{number}" for number in range(60)]
-    rows = [f"{user},i{number % 7},2025-11-01,cook" for number, user in enumerate(users)]
-    rows += [f"{user},i{item},2025-12-02,cook" for user in [*users[::3], "latecomer"] for item in (1, 2)]
-    rows += [f"{user},i1,2025-12-02,view" for user in users[::2]]
-    shop.load("user,item,time,event\n" + "\n".join(rows))
-    shop.configure(EXPERIMENT)
-    shop.cli("build")
-    found = shop.query(documented_query("conversion"))
-    assert [row[0] for row in found] == ["item-knn", "popular"]
-    for arm, *figures in found:
-        size, converted = (sum(arm_by_hand(user) == arm for user in group) for group in (users, users[::3]))
-        interval = binomtest(converted, size).proportion_ci(method="wilson")
-        assert figures == pytest.approx([size, converted, converted / size, *interval], abs=1e-4)
+@pytest.mark.slow
+def test_the_documented_script_publishes_and_fails_when_no_events_arrive(sample):
+    Path("data").symlink_to(sample)
+    Path("sqlrec.toml").write_text('default_model = "item-knn"')
+    (script,) = [text for language, text in blocks("production.md") if language == "bash"]
+    run = f'sqlrec() {{ {shlex.quote(sys.executable)} -m sqlrec "$@"; }}\n{script}'
+    outcome = subprocess.run(["sh", "-c", run], capture_output=True, text=True)
+    assert Path("lists.parquet").exists(), outcome.stderr
+    assert outcome.returncode == 1
+    assert "warns of days_since_last_event" in outcome.stderr

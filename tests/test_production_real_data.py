@@ -110,7 +110,9 @@ def test_a_week_at_a_news_site(shop, shared):
     assert sum(line["contribution"] for line in lines) == pytest.approx(rows[0]["score"])
 
     shop.cli("build", "--sql-only")
-    query = documented_query("conversion").replace("2025-12-01", "2017-01-01").replace("'cook'", "'like'")
     users = pd.Series(list(set(before.personId) - {"3609194402293569455"}))
     liked = users.isin(later[later.eventType == "LIKE"].personId).groupby(users.map(arm)).agg(["size", "sum"])
-    assert [row[:3] for row in shop.query(query)] == list(liked.itertuples(name=None))
+    arms = shop.rows("experiment", "--goal", "like")
+    assert [(row["arm"], row["users"], round(row["conversion"] * row["users"])) for row in arms] == list(
+        liked.itertuples(name=None)
+    )

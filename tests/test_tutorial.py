@@ -4,7 +4,7 @@ import shlex
 import subprocess
 from pathlib import Path
 
-from tests.shop import blocks, documented_query
+from tests.shop import blocks
 
 
 def words(text):
@@ -13,7 +13,6 @@ def words(text):
 
 def test_every_command_runs_and_prints_what_the_page_shows(cli, sample):
     Path("data").symlink_to(sample)
-    conversion = documented_query("conversion")
     printed, compared = "", 0
     for language, text in blocks("tutorial.md"):
         if language == "toml":
@@ -25,7 +24,7 @@ def test_every_command_runs_and_prints_what_the_page_shows(cli, sample):
         for line in text.splitlines() if language == "sh" else ():
             program, *arguments = shlex.split(line)
             if program == "sqlrec":
-                printed = cli(*(each.replace("$(cat conversion.sql)", conversion) for each in arguments)).out
+                printed = cli(*arguments).out
             else:
                 subprocess.run(line, shell=True, check=True)
     assert compared > 10
