@@ -46,7 +46,7 @@ def test_postgres(postgres, options):  # noqa: F811
     postgres.put("log", LOG)
     with sqlrec.connect(postgres.url, source="log") as warehouse:
         check(warehouse, **options)
-    assert postgres.sql("select count(*) from sqlrec.evaluations") == [(2,)]
+    assert postgres.sql("select count(*) from sqlrec.evaluations") == [(3 if "lists" in options else 2,)]
 
 
 @pytest.mark.spark

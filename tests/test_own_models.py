@@ -12,6 +12,8 @@ import pytest
 import sqlrec
 from sqlrec.errors import SqlrecError
 from tests.helpers import events
+from tests.servers import postgres  # noqa: F401
+from tests.warehouse_helpers import SOURCES, assert_same_answers, local_site, put_site
 
 EXAMPLES = Path(__file__).parent / "own_models"
 NEIGHBORS = (EXAMPLES / "also_had/neighbors.sql").read_text()
@@ -172,3 +174,16 @@ def test_a_signal_alone_ranks_a_cart_of_one_item_as_its_model_does(signal):
         own, blended = (rec.recommend(item="b", model=name) for name in (signal, "auto"))
     assert blended.item_id.tolist() == own.item_id.tolist()
     assert (blended.score / blended.score[0]).tolist() == pytest.approx((own.score / own.score[0]).tolist())
+
+
+@pytest.mark.postgres
+@pytest.mark.xdist_group("postgres")
+def test_folders_rank_in_postgres_as_they_do_locally(postgres):  # noqa: F811
+    shutil.copytree(EXAMPLES, ".", dirs_exist_ok=True)
+    put_site(postgres)
+    blend = {"signals": ["pair-counts"], "weights": {"own1": 1, "graph": 1}}
+    with postgres.connect(schema="own_models", **SOURCES) as remote, local_site() as local:
+        for model, settings in (("also-had", None), ("pair-counts", None), ("auto", blend)):
+            for rec in (remote, local):
+                rec.build(model=model, settings=settings, n=5, default=True)
+            assert_same_answers(remote, local, model)
