@@ -223,14 +223,26 @@ def best(steps: Steps, candidates: Sql, top_k: TopK, keep: Sequence[str] = ()) -
     )
 
 
-def item_links(data: Data) -> SparseMatrix:
-    return SparseMatrix(
-        data.interactions, "item_key", "user_key", "weight" if data.encoding.weighted else None
+def item_links(steps: Steps, data: Data) -> SparseMatrix:
+    """What items are compared on.
+
+    Cosine squares a weight, so one user who weighs 5 would count for 25 viewers, and a few busy users would
+    decide what is similar. So under `presence`, the weights of types apply to a user's history alone.
+    """
+    encoding, settings = data.encoding, data.encoding.settings
+    links = SparseMatrix(data.interactions, "item_key", "user_key")
+    if not (settings.event_weights and settings.weighting == "presence"):
+        return replace(links, weight="weight") if encoding.weighted else links
+    if not (days := settings.half_life_days):
+        return links
+    aged = steps.view(
+        "by_age", "neighbors/by_age", interactions=data.interactions, facts=encoding.facts, days=days
     )
+    return replace(links, relation=aged, weight="weight")
 
 
 def item_neighbors(steps: Steps, data: Data, settings: SimilaritySettings) -> Sql:
-    return nearest(steps, item_links(data), data.population, settings)
+    return nearest(steps, item_links(steps, data), data.population, settings)
 
 
 def nearest(
