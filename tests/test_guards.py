@@ -39,6 +39,12 @@ def test_a_broken_stock_feed_changes_nothing_until_it_is_accepted(rec):
     assert rec.query("from items").available.all()
 
 
+def test_a_partial_file_does_not_replace_the_catalogue(rec):
+    with pytest.raises(SqlrecError, match="a partial file has replaced the catalogue"):
+        rec.load(ITEMS.head(30), "items", replace=True)
+    assert rec.status().set_index("name").level["stopped_by_guards"] == "warning"
+
+
 @pytest.mark.parametrize(
     ("events", "moved"),
     [

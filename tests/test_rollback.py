@@ -9,9 +9,16 @@ import sqlrec
 from benchmarks.soak import PERSON, files_naming_the_person
 from sqlrec.errors import SqlrecError
 from tests.file_helpers import read
-from tests.helpers import random_events
+from tests.helpers import events, random_events
 
-RESULTS = ("recommendations", "similar_items", "all_recommendations", "all_similar_users", "cooccurrence")
+RESULTS = (
+    "recommendations",
+    "similar_items",
+    "all_recommendations",
+    "all_similar_users",
+    "cooccurrence",
+    "fallback_items",
+)
 
 
 @pytest.fixture
@@ -87,3 +94,16 @@ def test_someone_forgotten_is_in_no_kept_run_and_forgetting_does_not_undo_a_roll
     assert not {PERSON, "u1"} & set(rec.query("from all_similar_users").similar_id)
     assert len(rec.query("select distinct user_key from sqlrec_user_knn__interactions")) == 38
     assert len(rec.recommend("u2")) == 10
+
+
+def test_an_item_with_no_events_that_has_left_the_catalogue_stays_out(rec):
+    rec.load(pd.DataFrame({"item_id": ["a", "b", "gone"]}), "items")
+    for _ in range(2):
+        rec.build(events("u1:a u2:b"), model="popular")
+    assert "gone" in set(rec.query("from recommendations").item_id)
+    rec.load(pd.DataFrame({"item_id": ["a", "b"]}), "items", replace=True)
+    rec.rollback()
+    assert "gone" not in {
+        *rec.query("from recommendations").item_id,
+        *rec.query("from fallback_items").item_id,
+    }

@@ -83,20 +83,25 @@ def _available_now(steps: Runner, store: Store, source: Source, record: ModelRec
     engine, names = store.engine, kept.where(store.state, record)
     tables = {role: engine.published(name) for role, name in names.items()}
     encoding = replace(record, tables=names).encoding(record.model(), engine.published)
-    encoding = replace(encoding, shape=measure(steps, source)[1])
+    encoding, changes = replace(encoding, shape=measure(steps, source)[1]), {}
+    if source.catalog:
+        changes["items"] = steps.table(
+            "items", "new_items/with_catalog", items=encoding.items, catalog=source.catalog
+        )
+        encoding = replace(encoding, items=changes["items"])
     batch = UserBatch.of_events(steps, encoding, tables["users"], source.events, None)
     top_k = eligibility(steps, source, batch, record.rules, record.n)
-    if not top_k.allowed:
-        return {}
-    changes = {"allowed": top_k.allowed}
+    if top_k.allowed:
+        changes["allowed"] = top_k.allowed
+    listable = steps.view("listable", "rollback/listable", items=encoding.items, allowed=top_k.allowed)
     for role, table in tables.items():
-        columns, lists = list(engine.columns(table)), {"lists": table, "allowed": top_k.allowed}
+        columns, lists = list(engine.columns(table)), {"lists": table, "listable": listable}
         # Similar items meet `allowed` when they are read.
         is_list = {"item_key", "rank"} <= set(columns) and "similar_key" not in columns
         if is_list and not role.startswith(FITTED) and steps.peek("rollback/unavailable", **lists):
             owners = [Sql(column) for column in columns if column in OWNERS]
             changes[role] = steps.table(
-                role, "rollback/still_allowed", columns=columns, owners=owners, **lists
+                role, "rollback/still_listable", columns=columns, owners=owners, **lists
             )
     if {"ranked", "fills"} & set(changes):
         changes["fills"] = fill(steps, changes.get("ranked", tables["ranked"]), batch, top_k)

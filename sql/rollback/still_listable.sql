@@ -8,4 +8,4 @@ select
 {%- endif %}{{ '' if loop.last else ',' }}
 {% endfor %}
 from {{ lists }} as lists
-where item_key in (select item_key from {{ allowed }} as allowed)
+where item_key in (select item_key from {{ listable }} as listable)
