@@ -35,6 +35,7 @@ from sqlrec.engines.duckdb.engine import DuckDB
 PERSON = "zq7xk-erased"
 COMMANDS = {
     "load": ["load", "wednesday.csv.gz"],
+    "unload": ["unload", "3"],
     "build": ["build"],
     "publish": ["build", "--publish", "serving.duckdb"],
     "forget": ["forget", "--user", PERSON],
@@ -191,9 +192,9 @@ class Trial:
         is_new = [database, exported] == self.new[::2]
         assert copy == self.old[1] or (is_new and copy == self.new[1]), "the copy is neither old nor new"
         code, notices = run(self.folder, *COMMANDS[self.command])
-        assert code == self.code or (is_new and re.search("already forgotten|No earlier run", notices)), (
-            notices
-        )
+        assert code == self.code or (
+            is_new and re.search("already forgotten|No earlier run|No load of", notices)
+        ), notices
         assert state(self.folder) == self.new, "the next run did not reach the new state"
         assert not drafts(self.folder), "the next run left a draft"
         if self.command == "forget":

@@ -14,6 +14,8 @@ from sqlrec.commands.builds.command import load_and_build
 from sqlrec.commands.embed import embed
 from sqlrec.commands.experiment import DEFAULT_GAIN
 from sqlrec.commands.load import loader
+from sqlrec.commands.load.frames import with_integer_ids
+from sqlrec.commands.load.unload import unload
 from sqlrec.commands.mine import mine
 from sqlrec.commands.session import Session
 from sqlrec.commands.tune import DEFAULT_TRIALS, tune
@@ -31,12 +33,18 @@ T = TypeVar("T")
 class Recommender(Session):
     """A connection to one database. Make it with `connect`; close it, or use it in a `with` block."""
 
-    def load(self, source: Any, as_: Kind = "events", **options: Any) -> "pd.DataFrame":
+    def load(
+        self, source: Any, as_: Kind = "events", *, accept: bool = False, **options: Any
+    ) -> "pd.DataFrame":
         """Store a path, a frame, a PostgreSQL URL or a list of them, with the options of `sqlrec load`.
 
         Returns one row: how many rows were read, loaded, already there and skipped, and the reasons.
         """
-        return loader.load(self, _as_list(source), _read_options(options), as_).rows().frame()
+        return loader.load(self, _as_list(source), _read_options(options), as_, accept=accept).rows().frame()
+
+    def unload(self, load_id: int) -> "pd.DataFrame":
+        """Take back one load of events, by its id in `loads`. Returns one row: how many events have gone."""
+        return unload(self, load_id).frame()
 
     def embed(
         self, *, model: str | None = None, column: str | Sequence[str] = (), download: bool = False
@@ -87,7 +95,7 @@ class Recommender(Session):
         repeats: bool | None = None,
     ) -> "pd.DataFrame":
         """The list for `user`, or for a cart: `item` is one id or several."""
-        return recommend.recommend(self, user, _as_ids(item), n, model, where, repeats).frame()
+        return self._typed(recommend.recommend(self, user, _as_ids(item), n, model, where, repeats).frame())
 
     def similar(
         self,
@@ -99,7 +107,7 @@ class Recommender(Session):
         where: str | None = None,
     ) -> "pd.DataFrame":
         """The items nearest to `item`, or the users nearest to `user`."""
-        return recommend.similar(self, item, user, n, model, where).frame()
+        return self._typed(recommend.similar(self, item, user, n, model, where).frame())
 
     def explain(
         self,
@@ -112,7 +120,7 @@ class Recommender(Session):
         repeats: bool | None = None,
     ) -> "pd.DataFrame":
         """What the score of `item` for `user` is made of, one row per cause, or why it is not listed."""
-        return explain.explain(self, user, item, n, model, where, repeats).frame()
+        return self._typed(explain.explain(self, user, item, n, model, where, repeats).frame())
 
     def status(self, *, strict: bool = False) -> "pd.DataFrame":
         """Figures about the data and the lists. Each warning has a fix, and with `strict` is an error."""
@@ -148,7 +156,7 @@ class Recommender(Session):
 
         `options` say how to read `pairs`, as in `load`.
         """
-        return predict.predict(self, user, item, pairs, model, _read_options(options)).frame()
+        return self._typed(predict.predict(self, user, item, pairs, model, _read_options(options)).frame())
 
     def itemsets(self, source: Any = None, *, n: int | None = None, **options: Any) -> "pd.DataFrame":
         """Store and return the frequent itemsets, with the options of `sqlrec itemsets`.
@@ -217,7 +225,8 @@ class Recommender(Session):
     def query(self, sql: str) -> "pd.DataFrame":
         """Run SQL on sqlrec's tables."""
         with query.querying(self) as engine:
-            return engine.frame(query.statement(sql))
+            frame = engine.frame(query.statement(sql))
+        return self._typed(frame)
 
     def export(self, name: str, to: str | Path, *, table: str | None = None) -> "pd.DataFrame":
         """Write the table `name` to a file, or to `table` at a PostgreSQL URL. Returns how many rows."""
@@ -254,6 +263,10 @@ class Recommender(Session):
     def forget(self, user: Any, *, undo: bool = False) -> "pd.DataFrame":
         """Erase one user, or several. With `undo`, accept their events again from now on."""
         return (forget.undo if undo else forget.forget)(self, _as_ids(user)).frame()
+
+    def _typed(self, frame: "pd.DataFrame") -> "pd.DataFrame":
+        """For any result that holds ids."""
+        return with_integer_ids(frame, self.store(copy_will_do=True).state.integer_ids)
 
 
 def connect(

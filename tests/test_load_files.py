@@ -112,13 +112,13 @@ def test_what_the_csv_module_writes_is_read_back(rec, seed):
     file = io.StringIO()
     writer = csv.writer(file, delimiter=",;\t|"[seed], lineterminator=pick.choice(["\n", "\r\n"]))
     writer.writerows([("user", "item", "note"), *rows])
-    # Half of the files have a last line that DuckDB refuses, so that the csv module reads them.
+    # Half of the files have a last line that DuckDB refuses, so that every record's form is checked.
     Path("a.csv").write_bytes((file.getvalue() + "stray\n" * (seed % 2)).encode())
     assert counts(rec.load("a.csv", skip_bad_rows=True)) == (60, 0, seed % 2)
     assert stored(rec) == [row[:2] for row in rows]
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "gbk"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le", "gbk"])
 def test_another_encoding_needs_its_name(rec, encoding):
     path = write("user,item / u1,a / u2,café", encoding=encoding)
     with pytest.raises(SqlrecError, match=r"line [13]: not UTF-8 text.*--encoding"):
@@ -178,7 +178,7 @@ def test_a_folder_or_a_pattern_stands_for_its_files(rec):
         (b"PK\x03\x04" + b"\0" * 40, "not a workbook"),
         (b"\x28\xb5\x2f\xfd" + b"\0" * 40, "Unpack it"),
         (b'{"user": "u1", "item": "a"}\n{"user": \n', "one JSON object a line"),
-        (b'{"user": "u1", "item": ["a", "b"]}\n', "one item a row"),
+        (b'{"user": "u1", "item": {"id": 1}}\n{"user": "u2", "item": "a"}', "is an object"),
         (b"user,item\nu1," + b"a" * MAX_LINE_LENGTH, "line 2: over the limit"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -286,3 +286,13 @@ def test_reloaded_items_and_stored_lists_change_together(rec, monkeypatch):
         load(rec, "item,available / b,yes", as_="items")
     assert stored(rec, "available", "items") == [True, False, True]
     assert rec.store().state.items_version == 1
+
+
+def test_integer_ids_in_a_frame_come_back_as_integers(rec):
+    orders = pd.DataFrame({"user_id": [1, 2, 2], "item_id": [10, 10, 2**62 + 1]})
+    rec.build(orders, model="item-knn")
+    for lists in (rec.recommend(1), rec.query("from recommendations")):
+        assert lists.merge(orders, on="item_id")["item_id"].tolist() == [2**62 + 1]
+    assert rec.similar(10)["similar_id"].tolist() == [2**62 + 1]
+    load(rec, "user_id,item_id / 1,007")
+    assert rec.query("from events")["item_id"].tolist()[-2:] == [str(2**62 + 1), "007"]

@@ -44,7 +44,8 @@ def test_a_user_may_be_called_total(rec, rows):
         ("Total,31,1 / Total,7,1", 0),
         ("Total,7,12", 1),
         ("Total,4,1", 1),
-        ('Total,7,"1,200"', 1),
+        ("Total,7,13", 0),
+        ('Total,7,"12.00"', 1),
         ("Total,,2", 1),
         ("Grand Total,7,2", 1),
     ],
@@ -68,3 +69,27 @@ def test_a_first_line_unlike_every_basket_is_asked_about(rec, title):
 def test_a_rare_first_item_is_a_basket_if_it_comes_again_or_others_are_as_rare(rec, last):
     load(rec, f"saffron / {BASKETS} / {last}", layout="baskets")
     assert stored(rec, "item_id")[0] == "saffron"
+
+
+@pytest.mark.parametrize(
+    ("text", "items"),
+    [
+        ("order_id,product,quantity / 1,tea,2 / 1,jam,1 / 1,Total,3 / 2,tea,4 / 2,Total,4", "tea jam tea"),
+        ("order_id,product,paid / 1,tea,2.5 / 1,Total,3.1 / 2,tea,4 / 2,Total,4.9", "tea tea"),
+        ("order_id,product,quantity / 1,tea,2 / 1,Total,1 / 2,Total,1 / 2,jam,1", "tea Total Total jam"),
+        ("user,item,rating / ann,10,5 / bob,20,4 / Sum,40,3", "10 20 40"),
+    ],
+)
+def test_an_orders_total_is_no_item_but_a_toothpaste_is(rec, text, items):
+    load(rec, text)
+    assert stored(rec, "item_id") == items.split()
+
+
+@pytest.mark.parametrize(("price", "skipped"), [(6, 0), (5, 1)])
+def test_a_product_called_total_is_kept_unless_it_is_the_sum(rec, price, skipped):
+    assert load(rec, f"item_id,price / Crest,2 / Oral-B,3 / Total,{price}", as_="items")[2] == skipped
+
+
+def test_a_short_title_above_a_few_baskets_is_no_item(rec):
+    with pytest.raises(SqlrecError, match="could be a title"):
+        load(rec, "Weekly baskets / milk,bread / bread,jam,tea / milk,tea", layout="baskets")

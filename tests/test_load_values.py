@@ -11,7 +11,8 @@ import pytest
 
 from sqlrec import SqlrecError
 from sqlrec.commands.load.follows import ENDS, STARTS
-from sqlrec.ingest.headers import NAMES, match_columns, plain
+from sqlrec.ingest.headers import match_columns, plain, spellings
+from sqlrec.ingest.known import FALLBACKS, NAMES
 from sqlrec.ingest.options import Columns, ReadOptions
 from sqlrec.spreadsheet import as_text
 from sqlrec.storage.ids import stored_id
@@ -42,7 +43,7 @@ def test_headers_match_whatever_their_case_spaces_and_punctuation():
     ("names", "columns", "message"),
     [
         ("user id", {}, "no item column.*It has: user, id.*--item-column"),
-        ("sessionId item", {}, "--user-column or --basket-column"),
+        ("who item", {}, "--user-column or --basket-column"),
         ("user customer item", {}, '"user" and "customer".*--user-column'),
         ("user item", {"user_column": "who"}, 'no column "who". It has: user, item'),
         ("user item", {"user_column": "2", "item_column": "item"}, "name the same column"),
@@ -99,7 +100,7 @@ def test_numeric_ids_of_any_type_are_found_as_typed(rec):
         "a.parquet"
     )
     rec.load("a.parquet")
-    rec.load(pd.DataFrame({"user": [42.0, None], "item": [1.5, 7.0], "basket": [2, 2]}))
+    rec.load(pd.DataFrame({"user": [42.0, None], "item": [1.5, 7.0], "basket": [2, 3]}))
     assert stored(rec) == [("42", "4611686018427387905"), ("42", "1.5"), (None, "7")]
     assert {stored_id(rec.store().state, "user", value) for value in (42, 42.0, " 42 ")} == {"42"}
 
@@ -117,11 +118,12 @@ def test_ids_that_a_spreadsheet_rounded_are_refused_however_late(rec, rounded):
     assert load(rec, text, skip_bad_rows=True) == (MANY, 0, 1)
 
 
-def test_accents_match_either_way_in_headers_and_stay_as_they_are_in_ids(rec):
+def test_accents_match_either_way_in_headers_and_in_ids(rec):
     composed, decomposed = "caf\u00e9", "cafe\u0301"
     for header, option in ((composed, decomposed), (decomposed, composed)):
         load(rec, f"user,{header} / u1,{composed} / u1,{decomposed}", item_column=option, replace=True)
-        assert stored(rec, "item_id") == [composed, decomposed]
+        assert stored(rec, "item_id") == [composed, composed]
+    assert stored_id(rec.store().state, "item", decomposed) == composed
 
 
 def test_frames_of_mixed_objects_categories_and_a_named_index(rec):
@@ -228,6 +230,11 @@ def test_one_moment_in_many_spellings_under_any_zone(rec, zone):
         "Mon, 02 Mar 2026 04:30:00 GMT",
         "02-Mar-26 04:30",
         "2026年3月2日 04:30",
+        "2026-03-02 05:30:00 CET",
+        "1/3/2026 11:30 PM EST",
+        "Mon Mar 02 2026 05:30:00 GMT+0100 (Central European Standard Time)",
+        "2026-03-02 05:30:00,000 +1",
+        "2026-03-01 23:30:00 -0500",
     ]
     moment = datetime(2026, 3, 2, 4, 30)
     assert times(rec, *spellings, date_order="dmy") == [moment] * len(spellings)
@@ -300,7 +307,12 @@ def test_every_option_and_header_name_is_documented(sample):
     page = (sample.parent / "docs" / "loading.md").read_text(encoding="utf-8")
     words = re.findall(r"`([\w*]+)`", page)
     documented = {plain(word) + ending for word in words for ending in ("", "id" * word.endswith("*"))}
-    known = {name for roles in NAMES.values() for names in roles.values() for name in names}
+    known = {
+        name
+        for roles in (*NAMES.values(), *FALLBACKS.values())
+        for names in roles.values()
+        for name in spellings(names)
+    }
     assert known | {*STARTS, *ENDS} <= documented
     assert [name for name in vars(ReadOptions()) if "--" + name.replace("_", "-") not in page] == []
 

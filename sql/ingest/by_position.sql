@@ -1,6 +1,2 @@
 -- A relation's rows, with its columns named by position.
-select
-{% for name in names %}
-    {{ name | identifier }} as c{{ loop.index0 }},
-{% endfor %}
-from {{ relation }}
+select * from {{ relation }} as source({% for position in range(width) %}{{ ', ' if position else '' }}c{{ position }}{% endfor %})

@@ -4,9 +4,11 @@
 {% macro raw(cell) -%}
     {% if cell.columns | length == 1 -%}
         cast({{ cell.columns[0] }} as varchar)
+    {%- elif cell.holds != 'time' -%}
+        coalesce({% for column in cell.columns %}nullif(trim(cast({{ column }} as varchar)), ''), {% endfor %}null)
     {%- else -%}
         {# A spreadsheet gives the date a midnight, and the time a day in 1899. #}
-        regexp_replace(concat_ws(' ', {{ cell.columns | join(', ') }}), '( 00:00:00)? +(1899-12-3[01] )?(\d+:)', ' \3')
+        regexp_replace(concat_ws(' ', {{ commas(cell.columns) }}), '( 00:00:00)? +(1899-12-3[01] )?(\d+:)', ' \3')
     {%- endif %}
 {%- endmacro %}
 
@@ -31,6 +33,18 @@
     ), '')
 {%- endmacro %}
 
+{# Whether the text in a column is a word such as Total. The cheap tests come first. #}
+{% macro is_totals(position, rules) -%}
+    (c{{ position }} >= 'G' and (c{{ position }} < 'U' or c{{ position }} between 'g' and 'h' or c{{ position }} between 's' and 'u')
+        and ascii(c{{ position }}[-1]) not between 48 and 57 and regexp_full_match(trim(c{{ position }}), {{ rules.totals }}))
+{%- endmacro %}
+
+{# The id of the basket on the line `number`. See `stretches` in sqlrec/ingest/baskets.py. #}
+{% macro line_id(stretches) -%}
+    case {% for last, name in stretches %}when {{ 'true' if loop.last else 'number <=' }} {{ '' if loop.last else last }} then {{ name }} {% endfor %}end
+        || '-' || number
+{%- endmacro %}
+
 {# Whether `tidy` has nothing to do. Most ids pass this, at a fraction of the cost. #}
 {% macro is_tidy(text) -%}
     ({{ text }} >= '(' and {{ text }} < '~' and ascii({{ text }}[-1]) between 33 and 126)
@@ -52,7 +66,8 @@
 
 {% macro unless_null(text, cell) -%}
     {% if cell.nulls -%}
-        case when {{ text }} not in ({{ cell.nulls | join(', ') }}) then {{ text }} end
+        {# A list keeps this a plain test. IN would become a join. #}
+        case when not list_contains([{{ commas(cell.nulls) }}], {{ text }}) then {{ text }} end
     {%- else -%}
         {{ text }}
     {%- endif %}
@@ -87,8 +102,8 @@
 {% macro flag(text) -%}
     {% set word %}replace(lower({{ text }}), '_', ' '){% endset %}
     case
-        when {{ word }} in ('true', 't', 'yes', 'y', 'in stock', 'available') then true
-        when {{ word }} in ('false', 'f', 'no', 'n', 'out of stock', 'unavailable') then false
+        when {{ word }} in ('true', 't', 'yes', 'y', 'in stock', 'instock', 'available', 'backorder', 'onbackorder') then true
+        when {{ word }} in ('false', 'f', 'no', 'n', 'out of stock', 'outofstock', 'sold out', 'unavailable') then false
         else try_cast({{ text }} as double) > 0
     end
 {%- endmacro %}

@@ -1,2 +1,2 @@
 -- One row: a checksum of some rows that does not depend on their order.
-select sum(hash(hash({{ columns | join(', ') }}))) as checksum from {{ rows }}
+select sum(hash(hash({{ commas(columns) }}))) as checksum from {{ rows }}

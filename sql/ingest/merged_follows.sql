@@ -6,7 +6,7 @@ with said as (
         followed_id,
         coalesce(weight, 1) as weight,
         timestamp,
-        coalesce(lower(event) not in ({{ ends | join(', ') }}), true) as active,
+        coalesce(lower(event) not in ({{ commas(ends) }}), true) as active,
         count(*) over (partition by user_id, followed_id) as rows_used
     from {{ rows }}
     qualify row_number() over (partition by user_id, followed_id order by timestamp desc nulls last, position desc) = 1

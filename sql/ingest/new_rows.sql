@@ -1,6 +1,6 @@
 -- The rows of a source that are not stored yet. If it has a row three times and two are stored, one is new.
-{% set key = identity | join(', ') %}
-{% set stored_as %}{{ columns | join(', ') }}{% if load_id is defined %}, {{ load_id }} as load_id{% endif %}{% endset %}
+{% set key = commas(identity) %}
+{% set stored_as %}{{ commas(columns) }}{% if load_id is defined %}, {{ load_id }} as load_id{% endif %}{% endset %}
 {% if not nearby %}
 select {{ stored_as }} from {{ rows }}
 {% else %}
@@ -20,7 +20,7 @@ surplus as (
         {% endfor %}
         cast(sum(side) as bigint) as copies
     from (
-        select {{ columns | join(', ') }}, 1 as side
+        select {{ commas(columns) }}, 1 as side
         from {{ rows }}
         where hash({{ key }}) in (select hash({{ key }}) from suspects)
         union all by name

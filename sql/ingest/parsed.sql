@@ -56,10 +56,13 @@ select
     {% endfor %}
     {% if not strict %}
     problem,
+    {% if kind == 'events' %}
+    {{ 'user_id_quick is null' if cells[0].columns else 'true' }} as user_is_blank,
+    {% endif %}
     case
         when problem is null then null
         {% for cell in present %}
-        when problem = 'bad ' || {{ cell.role }} then left({{ read.raw(cell) }}, 80)
+        when ends_with(problem, ' ' || {{ cell.role }}) then left({{ read.raw(cell) }}, 80)
         {% endfor %}
     end as bad_value,
     {% endif %}

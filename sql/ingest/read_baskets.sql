@@ -1,3 +1,4 @@
+{% import "ingest/cells.sql" as read %}
 -- One row per item on a line: the item, an id for the line, and the line's other fields.
 with lines as (
     select
@@ -18,7 +19,7 @@ with lines as (
 
 split as (
     select
-        {{ file_id }} || '-' || number as basket,
+        {{ read.line_id(stretches) }} as basket,
         case
             when not contains(line, '"') then string_split(trim(line, ' '), {{ separator }})
             else list_transform(
@@ -34,7 +35,7 @@ split as (
     from lines
     where number > {{ skip }}
         {% if left_out %}
-        and number not in ({{ left_out | join(', ') }})
+        and number not in ({{ commas(left_out) }})
         {% endif %}
 ),
 
@@ -42,7 +43,7 @@ listed as (
     select
         {% set items %}
             {% if others %}
-            list_filter(fields, lambda field, position: position - 1 not in ({{ others | join(', ') }}))
+            list_filter(fields, lambda field, position: position - 1 not in ({{ commas(others) }}))
             {% else %}
             fields
             {% endif %}

@@ -2,14 +2,14 @@
 read_csv(
     {{ path }},
     columns = {
-        {% for position in range(layout.width) %}
+        {% for position in range(width) %}
         c{{ position }}: 'varchar',
         {% endfor %}
     },
-    delim = {{ layout.separator }},
-    quote = '{{ '' if layout.quoting == 'none' else '"' }}',
-    escape = '{{ {'doubled': '"', 'backslash': '\\', 'none': ''}[layout.quoting] }}',
-    skip = {{ layout.skip }},
+    delim = {{ separator }},
+    quote = '{{ '"' if escape else '' }}',
+    escape = {{ escape }},
+    skip = {{ skip }},
     compression = '{{ 'gzip' if gzipped else 'none' }}',
     max_line_size = {{ max_line_bytes }},
     header = false,

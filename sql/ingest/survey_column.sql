@@ -14,6 +14,8 @@ select
         where regexp_full_match(text, '[\p{Sc}\p{Zs}(+−-]*[\d.,][\d.,''’\p{Zs}]*([eE][+-]\d+)?[\p{Sc}\p{Zs})-]*')
             and not regexp_matches(text, '^\D?0\d|^\d{16}|^\+\d{7}|[.,] | \d\d?( |$)| \d{4}')
     ) as number,
+    -- A list of whole numbers may be one of ids.
+    if(bool_or(contains(text, '.')), count_if(starts_with(text, '[') and try_cast(text as double[]) is not null), 0) as vector,
     count(distinct nullif(regexp_extract(text, '\p{Sc}'), '')) as currencies,
     count(*) filter (
         where regexp_matches(text, '^(\d{4}[./-]\d\d?[./-]\d|\d\d?[./-]\d\d?[./-]\d{4})')

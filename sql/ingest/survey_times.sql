@@ -1,4 +1,5 @@
 -- One row: the size of the times that are numbers, and what the dates in digits show about their order.
+{% from "macros/epoch.sql" import epoch_microseconds %}
 {% import "ingest/cells.sql" as read %}
 with cells as (
     select
@@ -50,4 +51,5 @@ evidence as (
     from dates
 )
 
-select * from numbers, evidence
+select *, {{ epoch_microseconds('median') }} / greatest(abs(median), 1) as median_unit
+from numbers, evidence

@@ -1,4 +1,5 @@
 {# How the text of one cell becomes a time in UTC. A time with no zone is taken to be in UTC. #}
+{% from 'macros/epoch.sql' import epoch_microseconds %}
 
 {# The common spellings. A cast to a plain timestamp would ignore a zone. #}
 {% macro plain_time(text) -%}
@@ -11,79 +12,62 @@
     end
 {%- endmacro %}
 
-{% macro counted_time(number, unit, microseconds) -%}
+{% macro counted_time(number, unit, rules) -%}
     {% if unit == 'excel' -%}
         {# Days since 1899, which are not exact below a second. #}
         try(make_timestamp(cast(round(({{ number }} - 25569) * 86400) as bigint) * 1000000))
     {%- else -%}
-        case
-            when abs({{ number }} * {{ microseconds }}) < 2.5e17
-            then make_timestamp(cast({{ number }} * {{ microseconds }} as bigint))
-        end
+        case when abs({{ number }}) * {{ rules.time_units.get(unit, 0.001) }} < 2.5e17 then try(make_timestamp(cast(
+            {% if unit == 'counted' %}{{ epoch_microseconds(number) }}{% else %}{{ number }} * {{ rules.time_units[unit] }}{% endif %} as bigint
+        ))) end
     {%- endif %}
 {%- endmacro %}
 
 {% macro formatted_time(text, format) -%}
-    {% if '%z' in format.lower() -%}
+    {% if '%z' in format or '%Z' in format -%}
         timezone('UTC', try_strptime({{ text }}, {{ format }}))
     {%- else -%}
         try_strptime({{ text }}, {{ format }})
     {%- endif %}
 {%- endmacro %}
 
-{# Any other spelling, in parts. #}
+{# Any other spelling is cut before and after its clock, and strptime reads each part. #}
 {% macro time_parts(text) -%}
     regexp_extract(
-        regexp_replace({{ text }}, '\p{Zs}+', ' ', 'g'),
-        '(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+)?(.*?)'
-            || '(?:(?:,? at |, | |T)(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)?'
-            || ' ?(?:Z|UTC|GMT)?(?:([+-])(\d\d?):?(\d\d)?(?: UTC| \(.*\))?|([a-z]+/[a-z_/]+))?)?$',
-        ['day', 'hour', 'minute', 'second', 'half', 'sign', 'zone_hours', 'zone_minutes', 'place']
+        regexp_replace(lower({{ text }}), '\p{Zs}+', ' ', 'g'),
+        '^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+)?(.*?)(?:(?: at | |t)(\d\d?:[\d:.,]+(?: ?[ap]\.?m\b\.?)?) ?([^(]*).*)?$',
+        ['day', 'clock', 'zone']
     )
 {%- endmacro %}
 
-{# The day's three words or numbers, with one space between them. #}
-{% macro day_words(parts) -%}
-    trim(regexp_replace(
-        lower({{ parts }}['day']), '(\d)(?:st|nd|rd|th)\b[ ,]*|(sep)t\b[ ,.-]*|[ ,./年月日-]+', '\1\2 ', 'g'
-    ))
-{%- endmacro %}
-
-{% macro day_of(words, order) -%}
-    case
-        when regexp_matches({{ words }}, '^\d{4}') then try_strptime({{ words }}, ['%Y %m %d', '%Y %b %d', '%Y%m%d'])
-        when regexp_matches({{ words }}, '[a-z]') then try_strptime(
-            {{ words }}, ['%d %b %y', '%d %b %Y', '%d %B %y', '%d %B %Y', '%b %d %y', '%b %d %Y', '%B %d %Y']
-        )
-        {% if order %}
-        else try_strptime({{ words }}, {{ {
-            'dmy': "['%d %m %y', '%d %m %Y']", 'mdy': "['%m %d %y', '%m %d %Y']", 'ymd': "'%y %m %d'"
-        }[order] }})
-        {% endif %}
-    end
-{%- endmacro %}
-
-{% macro assembled_time(parts, words, order) -%}
-    {% macro number(part) -%}
-        coalesce(try_cast(replace({{ parts }}['{{ part }}'], ',', '.') as double), 0)
-    {%- endmacro %}
-    {% set half %}lower({{ parts }}['half']){% endset %}
-    {% set hour = number('hour') %}
+{% macro assembled_time(parts, order, rules) -%}
+    {% set day %}trim(regexp_replace({{ parts }}['day'], '(\d)(?:st|nd|rd|th)\b[ ,]*|(sep)t\b[ ,.-]*|[ ,./年月日-]+', '\1\2 ', 'g')){% endset %}
+    {% set clock %}regexp_replace({{ parts }}['clock'], ' ?([ap])\.?m\.?', ' \1m'){% endset %}
+    {% set zone %}regexp_replace(trim({{ parts }}['zone']), '^(?:utc|gmt)([+-])|([+-][\d:]+) utc$', '\1\2'){% endset %}
     {% set local %}
-        {{ day_of(words, order) }} + case
-            when {{ hour }} <= if({{ half }} = '', 24, 12) and {{ number('minute') }} < 60 and {{ number('second') }} < 61
-            then to_seconds(
-                case {{ half }} when 'a' then {{ hour }} % 12 when 'p' then {{ hour }} % 12 + 12 else {{ hour }} end * 3600
-                + {{ number('minute') }} * 60
-                + {{ number('second') }}
-            )
-        end
+        case
+            when regexp_matches({{ parts }}['day'], '^\d{4}')
+            then try_strptime({{ day }}, ['%Y %m %d', '%Y %b %d', '%Y%m%d', '%Y %m %d %H', '%Y %m %dt%H', '%Y%m%dt%H%M%Sz'])
+            else try_strptime({{ day }}, [
+                {{ {'dmy': "'%d %m %y', '%d %m %Y',", 'mdy': "'%m %d %y', '%m %d %Y',", 'ymd': "'%y %m %d',"}.get(order, '') }}
+                '%d %b %y', '%d %b %Y', '%d %B %y', '%d %B %Y', '%b %d %y', '%b %d %Y', '%B %d %Y'
+            ])
+        end + to_microseconds(epoch_us(case
+            when {{ parts }}['clock'] = '' then time '00:00'
+            when contains({{ parts }}['clock'], 'm')
+            then cast(try_strptime({{ clock }}, ['%I:%M %p', '%I:%M:%S %p', '%I:%M:%S.%f %p']) as time)
+            else try_cast(replace({{ parts }}['clock'], ',', '.') as time)
+        end))
     {% endset %}
     case
-        when {{ parts }}['place'] <> ''
-        then timezone('UTC', try_cast(cast({{ local }} as varchar) || ' ' || {{ parts }}['place'] as timestamptz))
-        else {{ local }} - to_seconds(
-            if({{ parts }}['sign'] = '-', -60, 60) * ({{ number('zone_hours') }} * 60 + {{ number('zone_minutes') }})
-        )
+        when contains({{ parts }}['zone'], '/')
+        then timezone('UTC', try_cast(cast({{ local }} as varchar) || ' ' || {{ zone }} as timestamptz))
+        else {{ local }} + to_microseconds(case
+            when {{ parts }}['zone'] = '' then 0
+            else coalesce(
+                map([{{ commas(rules.zones) }}], [{{ commas(rules.zones.values()) }}])[{{ zone }}] * -3600000000,
+                epoch_us(try_strptime('1970 ' || regexp_replace({{ zone }}, '^([+-])(\d)\b', '\10\2'), '%Y %z'))
+            )
+        end)
     end
 {%- endmacro %}

@@ -1,6 +1,6 @@
--- The rows of a source that have no problem.
+-- The rows of a source that can be stored.
 select
     * exclude (problem, bad_value),
     rowid as position
 from {{ parsed }}
-where problem is null
+where problem is null or problem = 'unread price'

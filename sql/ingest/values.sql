@@ -8,7 +8,7 @@
 {% macro quick(cell) -%}
     {% set column, raw = cell.columns[0], read.raw(cell) %}
     {% if cell.holds in ('id', 'text') %}
-        {{ read.id_text(cell, rules) }}
+        {{ 'nfc_normalize' if composed and cell.stored == 'text' else '' }}({{ read.id_text(cell, rules) }})
     {% elif cell.holds == 'flag' %}
         {{ read.no_value(cell) }}
     {% elif cell.holds == 'time' %}
@@ -29,7 +29,7 @@
         cast({{ column }} as timestamp)
     {% elif cell.time_unit %}
         {% set number %}try_cast({{ raw if cell.stored == 'text' else column }} as double){% endset %}
-        {{ times.counted_time(number, cell.time_unit, time_units[cell.time_unit]) }}
+        {{ times.counted_time(number, 'counted' if cell.mixes_units else cell.time_unit, rules) }}
     {% elif cell.time_format %}
         {{ times.formatted_time(raw, cell.time_format) }}
     {% elif cell.usual_format %}
@@ -44,7 +44,8 @@
 {# Null if there is no value, or nothing more to do about it. #}
 {% macro text(cell) -%}
     {% if cell.holds in ('id', 'text') %}
-        {{ read.unless_null(cell.name ~ '_quick', cell) }}
+        {% set quick %}{{ cell.name }}_quick{% endset %}
+        {{ read.unless_null(quick, cell) }}
     {% elif cell.holds == 'flag' %}
         {{ read.value_text(read.raw(cell), rules) }}
     {% else %}
@@ -59,12 +60,11 @@
 {% macro helpers(cell) -%}
     {% if cell.holds == 'time' and not (cell.time_unit or cell.time_format) %}
         case when timestamp_text is not null then {{ times.time_parts('timestamp_text') }} end as parts,
-        case when timestamp_text is not null then {{ times.day_words('parts') }} end as day_words,
     {% endif %}
 {%- endmacro %}
 
 {% macro final(cell) -%}
-    {% set text = cell.name ~ '_text' %}
+    {% set text %}{{ cell.name }}_text{% endset %}
     {% if cell.zero in ('drop', 'expect') %}
         case
             when ends_with({{ text }}, '.0') and regexp_full_match({{ text }}, {{ rules.whole_number }})
@@ -90,6 +90,6 @@
     {% elif cell.time_unit %}
         {{ times.plain_time(text) }}
     {% else %}
-        {{ times.assembled_time('parts', 'day_words', cell.date_order) }}
+        {{ times.assembled_time('parts', cell.date_order, rules) }}
     {% endif %}
 {%- endmacro %}

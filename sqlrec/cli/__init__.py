@@ -18,6 +18,7 @@ from sqlrec.errors import SqlrecError
 # Each command is the function of that name in this module of the package.
 COMMANDS = {
     "load": "loading",
+    "unload": "loading",
     "embed": "embedding",
     "build": "building",
     "recommend": "serving",

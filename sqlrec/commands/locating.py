@@ -9,6 +9,7 @@ from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.engine import Engine
 from sqlrec.execution.steps import Steps
+from sqlrec.ingest.cells import form_of_numbers
 from sqlrec.ingest.headers import mapping_notice, match_columns
 from sqlrec.ingest.options import Columns
 from sqlrec.pipeline.forgotten import without_forgotten
@@ -74,7 +75,7 @@ def _say_mapping(engine: Engine, kind: str, table: str, roles: dict[str, str]) -
     log.info("%s", mapping_notice(table, kind, [f"{role} = {name}" for role, name in roles.items()], others))
 
 
-def _time_form(engine: Engine, table: str, column: str, kind: str) -> str | int:
+def _time_form(engine: Engine, table: str, column: str, kind: str) -> str:
     """A value for `SourceTable.time_form`."""
     if kind.startswith("timestamp"):
         return "timestamp"
@@ -85,11 +86,8 @@ def _time_form(engine: Engine, table: str, column: str, kind: str) -> str | int:
         "interactions/source_times", relation=engine.source(table), column=column, is_number=is_number
     )
     low, high = survey.values[0]
-    if is_number and high is not None and low >= 1900_01_01 and high <= 2100_12_31:
-        return "yyyymmdd"
-    if is_number:
-        # Up to the year 5138 in one unit is before 1973 in the next.
-        return next((units for units in (1, 10**3, 10**6) if (high or 0) < 1e11 * units), 10**9)
+    if is_number and (form := form_of_numbers(low or 0, high or 0, high or 0)) in ("counted", "%Y%m%d"):
+        return "counted" if form == "counted" else "yyyymmdd"
     if high is not None:
         raise SqlrecError(
             f'The column "{column}" of {table} holds "{high}", which is not a time such as 2026-03-04 17:30. '

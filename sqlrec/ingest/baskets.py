@@ -1,19 +1,24 @@
 """--layout baskets: one basket a line, ragged or padded."""
 
+import hashlib
 import re
 from collections import Counter
 from itertools import dropwhile, islice
 
 from sqlrec.errors import SqlrecError
-from sqlrec.ingest import shape
-from sqlrec.ingest.delimited import UNCLOSED, UNCLOSED_QUOTE, bad_line
-from sqlrec.ingest.headers import chosen_columns, find_positions, plain, roles_named
+from sqlrec.ingest import delimited
+from sqlrec.ingest.delimited import MAX_TITLE_LINES, SEPARATORS, split
+from sqlrec.ingest.headers import Roles, chosen_columns, find_positions, plain, roles_named
 from sqlrec.ingest.options import ReadOptions
 from sqlrec.ingest.table import Table, Workspace
 from sqlrec.ingest.text import MAX_LINE_LENGTH, TextFile, literal_path
 
 _ITEM_HEADER = re.compile(r"((item|product|article|sku|good)(s|id|ids|list)?|v|col|column|unnamed)?\d*")
-_TWO_WORDS = re.compile(r"[^\W\d]{2}\W* \w")
+#: What a one-hot table writes for no, and for yes.
+NO, YES = (
+    ["", "0", "0.0", "false", "f", "no", "n", "?", "na", "nan"],
+    ["1", "1.0", "true", "t", "yes", "y", "x"],
+)
 # With fewer lines of numbers, the first could equal the number of the others by chance.
 _LINES_TO_TRUST_A_COUNT = 20
 # A first line that shares no item with the others is suspect if at most one line in this many is like it.
@@ -23,38 +28,36 @@ _FEWEST_TO_COMPARE, _MOST_TO_COMPARE = 30, 5_000
 
 def open_baskets(workspace: Workspace, file: TextFile, options: ReadOptions) -> Table:
     """A table with a row for each item on each line."""
-    stated, skip = shape.stated_separator(file.head, options)
+    if unusable := sorted({"item", "rating", "quantity"} & set(chosen_columns(options, "events"))):
+        raise SqlrecError(f"--{unusable[0]}-column does not go with --layout baskets: each field is an item.")
+    stated, skip = delimited.stated_separator(file.head, options)
     while not options.no_header and skip < len(file.head) - 1 and file.head[skip].startswith("# "):
         skip += 1
-    above_numbers = 0 if options.no_header else _lines_above_numbers(file.head[skip:])
-    separator = stated or _find_separator(file.head[skip + above_numbers :])
-    rows = [shape.split(line, separator) for line in file.head[skip:]]
-    header: list[str] = []
-    notes = [f"The baskets start below line {skip}."] if skip else []
-    if not options.no_header and (index := _find_header(rows, separator, options)) is not None:
-        header, rows, skip = rows[index], rows[index + 1 :], skip + index + 1
-        notes.append(f"Line {skip} is a header, not a basket (--no-header says otherwise).")
-    elif not options.no_header and (titles := above_numbers or _title_lines(rows, file, skip, separator)):
-        rows, skip = rows[titles:], skip + titles
-        notes = [f"The baskets start below line {skip}, after a title (--no-header says otherwise)."]
+    separator = stated or _find_separator(file.head[skip:])
+    rows, header = [split(line, separator) for line in file.head[skip:]], []
+    if not options.no_header:
+        if is_matrix(rows):
+            raise SqlrecError(
+                f"{file.label} has one item a column, with a number or a mark below it. Load it with "
+                "--layout matrix. If its lines really are baskets, add --no-header."
+            )
+        index = _find_header(rows, separator, options)
+        above = _title_lines(file, skip, separator) if index is None else index + 1
+        header, rows, skip = [] if index is None else rows[index], rows[above:], skip + above
+    notes = [f"The baskets start below line {skip} (--no-header says otherwise)."] if skip else []
     if not stated and separator == " " and any(cell.isalpha() for cells in rows for cell in cells[1:]):
         notes.append("Spaces are taken to separate the items (--separator says otherwise).")
     names = header or [f"column{number}" for number in range(1, max(map(len, rows), default=0) + 1)]
-    roles = _roles(names, options, file.label)
-    others = {position for positions in roles.values() for position in positions}
-    others |= {at for at, name in enumerate(header) if len(header) > 1 and not _names_items(name)}
-    if header and not header[0]:
-        # An unnamed first column is the row number that pandas and R write.
-        others.add(0)
+    labels = ["" if _names_items(name) or len(names) == 1 else name for name in names]
+    found = find_positions(labels, options, "events", file.label)
+    roles: Roles = {role: found[role] for role in ("user", "basket", "time", "event") if role in found}
+    kept = [position for positions in roles.values() for position in positions]
+    # An unnamed first column is the row number that pandas and R write.
+    others = {*kept, *(at for at, name in enumerate(header) if labels[at] or not (at or name))}
     if not others and _starts_with_a_count([cells for cells in rows if any(cells)], bool(header)):
         others = {0}
         notes.append("The first field of each line counts its items, and is not an item.")
-    kept = [position for positions in roles.values() for position in positions]
-    places = {role: [2 + kept.index(position) for position in positions] for role, positions in roles.items()}
-    unclosed = _unclosed_lines(file, skip, separator)
-    if unclosed and not options.skip_bad_rows:
-        raise bad_line(file.label, unclosed[0], UNCLOSED_QUOTE)
-    totals = _lines_of_totals(file, separator)
+    faults = _faults(file, skip, separator, options)
     return Table(
         label=file.label,
         names=["each field", "each line", *(names[position] for position in kept)],
@@ -65,76 +68,121 @@ def open_baskets(workspace: Workspace, file: TextFile, options: ReadOptions) -> 
             skip=skip,
             separator=separator,
             separator_pattern=re.escape(separator),
-            file_id=file.digest()[:10],
+            stretches=stretches(workspace, file),
             kept=kept,
             others=sorted(others),
             within=_separator_within(rows, others, file.label),
-            left_out=unclosed + totals,
+            left_out=list(faults),
         ),
         guarded=True,
-        roles={"item": [0], "basket": [1]} | places,
-        dropped=Counter([UNCLOSED] * len(unclosed) + [shape.TOTALS] * len(totals)),
+        roles={"item": [0], "basket": [1]} | moved(roles, kept, 2),
+        dropped=Counter(faults.values()),
         notes=notes,
     )
 
 
+def moved(roles: Roles, kept: list[int], first: int) -> Roles:
+    """The roles in a relation that has the `kept` columns from the position `first` on."""
+    return {
+        role: [first + kept.index(position) for position in positions] for role, positions in roles.items()
+    }
+
+
+def stretches(workspace: Workspace, file: TextFile) -> list[tuple[int, str]]:
+    """The last line and the name of each stretch of a file. A basket's id is its stretch's name and its line.
+
+    A name is a digest of the file so far. So a file that has grown starts with a stretch that is known.
+    """
+    earlier = [relation for role, relation, _ in workspace.known_ids if role == "basket"]
+    known = {
+        name for rows in earlier for (name,) in workspace.engine.fetch("ingest/stretches", rows=rows).values
+    }
+    digest, found, number = hashlib.sha256(), [], 0
+    with file.path.open("rb") as lines:
+        for number, line in enumerate(lines, 1):
+            # The earlier file may have ended without a line break.
+            for part in (line[:-1], line[-1:]) if known else (line,):
+                digest.update(part)
+                if known and (name := digest.hexdigest()[:10]) in known:
+                    found.append((number, name))
+    return [*found, (number, digest.hexdigest()[:10])]
+
+
+def is_matrix(rows: list[list[str]]) -> bool:
+    """Whether the first row names items, and those below hold only numbers or marks, after any id."""
+    head, *body = [cells for cells in rows if any(cells)] or [[]]
+    values = {cell.lower() for cells in body for cell in cells[1:]} - {""}
+    if not values or any(len(cells) != len(head) for cells in body):
+        return False
+    if values <= {*NO, *YES} and len(head) > 2 and len(body) > 1:
+        return values.isdisjoint(map(str.lower, head[1:]))
+    names = [cell for cell in head if any(map(str.isalpha, cell))]
+    are_numbers = all(re.fullmatch(r"[\d.,-]+|true|false", value) for value in values - {*NO})
+    return are_numbers and bool(names or not head[0]) and not any(map(_names_items, names)) and head[1] != "0"
+
+
 def _find_separator(head: list[str]) -> str:
     def merit(mark: str) -> tuple[int, int]:
-        return sum(len(shape.split(line, mark)) > 1 for line in head), sum(mark in line for line in head)
+        return sum(len(split(line, mark)) > 1 for line in head), sum(mark in line for line in head)
 
-    best = max(shape.SEPARATORS, key=merit)
-    return best if any(merit(best)) else " "
-
-
-def _lines_above_numbers(head: list[str]) -> int:
-    """How many opening lines are prose, where all the rest hold only numbers."""
-    is_prose = (bool(not line.strip() or _TWO_WORDS.search(line)) for line in head)
-    top = next((index for index, prose in enumerate(is_prose) if not prose), 0)
-    numbers = all(re.fullmatch(r"[\d\s,;|]*", line) for line in head[top:])
-    return top if numbers and top < shape.MAX_TITLE_LINES and "".join(head[:top]).strip() else 0
+    best = max(SEPARATORS, key=merit)
+    # A mark in a title does not separate the numbers below it.
+    below = list(dropwhile(lambda line: not re.fullmatch(r"[\d \t]+\n?", line), head))
+    only_spaces = any(" " in line.strip() for line in below) and not re.search(r"[^\d \n]", "".join(below))
+    return best if any(merit(best)) and not only_spaces else " "
 
 
-def _title_lines(rows: list[list[str]], file: TextFile, skip: int, separator: str) -> int:
-    """How many opening lines are a title: lone cells that are no item below, and then an empty row."""
-    filled = [[cell for cell in cells if cell] for cells in rows]
-    top = next((index for index, cells in enumerate(filled) if len(cells) > 1), 0)
-    if not any(filled):
+def _title_lines(file: TextFile, skip: int, separator: str) -> int:
+    """How many opening lines are a title. Such lines share no item with the baskets below them."""
+    lines = islice(file.lines(), skip, skip + _MOST_TO_COMPARE)
+    rows = [[cell for cell in split(line, separator) if cell] for line in lines]
+    counts = Counter(item for items in rows for item in set(items))
+    is_apart = [all(counts[item] == 1 for item in items) for items in rows]
+    filled = [index for index, items in enumerate(rows) if items]
+    if len(filled) < 2:
         return 0
-    while not filled[-1]:
-        filled.pop()
-    blanks = [index for index, cells in enumerate(filled) if not cells and any(filled[:index])]
-    end = blanks[-1] + 1 if blanks and blanks[-1] < min(top, shape.MAX_TITLE_LINES) else 0
-    items = {cell for cells in filled[end or top :] for cell in cells}
-    if end:
-        return end if items.isdisjoint(cell for cells in filled[:end] for cell in cells) else 0
-    at, first = next((index, cells) for index, cells in enumerate(filled) if cells)
-    is_wordy = at < top and len(first[0].split()) > max(2, *(len(item.split()) for item in items))
-    is_new = set(first).isdisjoint(cell for cells in filled[at + 1 :] for cell in cells)
-    if is_wordy or (is_new and _stands_out(file, skip, separator)):
+    first, last = filled[0], filled[-1]
+    blanks = [index for index in range(first, last) if not rows[index]]
+    if (
+        blanks
+        and blanks[-1] < MAX_TITLE_LINES
+        and all(is_apart[i] and len(rows[i]) < 2 for i in range(blanks[-1]))
+    ):
+        return blanks[-1] + 1
+    worded = [index for index in filled if any(map(str.isalpha, "".join(rows[index])))]
+    if first not in worded or not is_apart[first]:
+        return 0
+    if (
+        worded == filled[: len(worded)] != filled
+        and " " in " ".join(rows[first])
+        and len(worded) < MAX_TITLE_LINES
+    ):
+        return worded[-1] + 1
+    below = list(dropwhile(bool, (is_apart[index] for index in filled)))
+    is_alone, words = len(rows[first]) == 1 < max(map(len, rows)), len(rows[first][0].split())
+    stands_out = below and sum(below) <= len(below) // _RARE_STRANGERS
+    is_longest = words > max(
+        1 + (len(filled) == 2), *(len(item.split()) for i in filled[1:] for item in rows[i])
+    )
+    if (stands_out and (is_alone or len(filled) >= _FEWEST_TO_COMPARE)) or (is_alone and is_longest):
         raise SqlrecError(
-            f'{file.label}, line {skip + at + 1}: "{separator.join(first)[:60]}" could be a title or a basket. '
-            'If it is a title, remove it or start it with "# ". If it is a basket, add --no-header.'
+            f'{file.label}, line {skip + first + 1}: "{separator.join(rows[first])[:60]}" could be a title or a '
+            'basket. If it is a title, remove it or start it with "# ". If it is a basket, add --no-header.'
         )
     return 0
 
 
-def _stands_out(file: TextFile, skip: int, separator: str) -> bool:
-    """Whether the first line has words and shares no item with any other, as hardly any basket here does."""
-    lines = islice(file.lines(), skip, skip + _MOST_TO_COMPARE)
-    baskets = [items for line in lines if (items := set(shape.split(line, separator)) - {""})]
-    if len(baskets) < _FEWEST_TO_COMPARE or not any(map(str.isalpha, "".join(baskets[0]))):
-        return False
-    counts = Counter(item for items in baskets for item in items)
-    strangers = [all(counts[item] == 1 for item in items) for items in baskets]
-    # A title may take several lines.
-    below = list(dropwhile(bool, strangers))
-    return strangers[0] and bool(below) and sum(below) <= len(below) // _RARE_STRANGERS
-
-
-def _lines_of_totals(file: TextFile, separator: str) -> list[int]:
-    totals = shape.find_totals(file, separator)
-    lines = enumerate(file.lines(), 1) if totals else ()
-    return [number for number, line in lines if shape.split(line, separator) in totals]
+def _faults(file: TextFile, skip: int, separator: str, options: ReadOptions) -> dict[int, str]:
+    """Why each line that is no basket is left out, by its number."""
+    faults, totals = {}, re.compile(delimited.TOTALS_LINE)
+    for number, line in enumerate(islice(file.lines(), skip, None), skip + 1):
+        if '"' in line and not delimited.is_closed_line(line, separator):
+            if not options.skip_bad_rows:
+                raise delimited.bad_line(file.label, number)
+            faults[number] = delimited.UNCLOSED
+        elif totals.fullmatch(line):
+            faults[number] = delimited.TOTALS
+    return faults
 
 
 def _separator_within(rows: list[list[str]], others: set[int], label: str) -> str | None:
@@ -147,26 +195,7 @@ def _separator_within(rows: list[list[str]], others: set[int], label: str) -> st
         )
     if any(len(cells) > 1 for cells in listed):
         return None
-    return next((mark for mark in shape.SEPARATORS if any(mark in cells[0] for cells in listed)), None)
-
-
-def _unclosed_lines(file: TextFile, skip: int, separator: str) -> list[int]:
-    if not any('"' in block for block in file.blocks()):
-        return []
-    mark = re.escape(separator)
-    padding = "" if separator == " " else " *"
-    field = rf'(?: *"(?:[^"]|"")*+"{padding}|(?! *")(?:(?!{mark}).)*+)'
-    closed = re.compile(rf"(?:{field}{mark})*+{field}\s*")
-    lines = enumerate(file.lines(), 1)
-    return [n for n, line in lines if n > skip and '"' in line and not closed.fullmatch(line)]
-
-
-def _roles(names: list[str], options: ReadOptions, label: str) -> dict[str, list[int]]:
-    if unusable := sorted({"item", "rating", "quantity"} & set(chosen_columns(options, "events"))):
-        raise SqlrecError(f"--{unusable[0]}-column does not go with --layout baskets: each field is an item.")
-    names = ["" if _names_items(name) or len(names) == 1 else name for name in names]
-    found = find_positions(names, options, "events", label)
-    return {role: found[role] for role in ("user", "basket", "time", "event") if found[role]}
+    return next((mark for mark in SEPARATORS if any(mark in cells[0] for cells in listed)), None)
 
 
 def _names_items(name: str) -> bool:
@@ -174,11 +203,10 @@ def _names_items(name: str) -> bool:
 
 
 def _find_header(rows: list[list[str]], separator: str, options: ReadOptions) -> int | None:
-    top = next((index for index, cells in enumerate(rows) if any(cells)), 0)
-    for index, cells in enumerate(rows[: shape.MAX_TITLE_LINES]):
+    for index, cells in enumerate(rows[:MAX_TITLE_LINES]):
         if _is_header(cells, rows[index + 1 :], separator, options):
             return index
-        if index >= top and sum(map(bool, cells)) > 1:
+        if sum(map(bool, cells)) > 1:
             # Only titles, of one cell each, can stand above a header.
             break
     return None

@@ -8,6 +8,7 @@ from typing import Any
 from sqlrec import spreadsheet
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
+from sqlrec.ingest.known import TOTALS, ZONES
 from sqlrec.ingest.options import ReadOptions
 from sqlrec.ingest.table import Table
 from sqlrec.storage import ids
@@ -20,6 +21,7 @@ ROLES = {
     "basket": ("basket_id", "id"),
     "time": ("timestamp", "time"),
     "event": ("event", "text"),
+    "title": ("title", "text"),
     "tag": ("tag", "text"),
     "rating": ("rating", "number"),
     "quantity": ("quantity", "number"),
@@ -27,7 +29,6 @@ ROLES = {
     "weight": ("weight", "number"),
     "available": ("available", "flag"),
 }
-GUESTS = ["NA", "N/A", "NULL", "\\N"]
 #: In microseconds.
 TIME_UNITS = {"seconds": 1e6, "milliseconds": 1e3, "microseconds": 1.0, "nanoseconds": 1e-3, "excel": 86400e6}
 _RUN_TOGETHER = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
@@ -50,7 +51,7 @@ class Cell:
     holds: str
     #: The header, for messages.
     header: str
-    #: None of them if the source lacks the role, and two for a date and a time.
+    #: None of them if the source lacks the role. A date and a time are joined; of others the first value counts.
     columns: list[Sql]
     #: How the source stores it: text, integer, float, single, time or zoned.
     stored: str
@@ -62,6 +63,8 @@ class Cell:
     decimal_mark: str | None = None
     date_order: str | None = None
     time_unit: str | None = None
+    #: Whether that is only the usual unit, and each row shows its own by its size.
+    mixes_units: bool = False
     time_format: str | None = None
     #: The pattern that most times are likely to fit. It is many times quicker than taking each apart.
     usual_format: str | None = None
@@ -82,11 +85,13 @@ class Cell:
 
 def make_cell(table: Table, role: str, positions: list[int], options: ReadOptions) -> Cell:
     name, holds = ROLES[role]
-    header = " + ".join(table.names[position] for position in positions)
-    types = [table.type_of(position) for position in positions]
+    header = (" + " if role == "time" else " or ").join(table.names[position] for position in positions)
+    types = [table.types.get(position, "VARCHAR") for position in positions]
     if any(re.match(r"STRUCT|MAP|.*\]$", each) for each in types):
         raise SqlrecError(f'"{header}" of {table.label} holds lists or objects. Give one {role} a row.')
-    nulls = GUESTS if options.null_values is None else [v.strip() for v in options.null_values.split(",")]
+    nulls = [*ids.NO_ID] if role in ("item", "title") else [] if role == "tag" else ["NA", *ids.NO_ID]
+    if role in ("user", "followed") and options.null_values is not None:
+        nulls = [value.strip() for value in options.null_values.split(",")]
     cell = Cell(
         role=role,
         name=Sql(name),
@@ -94,7 +99,7 @@ def make_cell(table: Table, role: str, positions: list[int], options: ReadOption
         header=header,
         columns=[Sql(f"c{position}") for position in positions],
         stored=storage(types[0]) if len(types) == 1 else "text",
-        nulls={"user": nulls, "followed": nulls, "basket": GUESTS, "event": GUESTS}.get(role, []),
+        nulls=nulls,
         decimal_mark=options.decimal_mark,
         date_order=options.date_order,
     )
@@ -124,6 +129,9 @@ def text_rules(table: Table) -> dict[str, Any]:
         "guard": "^'" + spreadsheet.FORMULA,
         "needs_no_guard": "'" + spreadsheet.NUMBER,
         "separator": table.separator,
+        "totals": TOTALS,
+        "zones": ZONES,
+        "time_units": TIME_UNITS,
     }
 
 
@@ -154,7 +162,19 @@ def with_time_style(cell: Cell, seen: dict[str, Any], table: Table, hint: str | 
     """From a row of sql/ingest/survey_times.sql."""
     where = f'{table.label}: in "{cell.header}",'
     if seen["numbers"] > seen["others"]:
-        return _with_unit(cell, seen, where)
+        # By the median, so that a stray value cannot change how the rest are read.
+        form = form_of_numbers(seen["least"], seen["median"], seen["most"])
+        if form == "excel":
+            raise Ambiguous(
+                f"{where} {seen['median']:g} could be a spreadsheet's date or a count of seconds. "
+                "Say which with --time-format excel or --time-format seconds."
+            )
+        unit = min(TIME_UNITS, key=lambda unit: abs(TIME_UNITS[unit] - (abs(seen["median_unit"]) or 1e6)))
+        return (
+            replace(cell, time_unit=unit, mixes_units=True)
+            if form == "counted"
+            else replace(cell, time_format=form)
+        )
     if seen["example"] is None:
         return cell
     order = cell.date_order or _date_order(seen, where, hint)
@@ -188,25 +208,20 @@ def _format_of(example: str, order: str) -> str | None:
     )
 
 
-def _with_unit(cell: Cell, seen: dict[str, Any], where: str) -> Cell:
-    # By the median, so that a stray value cannot change how the rest are read.
-    middle = abs(seen["median"])
-    digits = str(int(middle))
+def form_of_numbers(least: float, usual: float, most: float) -> str:
+    """What a column of numbers says about times: "excel" if it may be a spreadsheet's days, a pattern of digits
+    such as %Y%m%d, or "counted" since 1970, each in the unit that sql/macros/epoch.sql finds for it."""
+    digits = str(int(abs(usual)))
     if len(digits) in _RUN_TOGETHER and re.match(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]", digits):
-        return replace(cell, time_format=_RUN_TOGETHER[len(digits)])
-    if _EXCEL_DAYS[0] <= seen["least"] and seen["most"] <= _EXCEL_DAYS[1]:
-        raise Ambiguous(
-            f"{where} {middle:g} could be a spreadsheet's date or a count of seconds. "
-            "Say which with --time-format excel or --time-format seconds."
-        )
-    # Each limit is in the year 5138 in its own unit, and in 1973 in the next.
-    limits = {"seconds": 1e11, "milliseconds": 1e14, "microseconds": 1e17}
-    return replace(cell, time_unit=next((unit for unit in limits if middle < limits[unit]), "nanoseconds"))
+        return _RUN_TOGETHER[len(digits)]
+    return "excel" if _EXCEL_DAYS[0] <= least and most <= _EXCEL_DAYS[1] else "counted"
 
 
 def describe(cell: Cell) -> str:
     """The mapping and what was decided, for the notice."""
     details = []
+    if cell.role == "user" and "0" in cell.nulls:
+        details.append("0 is a guest")
     if cell.zero in ("drop", "expect"):
         details.append("without the final .0")
     if cell.holds == "number" and cell.decimal_mark == "comma":

@@ -1,10 +1,10 @@
-"""Decide whether a column's ids lose their final `.0`, so that an id is spelled one way in every table."""
+"""Decide whether ids lose a final `.0`, and have their accents composed, so that each is spelled one way."""
 
 from typing import Any
 
 from sqlrec.dialects import Sql
 from sqlrec.ingest.cells import ROLES, Cell
-from sqlrec.ingest.headers import NAMES
+from sqlrec.ingest.known import NAMES
 from sqlrec.ingest.table import Workspace
 from sqlrec.storage.ids import WHOLE_NUMBER
 from sqlrec.storage.state import State
@@ -19,7 +19,7 @@ class IdRules:
         self._workspace = workspace
         #: The load's own copy of the store's state.
         self.state = state
-        self._columns: list[tuple[str, Sql, Sql]] = []
+        self._columns = workspace.known_ids
 
     def add_table(self, relation: Sql, kind: str) -> None:
         """New ids have to agree with those in this table."""
@@ -30,6 +30,11 @@ class IdRules:
         """A rule goes when all the ids that it shaped are replaced. A forgotten user's hash is never replaced."""
         held = {role for role, _, _ in self._columns} | ({"user"} if self.state.forgotten else set())
         self.state.whole_number_ids = [role for role in self.state.whole_number_ids if role in held]
+
+    def compose_accents(self) -> None:
+        """From now on, unless the ids in an older database or in the user's own tables would then go unmatched."""
+        if not self.state.composed_ids and not self.state.source:
+            self.state.composed_ids = not self._any_stored(None)
 
     def zero(self, cell: Cell, seen: dict[str, Any], is_all: bool) -> str:
         """A value for `Cell.zero`, from a row of sql/ingest/survey_ids.sql."""
@@ -49,10 +54,13 @@ class IdRules:
     def _kept_before(self, role: str) -> bool:
         if role == "user" and self.state.forgotten and self.state.forgotten.kept_zero:
             return True
+        return self._any_stored(role)
+
+    def _any_stored(self, role: str | None) -> bool:
+        """Whether a stored id of that role ends in `.0`; with no role, whether any has a combining accent."""
+        wanted = {"pattern": WHOLE_NUMBER} if role else {}
         return any(
-            self._workspace.record(
-                "ingest/has_match", relation=relation, column=column, pattern=WHOLE_NUMBER
-            )["found"]
+            self._workspace.record("ingest/has_match", relation=relation, column=column, **wanted)["found"]
             for owner, relation, column in self._columns
-            if owner == role
+            if role in (owner, None)
         )

@@ -1,14 +1,17 @@
 """Name and type a catalogue's own columns. A column gets a type only if all its values have it."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlrec.dialects import Sql
 from sqlrec.ingest import cells
-from sqlrec.ingest.headers import plain
+from sqlrec.ingest.headers import named, plain
+from sqlrec.ingest.known import STOCK
 from sqlrec.ingest.reading import Reading
 from sqlrec.ingest.table import Workspace
+from sqlrec.pipeline.source import TITLE_COLUMNS
 
 log = logging.getLogger("sqlrec")
 
@@ -20,10 +23,11 @@ _ALWAYS_TEXT = ("title", "name")
 class Column:
     name: str
     source: Sql
-    #: What to make of it: as_is, text, value, flag, integer, number, date or timestamp.
+    #: What to make of it: as_is, text, value, flag, integer, number, vector, date or timestamp.
     reading: str = "text"
     decimal_mark: str | None = None
     date_order: str | None = None
+    is_title: bool = False
 
 
 def item_columns(
@@ -36,8 +40,8 @@ def item_columns(
         column = Column(name, Sql(f"c{position}"))
         if position not in reading.others:
             columns.append(Column("available", Sql("available"), "as_is"))
-        elif table.types or position in table.lists:
-            is_category = table.type_of(position).startswith("ENUM")
+        elif position in table.types:
+            is_category = table.types[position].startswith("ENUM")
             columns.append(column if is_category else replace(column, reading="as_is"))
         elif (
             plain(name) in _ALWAYS_TEXT
@@ -46,7 +50,17 @@ def item_columns(
             or table.names[position]
         ):
             columns.append(column)
-    return [typer.typed(column) for column in columns]
+    title = title_among(column.name for column in columns)
+    columns = [replace(typer.typed(column), is_title=column.name == title) for column in columns]
+    if reading.kind == "items" and "available" not in reading.positions:
+        columns += [Column("available", Sql(f"c{at}"), "flag") for at in named(table.names, STOCK)[:1]]
+    return columns
+
+
+def title_among(names: Iterable[str]) -> str | None:
+    """The column that results take their titles from."""
+    spelled = {name.lower(): name for name in names}
+    return next((spelled[name] for name in TITLE_COLUMNS if name in spelled), None)
 
 
 def _names(reading: Reading, stored: list[str]) -> dict[int, str]:
@@ -80,7 +94,7 @@ class _Typer:
         seen = self._seen.get(column)
         if not seen or not seen["filled"]:
             return column
-        for kind in ("flag", "integer"):
+        for kind in ("flag", "integer", "vector"):
             if seen[kind] == seen["filled"]:
                 return replace(column, reading=kind)
         if seen["time"] == seen["filled"]:

@@ -5,8 +5,7 @@ import json
 from dataclasses import fields, replace
 from typing import Any
 
-from sqlrec.ingest import shape
-from sqlrec.ingest.delimited import Delimited
+from sqlrec.ingest.delimited import Delimited, pattern
 from sqlrec.ingest.headers import plain
 from sqlrec.ingest.options import ReadOptions
 from sqlrec.ingest.sources import File, open_table
@@ -32,7 +31,7 @@ class Memory:
 
     def open(self, workspace: Workspace) -> Table:
         if isinstance(self._source, File):
-            self._recall(self._source.beginning().hex(), _OPENING)
+            self._recall(self._source.beginning.hex(), _OPENING)
         table = open_table(workspace, self._source, self.options, self._kind)
         no_header = self.options.no_header
         self._header = self._recall(self._header_of(table), _READING)
@@ -73,10 +72,10 @@ class Memory:
         self.options = replace(self.options, **recalled)
         return key
 
-    def _header_of(self, table: Table) -> list[str]:
+    def _header_of(self, table: Table) -> list[str | None]:
         if isinstance(table, Delimited) and (not table.has_header or table.starts_with_data):
-            return [table.layout.separator, *shape.pattern(table.first_row)]
-        return [plain(name) for name in table.names] + ([self._given.table] if self._given.table else [])
+            return [table.separator, *pattern(table.first_row)]
+        return [*map(plain, table.names), *filter(None, [self._given.table])]
 
 
 def _as_typed(name: str, value: Any) -> str:

@@ -25,7 +25,13 @@ class ReadOptions(Columns):
     followed_column: str | None = setting(None, "In follows, the column of users who are followed.")
     weight_column: str | None = setting(None, "In follows, the column of link weights.")
     tag_column: str | None = setting(None, "In tags, the column of tags.")
-    layout: Literal["table", "baskets"] = setting("table", "One event a row, or one basket a line.")
+    title_column: str | None = setting(None, "In events, the column that says what the item is called.")
+    layout: Literal["table", "baskets", "matrix"] = setting(
+        "table", "One event a row, one basket a line, or one item a column."
+    )
+    select: str | None = setting(
+        None, "A query over the files, each named by its stem. Its result is loaded."
+    )
     no_header: bool = setting(False, "The first line is data.")
     separator: str | None = setting(None, "What is between fields, such as ; or tab.  [default: detected]")
     encoding: str | None = setting(None, "The text encoding, such as cp1252 or gbk.  [default: UTF-8]")
@@ -35,9 +41,11 @@ class ReadOptions(Columns):
     )
     decimal_mark: Literal["point", "comma"] | None = setting(None, "Which of 1.5 and 1,5 the file writes.")
     null_values: str | None = setting(
-        None, r"The user ids that mean a guest, with commas.  [default: NA,N/A,NULL,\N]"
+        None, "The user ids that mean a guest, with commas.  [default: NA, NULL and the like]"
     )
-    sheet: str | None = setting(None, "The sheet of a workbook: a name, or a position from 1.")
+    sheet: str | None = setting(
+        None, "The sheet of a workbook: a name, a position from 1, or several as in 1+2."
+    )
     table: str | None = setting(None, "The table to read from a PostgreSQL URL.")
     skip_bad_rows: bool = setting(False, "Leave out rows that cannot be read, and count them.")
     append: bool = setting(False, "Add events even if their columns are not named like those stored.")

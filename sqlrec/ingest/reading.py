@@ -1,44 +1,48 @@
-"""Read one source into sqlrec's columns.
+"""Read one source into sqlrec's columns, and check every row.
 
 How values are written is decided from the first rows, and checked on every row while it is read. Only if a
 row disagrees is the whole source surveyed, and only then are reasons and line numbers worked out.
 """
 
 import logging
-import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
-
-import duckdb
+from typing import Any
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.ingest import cells
 from sqlrec.ingest.cells import Ambiguous, Cell
-from sqlrec.ingest.delimited import Delimited
-from sqlrec.ingest.headers import NAMES, REQUIRED, chosen_columns, listed, mapping_notice, match_positions
+from sqlrec.ingest.delimited import TOTALS, Delimited
+from sqlrec.ingest.headers import CATALOGUES, MissingColumn, export_of, mapping_notice, named
 from sqlrec.ingest.id_rules import IdRules
+from sqlrec.ingest.known import NAMES
+from sqlrec.ingest.mapping import find_roles
 from sqlrec.ingest.memory import Memory
 from sqlrec.ingest.options import ReadOptions
-from sqlrec.ingest.table import Workspace
+from sqlrec.ingest.sources import File, open_table, stem
+from sqlrec.ingest.table import Workspace, is_about_input
 
 log = logging.getLogger("sqlrec")
 
-T = TypeVar("T")
-
 SAMPLE_ROWS = 2048
 _SHORT_ID = 12
-_WEIGHT = re.compile(r"-?\d{1,4}([.,]\d+)?")
 _ADVICE = {
-    "id": "has lost digits to a spreadsheet or a floating-point column, so different ids may now be one. "
+    "bad id": "has lost digits to a spreadsheet or a floating-point column, so different ids may now be one. "
     "Export the ids again as text",
-    "number": "is not a number. Correct it, give --decimal-mark",
-    "time": "is not a time that sqlrec can read. Correct it, give --date-order or --time-format",
-    "flag": "is not true or false, yes or no, or a number. Correct it",
-    "text": "is not known to start or end a link. Name it under `cancels` in the [events] of sqlrec.toml",
+    "bad character in id": "holds a NUL character. Remove it",
+    "bad character in text": "holds a NUL character. Remove it",
+    "bad object as id": "is an object or a list, and no id. Name a field of it, or take it apart with --select",
+    "bad number": "is not a number, or is over the limit of 1e15. Correct it, give --decimal-mark",
+    "bad time": "is not a time that sqlrec can read. Correct it, give --date-order or --time-format",
+    "bad flag": "is not true or false, yes or no, or a number. Correct it",
+    "bad text": "is not known to start or end a link. Name it under `cancels` in the [events] of sqlrec.toml",
 }
+
+
+class SecondLook(Exception):
+    """The rows that one pass has written cannot stand as they are."""
 
 
 @dataclass
@@ -48,175 +52,218 @@ class Staged:
     rows: Sql
     count: int
     reasons: Counter[str]
-    label: str
+
+
+def readings(
+    workspace: Workspace, sources: list[Any], options: ReadOptions, kind: str, rules: IdRules
+) -> Iterator["Reading"]:
+    """One at a time, so that each can use what the one before it showed."""
+    for source in sources:
+        try:
+            reading = Reading(workspace, source, options, kind, rules)
+        except MissingColumn as error:
+            names = open_table(workspace, source, options, kind).names
+            if (
+                kind != "events"
+                or not isinstance(source, File)
+                or not (keys := named(names, NAMES[kind]["basket"]))
+            ):
+                raise
+            other = next((stem(each) for each in sources if each is not source), "OTHER_FILE")
+            left, right, key = map(workspace.engine.dialect.identifier, (stem(source), other, names[keys[0]]))
+            raise SqlrecError(
+                f"{str(error).partition(' If those')[0]} If the items are in another file, give both files and "
+                f"join them: --select 'select * from {right} join {left} using ({key})'"
+            ) from None
+        yield reading
 
 
 class Reading:
     def __init__(
         self, workspace: Workspace, source: Any, options: ReadOptions, kind: str, rules: IdRules
     ) -> None:
-        self.workspace, self.kind, self._rules = workspace, kind, rules
+        self.workspace, self.source, self.kind, self._rules = workspace, source, kind, rules
         self.memory = Memory(rules.state, source, options, kind)
-        self.table = self.memory.open(workspace)
-        self.options = self.memory.options
-        self.positions = self.table.roles or self._match()
-        self._unstyled = [
+        self.table, self.options = self.memory.open(workspace), self.memory.options
+        self.positions = self.table.roles or find_roles(workspace, self.table, self.options, kind)
+        self.table.focus(self.positions)
+        self.export = export_of(self.table.names, kind)
+        self.cells = self._unstyled = [
             cells.make_cell(self.table, role, self.positions.get(role, []), self.options)
             for role in NAMES[kind]
         ]
-        self.cells = self._unstyled
+        if self.export and len(shared := named(self.table.names, self.export.shared)) > 1:
+            self.table.relation = workspace.subquery(
+                "ingest/shared", rows=workspace.whole(self.table), positions=shared
+            )
         used = {position for positions in self.positions.values() for position in positions}
         #: The columns that have no role. A catalogue keeps them.
         self.others = [position for position in range(len(self.table.names)) if position not in used]
-        if isinstance(self.table, Delimited):
-            id_roles = [role for role in self.positions if cells.ROLES[role][1] == "id"]
-            self.table.id_positions = tuple(self.positions[role][0] for role in id_roles)
-        while isinstance(self.table, Delimited) and self.table.totals and not self.table.mended:
-            self.table = self.table.next_attempt(workspace, self.options.skip_bad_rows)
-        self._surveyed_all = self.has_short_ids = False
-        self._until_regular(self._survey_first_rows)
-
-    def _match(self) -> dict[str, list[int]]:
-        table, options = self.table, self.options
-        chosen = chosen_columns(options, self.kind).values()
-        if isinstance(table, Delimited):
-            if not table.has_header and table.names[0] == "column1":
-                options = self._by_position(table)
-            elif table.starts_with_data and all(map(str.isdecimal, chosen)):
-                raise SqlrecError(
-                    f"{table.label} starts with data, not a header: {listed(table.names)}. "
-                    "Add --no-header and give columns by position, as in --user-column 1 --item-column 2; "
-                    "or add --layout baskets for one basket a line."
-                )
-        return match_positions(table.names, options, self.kind, table.label)
-
-    def _by_position(self, table: Delimited) -> ReadOptions:
-        chosen = chosen_columns(self.options, self.kind)
-        needed = ["user", "item"] if self.kind == "events" else REQUIRED[self.kind]
-        if chosen.keys() & {*needed, "basket"}:
-            return self.options
-        if self.kind in ("items", "users", "follows") or len(table.names) - len(chosen) == 2:
-            free = [str(n) for n in range(1, len(table.names) + 1) if str(n) not in chosen.values()]
-            first: dict[str, Any] = {f"{role}_column": n for role, n in zip(needed, free, strict=False)}
-            # An edge list's third column is its weight, unless it is long enough to be a time.
-            if self.kind == "follows" and len(free) == 3 and "weight" not in chosen:
-                is_weight = _WEIGHT.fullmatch(table.first_row[int(free[2]) - 1])
-                first["weight_column"] = free[2] if is_weight else None
-            return replace(self.options, **first)
-        example = "--user-column 1 --item-column 2 --rating-column 3"
-        raise SqlrecError(
-            f"With no header, say what the columns of {table.label} are ({listed(table.first_row)}), "
-            f"as in {'--item-column 2 --tag-column 3' if self.kind == 'tags' else example}."
-        )
+        self._settled = self.has_short_ids = False
+        try:
+            self.table.read(self._survey_first_rows)
+        except Ambiguous:
+            self._settle()
 
     def select(self, *, strict: bool, **params: Any) -> Sql:
         """The parsed rows. If `strict`, any problem is an error; otherwise each row names its own."""
         table = self.table
         text = table if isinstance(table, Delimited) else None
-        return self.workspace.engine.render(
+        return self.workspace.subquery(
             "ingest/parsed",
             source=table.relation,
-            width=len(table.names) if table.types is None else 0,
+            width=len(table.names) if text else 0,
             kind=self.kind,
             cells=self.cells,
             rules=cells.text_rules(table),
-            time_units=cells.TIME_UNITS,
-            others=self.others if self.kind in ("items", "users") else [],
+            composed=self._rules.state.composed_ids,
+            others=self.others if self.kind in CATALOGUES else [],
+            parts=named(table.names, self.export.part_of) if self.export else [],
             has_header=bool(text and text.has_header),
-            watch_quotes=bool(text and not text.mended and text.layout.quoting != "none"),
+            watch_quotes=bool(text and text.escape and not text.mended),
+            labelled=self._labelled() if text and not self._settled else [],
             strict=strict,
             forgotten=self._rules.state.forgotten,
             **params,
         )
 
-    def in_one_pass(self, write: Callable[[Sql], T]) -> T | None:
-        """What `write` makes of the parsed rows, or None if one needs a reason or a second look."""
+    def in_one_pass(self, write: Callable[[Sql], object]) -> bool:
+        """Whether `write` could store the parsed rows, with none that needs a reason or a second look.
+
+        It calls `accept` with what it has stored, while that can still be undone.
+        """
         if self.table.dropped:
-            return None
+            return False
         try:
-            return write(self.select(strict=True))
+            write(self.select(strict=True))
+        except SecondLook:
+            return False
         except EngineError as error:
-            if not _is_about_input(error):
+            if not is_about_input(error):
                 raise
-            return None
+            return False
+        return True
+
+    def accept(self, rows: Sql) -> None:
+        if not self.workspace.engine.count(rows) or self._finds_guests(rows) or self._has_gaps(rows):
+            raise SecondLook
+        self._conclude()
 
     def stage(self, **params: Any) -> Staged:
         """Read into a scratch table, and account for each row that is left out."""
         workspace, engine = self.workspace, self.workspace.engine
-
-        def parse() -> tuple[Sql, list[dict[str, Any]]]:
-            parsed = workspace.materialize(self.select(strict=False, **params))
-            if self.kind == "events" and "basket" in self.positions and self._rules.state.forgotten:
-                engine.fetch("ingest/forgotten_baskets", parsed=parsed)
-            return parsed, engine.fetch("ingest/problems", parsed=parsed).records()
-
-        parsed, problems = self._until_regular(parse)
-        if not self._surveyed_all and any(problem["problem"].startswith("bad ") for problem in problems):
-            before = self.cells
-            self._survey(self.table.relation, is_all=True)
-            if self.cells != before:
-                engine.drop_scratch(parsed)
-                parsed, problems = parse()
+        parsed = self.table.read(lambda: workspace.materialize(self.select(strict=False, **params)))
+        is_in_doubt = any(each["problem"].startswith(("bad ", TOTALS)) for each in self._problems(parsed))
+        if (is_in_doubt and not self._settled) or self._finds_guests(parsed):
+            engine.drop_scratch(parsed)
+            if not self._settled:
+                self._settle()
+            return self.stage(**params)
+        if self._has_gaps(parsed):
+            engine.fetch("ingest/carry_down", parsed=parsed)
+        if self.kind == "events" and "basket" in self.positions and self._rules.state.forgotten:
+            engine.fetch("ingest/forgotten_baskets", parsed=parsed, forgotten=self._rules.state.forgotten)
         reasons = Counter(self.table.dropped)
-        for problem in problems:
-            if problem["problem"].startswith("bad "):
+        for problem in self._problems(parsed):
+            if problem["problem"].startswith(("bad ", "unread ")):
                 self._report_bad_value(problem)
-            if problem["problem"] != "empty":
+            if problem["problem"] not in ("empty", "unread price"):
                 reasons[problem["problem"]] += problem["total"]
-        count = engine.count(parsed) - sum(problem["total"] for problem in problems)
         rows = workspace.subquery("ingest/usable", parsed=parsed)
         self._rules.add_table(rows, self.kind)
-        self.conclude()
-        return Staged(rows, count, reasons, self.table.label)
+        self._conclude()
+        return Staged(rows, engine.count(rows), reasons)
 
-    def conclude(self) -> None:
+    def _labelled(self) -> list[int]:
+        """The columns where a report may write Total."""
+        return sorted(
+            {0, *(self.positions[cell.role][0] for cell in self.cells if cell.columns and cell.holds == "id")}
+        )
+
+    def _problems(self, parsed: Sql) -> list[dict[str, Any]]:
+        return self.workspace.engine.fetch("ingest/problems", parsed=parsed).records()
+
+    def _finds_guests(self, rows: Sql) -> bool:
+        """Whether these rows show that the user 0 stands for all guests. If so, it is no user from now on."""
+        if self.kind != "events" or self.options.null_values is not None:
+            return False
+        if not self.workspace.record("ingest/has_match", relation=rows, column=Sql("user_id"), value="0")[
+            "found"
+        ]:
+            return False
+        if found := bool(
+            self.memory.hint("guest") or self.workspace.record("ingest/zero_is_guest", rows=rows)["found"]
+        ):
+            self.cells[0].nulls.extend(["0", "0.0"])
+            self.memory.keep(guest="0")
+        return found
+
+    def _has_gaps(self, rows: Sql) -> bool:
+        """Whether a basket has a user or a time on some of its lines only."""
+        columns = [Sql(cells.ROLES[role][0]) for role in ("user", "time") if role in self.positions]
+        return "basket" in self.positions and any(
+            self.workspace.record("ingest/has_gaps", rows=rows, column=column)["found"] for column in columns
+        )
+
+    def _conclude(self) -> None:
         """Every row has been read, so what was decided stands: print it and remember it."""
         present = [cell for cell in self.cells if cell.columns]
         self._rules.adopt(present)
-        marks = [cell.decimal_mark for cell in present if cell.holds == "number" and cell.decimal_mark]
-        orders = [cell.date_order for cell in present if cell.holds == "time"]
-        self.memory.keep(decimal_mark=next(iter(marks), None), date_order=next(iter(orders), None))
+        self.memory.keep(
+            decimal_mark=next(filter(None, (cell.decimal_mark for cell in present)), None),
+            date_order=next((cell.date_order for cell in present if cell.holds == "time"), None),
+        )
         unused = [name for position in self.others if (name := self.table.names[position])]
-        mapping = mapping_notice(self.table.label, self.kind, map(cells.describe, present), unused)
-        log.info("%s", " ".join([mapping, *self.table.notes]))
-
-    def _report_bad_value(self, problem: dict[str, Any]) -> None:
-        cell = next(cell for cell in self.cells if problem["problem"] == f"bad {cell.role}")
-        where = f"{self.table.label}, {self.table.locate(problem['first_row'])}"
-        if self.options.skip_bad_rows:
-            log.warning('Skipped %s, the first with a %s: "%s".', where, problem["problem"], problem["value"])
-            return
-        more = f" ({problem['total']:,} in all)" if problem["total"] > 1 else ""
-        raise SqlrecError(
-            f'{where}: "{problem["value"]}" in "{cell.header}" {_ADVICE[cell.holds]}, '
-            f"or leave such rows{more} out with --skip-bad-rows. Nothing was loaded."
+        label = self.table.label + (f" ({self.export.name})" if self.export else "")
+        log.info(
+            "%s",
+            " ".join(
+                [mapping_notice(label, self.kind, map(cells.describe, present), unused), *self.table.notes]
+            ),
         )
 
-    def _until_regular(self, read: Callable[[], T]) -> T:
-        """Call `read`, and again on a mended file for as long as DuckDB refuses the text."""
-        while True:
-            try:
-                return read()
-            except EngineError as error:
-                if not _is_about_input(error):
-                    raise
-                if not isinstance(self.table, Delimited) or self.table.mended:
-                    raise SqlrecError(
-                        f"Cannot read {self.table.label}: {str(error).splitlines()[0]}"
-                    ) from None
-            self.table = self.table.next_attempt(self.workspace, self.options.skip_bad_rows)
+    def _report_bad_value(self, problem: dict[str, Any]) -> None:
+        fault, _, role = problem["problem"].rpartition(" ")
+        cell = next(cell for cell in self.cells if cell.role == role)
+        where, value = f"{self.table.label}, {self.table.locate(problem['first_row'])}", problem["value"]
+        more = f" ({problem['total']:,} in all)" if problem["total"] > 1 else ""
+        if fault == "unread":
+            log.warning(
+                '%s: the price "%s" is not a number, so such rows%s have no price.', where, value, more
+            )
+        elif self.options.skip_bad_rows:
+            log.warning('Skipped %s, the first with a %s: "%s".', where, problem["problem"], value)
+        else:
+            raise SqlrecError(
+                f'{where}: "{value}" in "{cell.header}" {_ADVICE[f"{fault} {cell.holds}"]}, '
+                f"or leave such rows{more} out with --skip-bad-rows. Nothing was loaded."
+            )
 
     def _survey_first_rows(self) -> None:
-        sample = self.workspace.table("ingest/first_rows", source=self.table.relation, limit=SAMPLE_ROWS)
-        is_all = self.workspace.engine.count(sample) < SAMPLE_ROWS
-        try:
-            self._survey(sample, is_all)
-        except Ambiguous:
-            self._survey(self.table.relation, is_all=True)
-        self.workspace.engine.drop_scratch(sample)
+        self._survey(self.workspace.table("ingest/first_rows", source=self.table.relation, limit=SAMPLE_ROWS))
 
-    def _survey(self, rows: Sql, is_all: bool) -> None:
-        rules = cells.text_rules(self.table)
+    def _settle(self) -> None:
+        """Take out the rows of totals, and decide from all the others how values are written."""
+        table, workspace = self.table, self.workspace
+        if isinstance(table, Delimited):
+            params = {
+                "width": len(table.names),
+                "roles": self.positions,
+                "rules": cells.text_rules(table),
+                "labelled": self._labelled(),
+            }
+            if table.read(lambda: workspace.record("ingest/has_totals", rows=table.relation, **params))[
+                "found"
+            ]:
+                table.relation = workspace.whole(table)
+                table.dropped += Counter(
+                    {TOTALS: workspace.record("ingest/totals", rows=table.relation, **params)["Count"]}
+                )
+        self._settled = True
+        table.read(lambda: self._survey(table.relation))
+
+    def _survey(self, rows: Sql) -> None:
+        rules, is_all = cells.text_rules(self.table), self._settled
         seen = {
             cell.role: self.workspace.record(template, source=rows, cell=cell, rules=rules)
             for cell in self._unstyled
@@ -229,20 +276,18 @@ class Reading:
         def styled(cell: Cell, seen: dict[str, Any]) -> Cell:
             if cell.holds == "id":
                 return replace(cell, zero=self._rules.zero(cell, seen, is_all))
-            if cell.role == "price":
-                return replace(cell, decimal_mark=cells.clear_mark([seen]) or mark or "point")
-            if cell.holds == "number":
+            if cell.holds == "time":
+                return cells.with_time_style(cell, seen, self.table, order)
+            try:
                 return replace(cell, decimal_mark=cells.decimal_mark(seen, self.table, cell.header, mark))
-            return cells.with_time_style(cell, seen, self.table, order)
+            except Ambiguous as error:
+                # Lists need no prices, so an unclear one stops no load.
+                if cell.role != "price" or not is_all:
+                    raise
+                log.warning("%s Until then such prices are left out.", error)
+                return cell
 
         self.cells = [styled(cell, seen[cell.role]) if cell.role in seen else cell for cell in self._unstyled]
-        self._surveyed_all = is_all
         self.has_short_ids = all(
             (seen.get(role, {}).get("length") or 0) <= _SHORT_ID for role in ("user", "item")
         )
-
-
-def _is_about_input(error: EngineError) -> bool:
-    """Whether the source is at fault, and not memory or the disk."""
-    is_invalid = isinstance(error.__cause__, duckdb.InvalidInputException | duckdb.ConversionException)
-    return is_invalid or "GZIP" in str(error)

@@ -1,10 +1,11 @@
 """Tell what each source is, from its first bytes and not its name, and open it."""
 
 import glob
+import logging
 import os
 import re
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -14,13 +15,20 @@ from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.ingest import workbooks
 from sqlrec.ingest.baskets import open_baskets
 from sqlrec.ingest.delimited import open_delimited
+from sqlrec.ingest.headers import listed
+from sqlrec.ingest.matrix import unpivot
+from sqlrec.ingest.nested import flatten, open_json
 from sqlrec.ingest.options import ReadOptions
+from sqlrec.ingest.report import LoadReport
 from sqlrec.ingest.table import Table, Workspace
 from sqlrec.ingest.text import TextFile, literal_path
 
 if TYPE_CHECKING:
     import pandas as pd
 
+log = logging.getLogger("sqlrec")
+
+_ID = re.compile(r"((^|[\W_])(?i:id|no)|Id|ID|No|(?i:sku|code))$")
 _UNREAD = {
     rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf": "is compressed, and not with gzip. Unpack it first.",
     rb".{8}DUCK|SQLite format": "is a database. Export the table, or for DuckDB use --db and --source.",
@@ -33,19 +41,22 @@ class File:
     label: str
     format: Literal["text", "parquet", "workbook"]
 
+    @property
     def beginning(self) -> bytes:
         """What stays the same from one export to the next, and can be had without any option."""
         if self.format == "workbook":
             return "/".join(workbooks.sheet_names(self.path, self.label)).encode()
-        return TextFile(self.path, self.label).first_line() if self.format == "text" else b""
+        return TextFile(self.path, self.label).first_line if self.format == "text" else b""
 
 
 # Bytes. A larger gzipped file is read in place, to spare the temporary folder.
 _MOST_TO_UNPACK = 100_000_000
 
 
-def resolve(workspace: Workspace, sources: list[Any], options: ReadOptions) -> list[Any]:
-    """Each source as a `File` or a frame. A folder or a pattern stands for its files."""
+def resolve(
+    workspace: Workspace, sources: list[Any], options: ReadOptions, kind: str = "events"
+) -> list[Any]:
+    """Each source as a `File`, a frame or a relation. A folder or a pattern stands for its files."""
     if not sources:
         raise SqlrecError("There is nothing to load: name a file.")
     if options.table and not any(map(_is_url, sources)):
@@ -62,23 +73,65 @@ def resolve(workspace: Workspace, sources: list[Any], options: ReadOptions) -> l
             found.append(source)
         else:
             raise SqlrecError(f"Cannot load a {type(source).__name__}. Give a path or a pandas frame.")
-    return found
+    return [_selected(workspace, found, options, kind)] if options.select else found
 
 
 def open_table(workspace: Workspace, source: Any, options: ReadOptions, kind: str) -> Table:
-    if options.layout == "baskets" and kind != "events":
-        raise SqlrecError(f"--layout baskets reads events, so it does not go with --as {kind}.")
-    if isinstance(source, File) and source.format == "text":
-        return _open_text(workspace, TextFile(source.path, source.label, options.encoding), options, kind)
-    if isinstance(source, File) and source.format == "workbook":
+    if options.layout != "table" and kind != "events":
+        raise SqlrecError(f"--layout {options.layout} reads events, so it does not go with --as {kind}.")
+    is_text = isinstance(source, File) and source.format != "parquet"
+    if options.layout == "baskets" and not is_text:
+        raise SqlrecError(
+            "--layout baskets reads text files and workbooks. Name a list with --item-column instead."
+        )
+    if is_text and source.format == "workbook":
         sheet = workbooks.open_workbook(workspace, source.path, source.label, options, kind)
-        return open_baskets(workspace, sheet.file, options) if options.layout == "baskets" else sheet
-    if options.layout == "baskets":
-        raise SqlrecError("--layout baskets reads text files and workbooks. Give one row an item instead.")
-    if not isinstance(source, File):
-        return _open_frame(workspace, source)
-    parquet = workspace.engine.render("ingest/read_parquet", path=literal_path(source.path))
-    return _open_typed(workspace, parquet, source.label)
+        table: Table = open_baskets(workspace, sheet.file, options) if options.layout == "baskets" else sheet
+    elif is_text:
+        table = _open_text(workspace, TextFile(source.path, source.label, options.encoding), options, kind)
+    else:
+        table = flatten(workspace, _open_typed(workspace, source), options, kind)
+    return unpivot(workspace, table, options) if options.layout == "matrix" else table
+
+
+def stem(source: Any) -> str:
+    """A source's name in --select."""
+    name = (
+        Path(source.label.removeprefix("table ")).name.removesuffix(".gz")
+        if isinstance(source, File)
+        else "frame"
+    )
+    return Path(name).stem
+
+
+def _selected(workspace: Workspace, sources: list[Any], options: ReadOptions, kind: str) -> Sql:
+    """The result of --select."""
+    tables = {}
+    for source in sources:
+        if stem(source) in tables:
+            raise SqlrecError(f'--select would know two sources as "{stem(source)}". Rename one.')
+        table = open_table(workspace, source, replace(options, layout="table"), kind)
+        rows = workspace.whole(table)
+        # Ids stay text, so that they join whatever they hold.
+        untyped = [
+            at for at, name in enumerate(table.names) if at not in table.types and not _ID.search(name)
+        ]
+        types = workspace.record("ingest/lossless_types", rows=rows, positions=untyped)
+        columns = [
+            (name or f"column{at + 1}", Sql(types.get(f"c{at}") or "")) for at, name in enumerate(table.names)
+        ]
+        tables[stem(source)] = {"rows": rows, "columns": columns}
+        if table.dropped:
+            log.warning("%s: skipped %s.", table.label, LoadReport(reasons=table.dropped).explanation())
+    try:
+        return workspace.table(
+            "ingest/selected", tables=tables, query=Sql((options.select or "").rstrip("; \n"))
+        )
+    except EngineError as error:
+        known = "; ".join(
+            f'"{name}" ({listed(n for n, _ in each["columns"])})' for name, each in tables.items()
+        )
+        raise SqlrecError(f"--select failed. {str(error).splitlines()[0]} It can read {known}.") from None
 
 
 def _is_url(source: Any) -> bool:
@@ -135,43 +188,13 @@ def _open_text(workspace: Workspace, file: TextFile, options: ReadOptions, kind:
     if with_text is None:
         raise SqlrecError(f"{file.label} is empty.")
     is_json = re.match(r'\s*(\[\s*)?\{\s*"', with_text)
-    if is_json or options.layout == "baskets" or not file.is_utf8:
+    # Only plain text is read on every core.
+    is_packed = file.gzipped and file.path.stat().st_size < _MOST_TO_UNPACK
+    if is_json or is_packed or options.layout != "table" or file.codec != "utf-8-sig":
         file = file.copy_to(workspace.folder())
-    elif file.gzipped and file.path.stat().st_size < _MOST_TO_UNPACK:
-        # Its start, its end and its rows are each read, and only plain text is read on every core.
-        file = file.unpack_to(workspace.folder())
     if options.layout == "baskets":
         return open_baskets(workspace, file, options)
-    return _open_json(workspace, file) if is_json else open_delimited(workspace, file, options, kind)
-
-
-def _open_json(workspace: Workspace, file: TextFile) -> Table:
-    engine, path = workspace.engine, literal_path(file.path)
-    is_array = next(file.blocks()).lstrip().startswith("[")
-    layout = "array" if is_array else "newline_delimited"
-    try:
-        keys = engine.fetch("ingest/json_keys", path=path, layout=layout).records()
-    except EngineError as error:
-        cause = re.sub(r' in file ".*?",?', "", str(error).splitlines()[0].partition(": ")[2])
-        raise SqlrecError(
-            f"{file.label}: {cause} Give one JSON object a line, or an array of them."
-        ) from None
-    return Table(
-        label=file.label,
-        names=[key["name"] for key in keys],
-        relation=workspace.subquery("ingest/read_json", path=path, layout=layout, keys=keys),
-        lists={position for position, key in enumerate(keys) if key["is_list"]},
-    )
-
-
-def _open_frame(workspace: Workspace, frame: Any) -> Table:
-    if hasattr(frame, "iloc"):
-        frame = _regular(frame)
-    table = _open_typed(workspace, workspace.enter_context(workspace.engine.registered(frame)), "The frame")
-    if hasattr(frame, "iloc"):
-        # DuckDB renames a second column of one name, which would hide that there is a choice.
-        table.names = list(map(str, frame.columns))
-    return table
+    return (open_json if is_json else open_delimited)(workspace, file, options, kind)
 
 
 def _regular(frame: "pd.DataFrame") -> "pd.DataFrame":
@@ -191,14 +214,26 @@ def _regular(frame: "pd.DataFrame") -> "pd.DataFrame":
     return frame
 
 
-def _open_typed(workspace: Workspace, relation: Sql, label: str) -> Table:
+def _open_typed(workspace: Workspace, source: Any) -> Table:
+    """A Parquet file, a frame or the result of --select."""
+    engine, names = workspace.engine, None
+    if isinstance(source, File):
+        label, relation = source.label, engine.render("ingest/read_parquet", path=literal_path(source.path))
+    elif isinstance(source, Sql):
+        label, relation = "The result of --select", source
+    else:
+        if hasattr(source, "iloc"):
+            source = _regular(source)
+            # DuckDB renames a second column of one name, which would hide that there is a choice.
+            names = list(map(str, source.columns))
+        label, relation = "The frame", workspace.enter_context(engine.registered(source))
     try:
-        columns = workspace.engine.columns(relation)
+        columns = engine.columns(relation)
     except EngineError as error:
         raise SqlrecError(f"Cannot read {label}: {error}") from None
     return Table(
         label=label,
-        names=list(columns),
-        relation=workspace.subquery("ingest/by_position", relation=relation, names=list(columns)),
-        types=list(columns.values()),
+        names=names or list(columns),
+        relation=workspace.subquery("ingest/by_position", relation=relation, width=len(columns)),
+        types=dict(enumerate(columns.values())),
     )

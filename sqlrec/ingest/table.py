@@ -1,15 +1,21 @@
 """A source of any format, opened as a relation."""
 
 from collections import Counter
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+import duckdb
 
 from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb.engine import DuckDB
+from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.files import temporary_folder
+
+T = TypeVar("T")
 
 
 @dataclass(kw_only=True)
@@ -19,10 +25,8 @@ class Table:
     names: list[str]
     #: Its columns are c0, c1 and so on, so that no header has to be a legal or distinct SQL name.
     relation: Sql
-    #: Each column's SQL type, or None if the format has no types and all is text.
-    types: list[str] | None = None
-    #: In a format with no types, the columns that hold lists of text.
-    lists: set[int] = field(default_factory=set)
+    #: Each column's SQL type, where the source gives it one. The others hold text that is still to be read.
+    types: dict[int, str] = field(default_factory=dict)
     #: Whether an apostrophe before a formula is a guard that sqlrec.spreadsheet put there.
     guarded: bool = False
     separator: str | None = None
@@ -32,14 +36,32 @@ class Table:
     dropped: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
 
-    def type_of(self, position: int) -> str:
-        if self.types:
-            return self.types[position]
-        return "VARCHAR[]" if position in self.lists else "VARCHAR"
-
     def locate(self, row: int) -> str:
         """Where a person finds the relation's row, counted from 0."""
         return f"row {row + 1:,}"
+
+    def focus(self, roles: dict[str, list[int]]) -> None:
+        """Learn which columns will be read."""
+
+    def read(self, query: Callable[[], T]) -> T:
+        """Run a query on the relation. A fault of the source becomes a message that names it."""
+        try:
+            return query()
+        except EngineError as error:
+            if not is_about_input(error):
+                raise
+            if not self._mend():
+                raise SqlrecError(f"Cannot read {self.label}: {str(error).splitlines()[0]}") from None
+        return self.read(query)
+
+    def _mend(self) -> bool:
+        return False
+
+
+def is_about_input(error: EngineError) -> bool:
+    """Whether the source is at fault, and not memory or the disk."""
+    is_invalid = isinstance(error.__cause__, duckdb.InvalidInputException | duckdb.ConversionException)
+    return is_invalid or "GZIP" in str(error)
 
 
 class Workspace(ExitStack):
@@ -51,6 +73,8 @@ class Workspace(ExitStack):
     def __init__(self, engine: DuckDB) -> None:
         super().__init__()
         self.engine = engine
+        #: The relations that new ids must agree with, as (role, relation, column).
+        self.known_ids: list[tuple[str, Sql, Sql]] = []
 
     def folder(self) -> Path:
         return self.enter_context(temporary_folder())
@@ -62,8 +86,12 @@ class Workspace(ExitStack):
         return self.materialize(self.engine.render(template, **params))
 
     def subquery(self, template: str, /, **params: Any) -> Sql:
-        return Sql(f"(\n{self.engine.render(template, **params)}\n)")
+        return self.engine.render(template, **params).subquery()
 
     def record(self, template: str, /, **params: Any) -> dict[str, Any]:
         """The one row of a query."""
         return self.engine.fetch(template, **params).records()[0]
+
+    def whole(self, table: Table) -> Sql:
+        """A source's rows in a scratch table."""
+        return table.read(lambda: self.materialize(self.engine.all_rows(table.relation)))

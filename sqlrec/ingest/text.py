@@ -2,14 +2,11 @@
 
 import codecs
 import gzip
-import hashlib
 import re
-import shutil
 import zlib
-from collections import deque
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -19,8 +16,12 @@ from sqlrec.errors import SqlrecError
 
 MAX_LINE_LENGTH = 2_000_000
 _HEAD_LINES = 200
-_TAIL_BYTES = 1 << 14
 _BLOCK = 1 << 20
+_BYTE_ORDER_MARKS = {
+    (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf-32",
+    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "utf-16",
+    (codecs.BOM_UTF8,): "utf-8",
+}
 
 
 @dataclass(frozen=True)
@@ -35,30 +36,31 @@ class TextFile:
             return file.read(2) == b"\x1f\x8b"
 
     @cached_property
-    def head(self) -> list[str]:
-        with closing(self.lines()) as lines:  # type: ignore[type-var]
-            return list(islice(lines, _HEAD_LINES))
-
-    def tail(self) -> list[str]:
-        """The last lines of UTF-8 text."""
-        with self._open("rb") as file:
-            if not self.gzipped:
-                file.seek(max(self.path.stat().st_size - _TAIL_BYTES, 0))
-            blocks = deque(iter(lambda: file.read(_BLOCK), b""), maxlen=2)
-            is_cut = file.tell() > _TAIL_BYTES
-        return [
-            line.decode(errors="replace") for line in b"".join(blocks)[-_TAIL_BYTES:].splitlines()[is_cut:]
-        ]
-
     def first_line(self) -> bytes:
         """Not decoded, so that it can be known before the encoding is."""
         with self._open("rb") as file:
             return re.split(rb"[\r\n]", file.read(4096))[0]
 
+    @cached_property
+    def codec(self) -> str:
+        marked = (name for marks, name in _BYTE_ORDER_MARKS.items() if self.first_line.startswith(marks))
+        try:
+            name = codecs.lookup(next(marked, self.encoding or "utf-8")).name
+            "a".encode(name)
+        except LookupError:
+            raise SqlrecError(
+                f'--encoding "{self.encoding}" is not a text encoding. Try cp1252, utf-16 or gbk.'
+            ) from None
+        return "utf-8-sig" if name == "utf-8" else name
+
+    @cached_property
+    def head(self) -> list[str]:
+        return list(islice(self.lines(), _HEAD_LINES))
+
     def lines(self) -> Iterator[str]:
         with self._open("rt") as file:
             for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_LENGTH), ""), 1):
-                if "\0" in line:
+                if number == 1 and "\0" in line[:2] + line[-2:-1] and line.count("\0") > 1:
                     raise self._not_text(number)
                 if len(line) == MAX_LINE_LENGTH:
                     raise SqlrecError(
@@ -69,67 +71,40 @@ class TextFile:
 
     def blocks(self) -> Iterator[str]:
         with self._open("rt") as file:
-            for block in iter(lambda: file.read(_BLOCK), ""):
-                if "\0" in block:
-                    raise self._not_text()
-                yield block
+            yield from iter(lambda: file.read(_BLOCK), "")
 
     def decodes(self) -> bool:
         try:
-            return all(self.blocks())
+            return all("\0" not in block for block in self.blocks())
         except SqlrecError:
             return False
 
     def copy_to(self, folder: Path) -> "TextFile":
-        """The same text as DuckDB reads it: UTF-8, with one kind of line end."""
-        path = folder / "text"
-        with path.open("w", encoding="utf-8", newline="") as copy:
+        """The same text as DuckDB reads it: unpacked, in UTF-8, with one kind of line end."""
+        with (folder / "text").open("w", encoding="utf-8", newline="") as copy:
             copy.writelines(self.blocks())
-        return replace(self, path=path, encoding=None)
-
-    def unpack_to(self, folder: Path) -> "TextFile":
-        path = folder / "text"
-        with self._open("rb") as packed, path.open("wb") as copy:
-            shutil.copyfileobj(packed, copy, _BLOCK)
-        return replace(self, path=path)
-
-    def digest(self) -> str:
-        with self.path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-
-    @property
-    def is_utf8(self) -> bool:
-        return self._codec() == "utf-8-sig"
-
-    def _codec(self) -> str:
-        try:
-            name = codecs.lookup(self.encoding or "utf-8").name
-            "a".encode(name)
-        except LookupError:
-            raise SqlrecError(
-                f'--encoding "{self.encoding}" is not a text encoding. Try cp1252, utf-16 or gbk.'
-            ) from None
-        return "utf-8-sig" if name == "utf-8" else name
+        return TextFile(folder / "text", self.label)
 
     @contextmanager
     def _open(self, mode: str, errors: str = "strict") -> Iterator[IO[Any]]:
         opener: Any = gzip.open if self.gzipped else open
-        decoding = {"encoding": self._codec(), "errors": errors} if mode == "rt" else {}
+        decoding = {"encoding": self.codec, "errors": errors} if mode == "rt" else {}
         try:
             with opener(self.path, mode, **decoding) as file:
                 yield file
         except UnicodeError:
-            raise self._not_text(self._undecodable_line() if errors == "strict" else 1) from None
+            if errors != "strict":
+                raise self._not_text(1) from None
+            with self._open("rt", errors="replace") as file:
+                raise self._not_text(
+                    next((n for n, line in enumerate(file, 1) if "\ufffd" in line), 1)
+                ) from None
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise SqlrecError(f"{self.label} is damaged or cut short ({error}). Copy it again.") from None
 
-    def _undecodable_line(self) -> int | None:
-        with self._open("rt", errors="replace") as file:
-            return next((number for number, line in enumerate(file, 1) if "\ufffd" in line), None)
-
-    def _not_text(self, line: int | None = None) -> SqlrecError:
+    def _not_text(self, line: int) -> SqlrecError:
         return SqlrecError(
-            f"{self.label}{f', line {line}' if line else ''}: not {self.encoding or 'UTF-8'} text. "
+            f"{self.label}, line {line}: not {self.encoding or 'UTF-8'} text. "
             "Name the file's encoding with --encoding, such as cp1252, utf-16 or gbk."
         )
 
@@ -137,3 +112,12 @@ class TextFile:
 def literal_path(path: Path) -> str:
     """The path for DuckDB, which takes every path as a pattern."""
     return re.sub(r"[*?\[]", r"[\g<0>]", str(path.absolute()))
+
+
+def fingerprint(path: Path) -> str:
+    """What tells the same file again from another, at the speed of the disk."""
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(_BLOCK):
+            checksum = zlib.crc32(block, checksum)
+        return f"{file.tell()}-{checksum:08x}"

@@ -6,7 +6,16 @@ from sqlrec.dialects import Dialect, Sql
 from sqlrec.execution.steps import Steps
 
 VECTORS_TABLE = "item_vectors"
-TITLE_COLUMNS = ("title", "name", "description", "product_name", "item_name")
+TITLE_COLUMNS = (
+    "title",
+    "name",
+    "product_name",
+    "item_name",
+    "product name",
+    "prod_name",
+    "movie_title",
+    "description",
+)
 
 
 @dataclass(frozen=True)
@@ -16,7 +25,8 @@ class SourceTable:
     table: str
     #: The name of the column for each role, such as "user".
     columns: dict[str, str]
-    #: How it holds times: "timestamp", "date", "text", "yyyymmdd", or its units in a second since 1970.
+    #: How it holds times: "timestamp", "date", "text", "yyyymmdd", or "counted" since 1970.
+    #: Format 2 has a number for the last.
     time_form: str | int = "timestamp"
 
 

@@ -1,23 +1,33 @@
 """Add to `events` and `tags`, where equal rows can be different facts."""
 
 import logging
+import zlib
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
+from sqlrec.commands.load import titles
+from sqlrec.commands.load.items import match_events
 from sqlrec.commands.load.job import Job
+from sqlrec.commands.load.unload import event_loads, take_back
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.engine import OWNER_MARK
-from sqlrec.ingest.cells import ROLES
-from sqlrec.ingest.headers import NAMES, plain
-from sqlrec.ingest.reading import Reading
+from sqlrec.ingest.headers import plain
+from sqlrec.ingest.reading import Reading, Staged
 from sqlrec.ingest.report import LoadReport
+from sqlrec.ingest.sources import File
 from sqlrec.ingest.table import Workspace
+from sqlrec.ingest.text import fingerprint
 
 log = logging.getLogger("sqlrec")
 
-
-class _NoRows(Exception):
-    """Ends a transaction that would publish an empty table."""
+#: What makes a row the same as another. A price does not, since older formats kept none.
+_IDENTITY = {
+    "events": [
+        Sql(name) for name in ("user_id", "item_id", "timestamp", "event", "rating", "quantity", "basket_id")
+    ],
+    "tags": [Sql("item_id"), Sql("tag")],
+}
 
 
 def load_rows(job: Job) -> None:
@@ -28,81 +38,140 @@ def load_rows(job: Job) -> None:
     for reading in job.readings():
         if job.kind == "events":
             _check_headers(job, reading, known)
-        if not stored and job.has_one_source and _load_in_one_pass(job, reading):
-            return
-        staged.append(job.stage(reading))
-        _flag_odd_times(job.workspace, staged[-1].rows, reading)
-    if not any(each.count for each in staged):
-        for each in staged:
-            job.record(each.label, LoadReport(reasons=each.reasons))
-    if not job.has_rows():
+            if not stored and len(job.sources) == 1 and _load_in_one_pass(job, reading):
+                return
+        staged.append((reading, reading.stage()))
+    if not job.has_rows([LoadReport(each.count, reasons=each.reasons) for _, each in staged]):
         return
     with job.publishing():
-        table = stored or _create(job, reading)
-        for each in staged:
-            before = job.engine.count(table)
-            job.store.append(job.kind, new_rows(job.workspace, each.rows, stored, job.kind, job.next_load_id))
-            stored, loaded = table, job.engine.count(table) - before
-            job.record(each.label, LoadReport(loaded, each.count - loaded, each.reasons))
+        if not stored:
+            _create(job, reading)
+        for reading, each in staged:
+            (_add_events if job.kind == "events" else _add_tags)(job, reading, each)
+        if job.kind == "events":
+            _finish(job, is_first=not stored)
 
 
-def new_rows(workspace: Workspace, rows: Sql, stored: Sql | None, kind: str, load_id: int = 0) -> Sql:
-    """A SELECT of the `rows` that `stored` lacks."""
-    engine, nearby = workspace.engine, None
-    columns = [Sql(ROLES[role][0]) for role in NAMES[kind]]
-    # A price does not make another event: files that were loaded before prices were kept have none.
-    identity = [column for column in columns if column != "price"]
-
-    def checksum(rows: Sql) -> object:
-        return workspace.record("ingest/checksum", rows=rows, columns=identity)
-
-    if stored:
-        span = workspace.record("ingest/time_span", rows=rows) if kind == "events" else None
-        nearby = workspace.subquery("ingest/nearby", stored=stored, span=span)
-        # The same file again, as when `build FILE` is repeated, needs no comparison row by row.
-        if engine.count(nearby) == engine.count(rows) and checksum(nearby) == checksum(rows):
-            return engine.render("store/all_rows", relation=stored, empty=True)
-    load = {"load_id": load_id} if kind == "events" else {}
+def new_rows(
+    workspace: Workspace, rows: Sql, nearby: Sql | None, load_id: int | None, kind: str = "events"
+) -> Sql:
+    """A SELECT of the `rows` that `nearby` lacks."""
+    engine, identity = workspace.engine, _IDENTITY[kind]
+    # The same file again, as when `build FILE` is repeated, needs no comparison row by row.
+    if nearby and engine.count(nearby) == engine.count(rows):
+        first, second = (
+            workspace.record("ingest/checksum", rows=each, columns=identity) for each in (rows, nearby)
+        )
+        if first == second:
+            return engine.render("store/all_rows", relation=nearby, empty=True)
+    more = {"columns": [*identity, Sql("price")], "load_id": load_id or 0} if kind == "events" else {}
     return engine.render(
-        "ingest/new_rows", rows=rows, nearby=nearby, columns=columns, identity=identity, **load
+        "ingest/new_rows", rows=rows, nearby=nearby, identity=identity, **{"columns": identity} | more
     )
+
+
+def _append(job: Job, select: Sql) -> int:
+    table = job.engine.published(job.kind)
+    before = job.engine.count(table)
+    job.store.append(job.kind, select)
+    return job.engine.count(table) - before
+
+
+def _add_tags(job: Job, reading: Reading, staged: Staged) -> None:
+    loaded = _append(job, new_rows(job.workspace, staged.rows, job.store.table("tags"), None, "tags"))
+    job.record(reading.table.label, LoadReport(loaded, staged.count - loaded, staged.reasons))
+
+
+def _add_events(job: Job, reading: Reading, staged: Staged) -> None:
+    workspace, events = job.workspace, job.engine.published("events")
+    span, mark = _span(workspace, staged.rows, reading), _fingerprint(reading)
+    in_span = workspace.subquery("ingest/nearby", stored=events, span=span)
+
+    def new() -> Sql:
+        nearby = in_span if job.engine.count(in_span) else None
+        if nearby and not reading.positions.keys() & {"time", "basket"}:
+            params = {"rows": staged.rows, "events": events, "identity": _IDENTITY["events"]}
+            read = staged.count + staged.reasons["forgotten user"]
+            found = job.engine.fetch(
+                "loads/repeated", loads=job.store.table("loads"), read=read, **params
+            ).values
+            nearby = workspace.subquery("ingest/nearby", stored=events, loads=[row[0] for row in found])
+        return new_rows(workspace, staged.rows, nearby, job.store.state.last_load + 1)
+
+    for earlier in event_loads(job.store):
+        if mark and earlier["fingerprint"] == mark and earlier["loaded"]:
+            skips_more = staged.reasons.total() - staged.reasons["forgotten user"] > earlier["skipped"]
+            if skips_more or job.engine.count(new().subquery()):
+                log.info(
+                    "This is the file of load %d, read another way. It takes that load's place.",
+                    earlier["load_id"],
+                )
+                take_back(job.store, earlier["load_id"])
+    before, loaded = job.engine.count(in_span), _append(job, new())
+    holds_span = staged.count - loaded == before and not (span["some_untimed"] and span["earliest"])
+    report = LoadReport(loaded, staged.count - loaded, staged.reasons)
+    _record(job, reading, staged.rows, report, span, holds_span=holds_span, fingerprint=mark)
 
 
 def _load_in_one_pass(job: Job, reading: Reading) -> bool:
     """Read straight into the new table, if every row can go there."""
 
-    def write(select: Sql) -> bool:
+    def write(rows: Sql) -> None:
         with job.publishing():
             table = _create(job, reading)
-            job.store.append(
-                job.kind, new_rows(job.workspace, Sql(f"(\n{select}\n)"), None, job.kind, job.next_load_id)
+            loaded = _append(job, new_rows(job.workspace, rows, None, job.store.state.last_load + 1))
+            reading.accept(table)
+            span = _span(job.workspace, table, reading)
+            _record(
+                job,
+                reading,
+                reading.select(strict=False),
+                LoadReport(loaded),
+                span,
+                fingerprint=_fingerprint(reading),
             )
-            if not (loaded := job.engine.count(table)):
-                raise _NoRows
-            job.record(reading.table.label, LoadReport(loaded))
-            reading.conclude()
-            _flag_odd_times(job.workspace, table, reading)
-        return True
+            _finish(job, is_first=True)
 
-    try:
-        return bool(reading.in_one_pass(write))
-    except _NoRows:
-        return False
+    return reading.in_one_pass(write)
+
+
+def _record(
+    job: Job, reading: Reading, rows: Sql, report: LoadReport, span: dict[str, Any], **more: Any
+) -> None:
+    job.record(reading.table.label, report, first_time=span["earliest"], last_time=span["latest"], **more)
+    if report.loaded and "title" in reading.positions:
+        titles.count(job.store, rows)
+
+
+def _finish(job: Job, is_first: bool) -> None:
+    if is_first:
+        match_events(job)
+    if job.report.loaded:
+        titles.refresh(job.store)
 
 
 def _create(job: Job, reading: Reading) -> Sql:
     """An empty table in the place of the stored one."""
     table = job.engine.published(job.kind)
-    job.store.put_table(job.kind, job.engine.render("ingest/no_rows", cells=reading.cells))
+    job.store.put_table(job.kind, job.engine.render("ingest/empty_tags"))
     if job.kind == "events":
         layout = {"short_ids": reading.has_short_ids, "roles": list(reading.positions)}
         job.engine.execute(job.engine.render("ingest/empty_events", table=table, mark=OWNER_MARK, **layout))
+        titles.discard(job.store)
     return table
+
+
+def _fingerprint(reading: Reading) -> str | None:
+    """The same for the same file, sheet and columns of ids, whatever the other options."""
+    if not isinstance(reading.source, File):
+        return None
+    part = [reading.options.sheet, reading.positions.get("user"), reading.positions["item"]]
+    return f"{fingerprint(reading.source.path)}-{zlib.crc32(repr(part).encode()):08x}"
 
 
 def _check_headers(job: Job, reading: Reading, known: list[dict[str, str]]) -> None:
     def plainly(headers: dict[str, str]) -> dict[str, str]:
-        return {role: plain(header) for role, header in headers.items() if role != "price"}
+        return {role: plain(header) for role, header in headers.items() if role not in ("price", "title")}
 
     headers = {cell.role: cell.header for cell in reading.cells if cell.columns}
     if known and plainly(headers) not in map(plainly, known) and not job.options.append:
@@ -115,16 +184,16 @@ def _check_headers(job: Job, reading: Reading, known: list[dict[str, str]]) -> N
         job.state.event_headers.append(headers)
 
 
-def _flag_odd_times(workspace: Workspace, rows: Sql, reading: Reading) -> None:
-    if "time" not in reading.positions:
-        return
+def _span(workspace: Workspace, rows: Sql, reading: Reading) -> dict[str, Any]:
+    """The first and last time of the rows. Odd ones get a warning."""
     # A day's grace, for local times that were written without their zone.
     tomorrow = datetime.now(UTC).replace(tzinfo=None) + timedelta(days=1)
-    odd = workspace.record("ingest/odd_times", rows=rows, tomorrow=tomorrow)
+    span = workspace.record("ingest/time_span", rows=rows, tomorrow=tomorrow)
     for count, when in (
-        (odd["future"], f"in the future, up to {odd['latest']}"),
-        (odd["blank"], f"decades before the others, from {odd['earliest']}"),
+        (span["future"], f"in the future, up to {span['latest']}"),
+        (span["blank"], f"decades before the others, from {span['earliest']}"),
     ):
         if count:
             rows_are = "1 row is" if count == 1 else f"{count:,} rows are"
             log.warning("%s: %s dated %s. Check the times.", reading.table.label, rows_are, when)
+    return span

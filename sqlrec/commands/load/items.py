@@ -6,16 +6,22 @@ from sqlrec.commands.builds.building import relist
 from sqlrec.commands.load.job import Job
 from sqlrec.dialects import Sql
 from sqlrec.ingest import cells
-from sqlrec.ingest.item_columns import item_columns
+from sqlrec.ingest.headers import named, names_of
+from sqlrec.ingest.item_columns import item_columns, title_among
 from sqlrec.ingest.report import LoadReport
 
 log = logging.getLogger("sqlrec")
 
 
 def load_items(job: Job) -> None:
-    catalogue = job.stored(job.kind)
+    catalogue, has_titles = job.stored(job.kind), False
+    reports: list[tuple[str, LoadReport]] = []
     for reading in job.readings():
-        staged = job.stage(reading)
+        staged, names = reading.stage(), [reading.table.names[at].strip() for at in reading.others]
+        if job.kind == "items" and (title := title_among(names)) and title.lower() != "description":
+            if catalogue and job.state.titles_from_events and not has_titles:
+                catalogue = job.workspace.table("loads/renamed", table=catalogue, column="title", name=title)
+            has_titles = True
         stored = _types(job, catalogue) if catalogue else {}
         rules = cells.text_rules(reading.table)
         columns = item_columns(job.workspace, reading, staged.rows, stored)
@@ -24,21 +30,46 @@ def load_items(job: Job) -> None:
         )
         distinct = job.engine.count(new)
         if distinct < staged.count:
-            staged.reasons[f"repeated {job.kind[:-1]} (its last row stands)"] += staged.count - distinct
+            staged.reasons[f"repeated {job.kind[:-1]} (its rows are merged)"] += staged.count - distinct
         merged = _merge(job, catalogue, stored, new) if catalogue else new
-        loaded = _count_changes(job, merged, catalogue, stored) if catalogue else distinct
-        job.record(staged.label, LoadReport(loaded, distinct - loaded, staged.reasons))
+        # Titles from order lines are no earlier catalogue.
+        is_update = catalogue and (job.kind == "users" or job.state.items_version or reports)
+        loaded = _count_changes(job, merged, catalogue, stored) if catalogue and is_update else distinct
+        reports.append((reading.table.label, LoadReport(loaded, distinct - loaded, staged.reasons)))
         catalogue = merged
-    if not (job.has_rows() and catalogue):
+    if not (job.has_rows([report for _, report in reports]) and catalogue):
         return
     publish_lists = None
-    if job.kind == "items" and job.report.loaded and job.store.state.models:
-        publish_lists = relist(job.session, job.store, catalogue)
+    if job.kind == "items" and any(report.loaded for _, report in reports) and job.store.state.models:
+        publish_lists = relist(job.session, job.store, catalogue, job.accept)
     with job.publishing():
+        for label, report in reports:
+            job.record(label, report)
         if job.report.loaded:
             job.store.put_table(job.kind, job.engine.all_rows(catalogue))
+        if job.kind == "items" and (has_titles or job.options.replace):
+            job.store.state.titles_from_events = False
         if publish_lists:
             publish_lists()
+
+
+def match_events(job: Job) -> None:
+    """A catalogue that came before the first events may have been stored by the wrong one of its columns of ids."""
+    if not (items := job.store.table("items")) or job.store.state.models:
+        return
+    names = list(job.engine.columns(items))
+    positions = [0, *(at for at in named(names, names_of("items", "item")) if at)]
+    if len(positions) < 2 or "other_id" in names:
+        return
+    rows = job.workspace.subquery("ingest/by_position", relation=items, width=len(names))
+    stored = (job.store.table("events"), Sql("item_id"))
+    counts = job.engine.fetch("ingest/matches", rows=rows, positions=positions, stored=stored).values[0]
+    if not counts[0] and max(counts):
+        column = names[positions[counts.index(max(counts))]]
+        job.store.put_table("items", job.engine.render("loads/rekeyed_items", items=items, column=column))
+        log.info(
+            'The events name items by "%s", so that is now their item_id. The one before is other_id.', column
+        )
 
 
 def _key(job: Job) -> Sql:
@@ -67,6 +98,8 @@ def _merge(job: Job, catalogue: Sql, stored: dict[str, str | None], new: Sql) ->
 
 
 def _common_type(kinds: set[str]) -> str:
+    if all(kind.endswith("]") for kind in kinds):
+        return "VARCHAR[]" if "VARCHAR[]" in kinds else "DOUBLE[]"
     storage = {cells.storage(kind) if not kind.startswith("DECIMAL") else "float" for kind in kinds}
     if storage == {"integer"}:
         return "BIGINT"

@@ -1,4 +1,4 @@
-"""What the loaders of events, items, follows and tags have in common."""
+"""What the loaders of events, items, users, follows and tags have in common."""
 
 import copy
 from collections.abc import Callable, Iterator
@@ -9,18 +9,21 @@ from typing import Any
 from sqlrec.commands.session import Session
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.ingest.headers import NAMES
+from sqlrec.ingest.cells import storage
 from sqlrec.ingest.id_rules import IdRules
+from sqlrec.ingest.known import NAMES
 from sqlrec.ingest.options import ReadOptions
-from sqlrec.ingest.reading import Reading, Staged
+from sqlrec.ingest.reading import Reading, readings
 from sqlrec.ingest.report import LoadReport
 from sqlrec.ingest.sources import resolve
 from sqlrec.ingest.table import Workspace
 from sqlrec.storage.transfer import id_types
 
+_REMEMBERED = ("read_options", "whole_number_ids", "composed_ids", "integer_ids", "event_headers", "id_types")
+
 
 class Job:
-    """One load: its sources, the database, and the count of rows so far."""
+    """One command's loads: their sources, the database, and the count of rows so far."""
 
     def __init__(
         self, session: Session, workspace: Workspace, sources: list[Any], options: ReadOptions, kind: str
@@ -35,30 +38,33 @@ class Job:
             )
         #: The store's own changes only when the load succeeds.
         self.state = copy.deepcopy(self.store.state)
-        self.report = LoadReport()
+        self.report, self.accept = LoadReport(), False
         self.before_reading: Callable[[], None] | None = None
-        self._usable = 0
-        self._loads: list[dict[str, Any]] = []
-        self._sources = resolve(workspace, sources, options)
+        self.sources = resolve(workspace, sources, options, kind)
         self._rules = IdRules(workspace, self.state)
         for name in NAMES:
             if (table := self.store.table(name)) and not (name == kind and options.replace):
                 self._rules.add_table(table, name)
         if options.replace:
             self._rules.forget_unused()
-
-    @property
-    def has_one_source(self) -> bool:
-        return len(self._sources) == 1
+            self.state.integer_ids = [] if kind == "events" else self.state.integer_ids
+        self._rules.compose_accents()
 
     def readings(self) -> Iterator[Reading]:
-        """One at a time, so that each can use what the one before it showed."""
-        for source in self._sources:
-            reading = Reading(self.workspace, source, self.options, self.kind, self._rules)
-            if self.options.table and reading.table.types:
+        for reading in readings(self.workspace, self.sources, self.options, self.kind, self._rules):
+            types = [reading.table.types.get(at, "VARCHAR") for at in range(len(reading.table.names))]
+            if self.options.table:
                 # So that `export` can give PostgreSQL its own types back.
-                found = id_types(reading.positions, reading.table.types)
-                self.state.id_types |= found
+                self.state.id_types |= id_types(reading.positions, types)
+            elif self.kind == "events" and hasattr(reading.source, "columns"):
+                # A column of integers with gaps is one of floats in pandas.
+                ids = {
+                    role: types[at[0]]
+                    for role, at in reading.positions.items()
+                    if role in ("user", "item", "basket")
+                }
+                whole = {role for role, kind in ids.items() if storage(kind) in ("integer", "float")}
+                self.state.integer_ids = sorted(whole.union(self.state.integer_ids) - (ids.keys() - whole))
             if self.before_reading:
                 self.before_reading()
             yield reading
@@ -67,44 +73,39 @@ class Job:
         """The table that this load adds to."""
         return None if self.options.replace else self.store.table(name)
 
-    def stage(self, reading: Reading, **params: Any) -> Staged:
-        staged = reading.stage(**params)
-        self._usable += staged.count
-        return staged
-
-    @property
-    def next_load_id(self) -> int:
-        """Ask while publishing, since a migration takes the first."""
-        return self.store.state.last_load + len(self._loads) + 1
-
-    def record(self, label: str, report: LoadReport, **more: Any) -> None:
-        """Count what became of one source. It becomes a row of `loads` when the job is published."""
-        self.report.add(report)
-        now = datetime.now(UTC).replace(tzinfo=None, microsecond=0)
-        counts = report.rows().records()[0]
-        self._loads.append({"loaded_at": now, "kind": self.kind, "source": label, **counts, **more})
-
-    def has_rows(self) -> bool:
-        """Whether anything was staged. Nothing replaces nothing."""
-        if not self._usable and self.options.replace:
+    def has_rows(self, reports: list[LoadReport]) -> bool:
+        """Whether there is a usable row. An empty file must not wipe the table."""
+        if any(report.loaded or report.already_there for report in reports):
+            return True
+        for report in reports:
+            self.report.add(report)
+        if self.options.replace:
             raise SqlrecError(
                 f"{self.report} With no usable row, --replace leaves the {self.kind} as they are."
             )
-        return bool(self._usable)
+        return False
+
+    def record(self, label: str, report: LoadReport, **more: Any) -> None:
+        """Add one source to `loads`, while publishing."""
+        self.report.add(report)
+        self.store.state.last_load += 1
+        now = datetime.now(UTC).replace(tzinfo=None, microsecond=0)
+        load = {"load_id": self.store.state.last_load, "loaded_at": now, "kind": self.kind, "source": label}
+        self.store.append(
+            "loads", self.engine.render("loads/load", load=load | report.rows().records()[0] | more)
+        )
 
     @contextmanager
     def publishing(self) -> Iterator[None]:
-        """Publish the block's tables with what the load remembers. The block fills in the report."""
+        """Publish the block's tables with what the load remembers."""
         with self.store.publishing():
-            if self.options.replace and (loads := self.store.table("loads")):
-                self.engine.fetch("loads/delete", table=loads, column="kind", value=self.kind)
-                self.store.state.has_deleted_rows = True
+            state = self.store.state
+            if self.options.replace and self.store.table(self.kind):
+                state.has_deleted_rows = True
+                if loads := self.store.table("loads"):
+                    self.engine.fetch("loads/delete", table=loads, column="kind", value=self.kind)
             yield
-            for load in self._loads:
-                load["load_id"] = self.store.state.last_load = self.store.state.last_load + 1
-                self.store.append("loads", self.engine.render("loads/load", load=load))
-            for name in ("read_options", "whole_number_ids", "event_headers", "id_types"):
-                setattr(self.store.state, name, getattr(self.state, name))
+            for name in _REMEMBERED:
+                setattr(state, name, getattr(self.state, name))
             if self.report.loaded:
-                version = f"{self.kind}_version"
-                setattr(self.store.state, version, getattr(self.state, version) + 1)
+                setattr(state, f"{self.kind}_version", getattr(state, f"{self.kind}_version") + 1)

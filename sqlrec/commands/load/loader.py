@@ -15,7 +15,7 @@ from sqlrec.errors import SqlrecError, unknown
 from sqlrec.execution.engine import Engine
 from sqlrec.ingest.id_rules import IdRules
 from sqlrec.ingest.options import ReadOptions
-from sqlrec.ingest.reading import Reading, log
+from sqlrec.ingest.reading import log, readings
 from sqlrec.ingest.report import LoadReport
 from sqlrec.ingest.sources import resolve
 from sqlrec.ingest.table import Workspace
@@ -36,6 +36,7 @@ def load(
     options: ReadOptions,
     kind: str = "events",
     before_reading: Callable[[], None] | None = None,
+    accept: bool = False,
 ) -> LoadReport:
     """Add paths, frames or a PostgreSQL table to the table `kind`: all of them, or after an error none.
 
@@ -47,7 +48,7 @@ def load(
         raise SqlrecError("Give --append or --replace, not both.")
     with Workspace(_local(session.engine)) as workspace, session.engine.scratch_space():
         job = Job(session, workspace, sources, options, kind)
-        job.before_reading = before_reading
+        job.before_reading, job.accept = before_reading, accept
         _LOADERS[kind](job)
         return job.report
 
@@ -56,25 +57,30 @@ def stage_events(engine: Engine, sources: list[Any], options: ReadOptions, state
     """The sources as a scratch table with the columns of `events`. Call it in `engine.scratch_space()`."""
     with Workspace(_local(engine)) as workspace:
         rules = IdRules(workspace, copy.deepcopy(state or State()))
-        found, events = resolve(workspace, sources, options), Sql("")
+        rules.state.composed_ids |= not (rules.state.events_version or rules.state.source)
+        events: Sql | None = None
 
-        def whole_of(select: Sql) -> Sql:
-            return workspace.materialize(new_rows(workspace, Sql(f"(\n{select}\n)"), None, "events"))
+        def write(rows: Sql) -> None:
+            nonlocal events
+            table = workspace.materialize(new_rows(workspace, rows, None, None))
+            reading.accept(table)
+            events = table
 
-        for source in found:
-            reading = Reading(workspace, source, options, "events", rules)
-            if len(found) == 1 and (whole := reading.in_one_pass(whole_of)):
-                reading.conclude()
-                return whole
+        found = resolve(workspace, sources, options)
+        for reading in readings(workspace, found, options, "events", rules):
+            if len(found) == 1 and reading.in_one_pass(write):
+                break
             staged = reading.stage()
             if staged.reasons:
-                skipped = LoadReport(reasons=staged.reasons)
-                log.warning("%s: skipped %s.", reading.table.label, skipped.explanation())
-            select = new_rows(workspace, staged.rows, events or None, "events")
+                log.warning(
+                    "%s: skipped %s.", reading.table.label, LoadReport(reasons=staged.reasons).explanation()
+                )
+            select = new_rows(workspace, staged.rows, events, None)
             if events:
                 workspace.engine.append_scratch(events, select)
             else:
                 events = workspace.materialize(select)
+        assert events
         return events
 
 
