@@ -1,10 +1,10 @@
 """Replay Online Retail and deskdrop night by night.
 
     python -m benchmarks.replay guards [--model item-knn] [--every 1] [--window DAYS]
-    python -m benchmarks.replay choice [--every 21]
+    python -m benchmarks.replay choice [--every 28]
 
 `guards` counts false alarms, shows how near each figure came to its limit, and then plants disasters.
-`choice` scores `auto` with its stored choice, and a clean build, on the events until the next night.
+`choice` scores `auto` with its stored choice, and a clean build, on the next few days' events.
 """
 
 import argparse
@@ -14,7 +14,6 @@ import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import chdir
-from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -27,6 +26,8 @@ from sqlrec.commands.builds import guards
 from sqlrec.config import Guards
 from sqlrec.errors import SqlrecError
 
+#: Articles go out of date sooner than gifts do.
+HORIZON_DAYS = {"retail": 7, "deskdrop": 3}
 DISCOUNTS = 1 / np.log2(np.arange(2, 12))
 
 
@@ -129,20 +130,26 @@ def ndcg(rec: Recommender, truth: pd.Series) -> pd.Series:
     )
 
 
-def compare_choices(events: pd.DataFrame, every: int) -> Iterator[pd.DataFrame]:
-    """For each night, the nDCG@10 of each known user who then takes a new item, under both builds."""
-    every_night = nights(events, every)
+def compare_choices(events: pd.DataFrame, every: int, horizon: int) -> Iterator[pd.DataFrame]:
+    """For each build that reuses its choice, the nDCG@10 of each known user who then takes a new item."""
+    choice = None
     with connect() as nightly:
-        for loaded, later in pairwise(every_night):
-            so_far = events[events.time <= loaded.time.max()]
+        for loaded in nights(events, every)[:-1]:
+            nightly.build(loaded, accept=True)
+            earlier, choice = choice, nightly.store().state.models["auto"].notes["choice"]
+            if not choice or choice != earlier:
+                continue
+            now = loaded.time.max()
+            so_far = events[events.time <= now]
+            later = events[events.time.between(now, now + pd.Timedelta(days=horizon), inclusive="right")]
             later = later[later.user.isin(so_far.user.dropna()) & (later.get("quantity", 1) > 0)]
             new = later.merge(so_far[["user", "item"]].drop_duplicates(), how="left", indicator=True)
             truth = new[new._merge == "left_only"].groupby("user").item.agg(set)
-            nightly.build(loaded, accept=True)
             with connect(":memory:") as clean:
                 clean.build(so_far)
                 scores = pd.DataFrame({"stored": ndcg(nightly, truth), "clean": ndcg(clean, truth)})
-            print(f"  {loaded.time.max():%Y-%m-%d} {describe(scores)}", flush=True)
+            age = (now.timestamp() - choice["latest"]) / 86_400
+            print(f"  {now:%Y-%m-%d}, a choice {age:.0f} days old, {describe(scores)}", flush=True)
             yield scores
 
 
@@ -155,7 +162,7 @@ def describe(scores: pd.DataFrame) -> str:
 
 
 def replay_choice(site: str, events: pd.DataFrame, options: argparse.Namespace) -> bool:
-    scores = pd.concat(compare_choices(events, options.every or 21))
+    scores = pd.concat(compare_choices(events, options.every or 28, HORIZON_DAYS[site]))
     print(f"{site}: {describe(scores)}")
     gap = scores.stored - scores.clean
     return bool(gap.mean() + 1.96 * gap.sem() >= 0)
