@@ -163,6 +163,22 @@ def keep_as_private(path: Path, source: Path) -> None:
     path.chmod(stat.S_IMODE(path.stat().st_mode) & (_allowed_by(source.stat(), path) | stat.S_IRWXU))
 
 
+@contextmanager
+def creating_as_private_as(source: Path) -> Iterator[None]:
+    """Whoever cannot read `source` cannot open a file that this process creates, such as DuckDB's log."""
+    before = os.umask(stat.S_IRWXG | stat.S_IRWXO)
+    try:
+        mode = source.stat().st_mode if os.path.isfile(source) else 0o777
+        os.umask(
+            before
+            | (0 if mode & stat.S_IRGRP else stat.S_IRWXG)
+            | (0 if mode & stat.S_IROTH else stat.S_IRWXO)
+        )
+        yield
+    finally:
+        os.umask(before)
+
+
 def _allowed_by(model: os.stat_result, path: Path) -> int:
     mode = stat.S_IMODE(model.st_mode)
     if path.stat().st_gid == model.st_gid:

@@ -66,6 +66,14 @@ def test_outputs_are_no_more_open_than_their_database_or_the_file_that_they_repl
     assert {mode(name) for name in ("new.csv", "copy.duckdb", "report.html")} == {0o600}
 
 
+def test_what_duckdb_writes_beside_a_private_database_is_private(cli):
+    with sqlrec.connect() as rec:
+        rec.load(random_events(0))
+    Path("sqlrec.duckdb").chmod(0o600)
+    cli("query", "copy events to 'by_duckdb.csv'")
+    assert mode("by_duckdb.csv") == 0o600
+
+
 def test_a_pipe_is_not_replaced_by_a_file():
     os.mkfifo("pipe.csv")
     with pytest.raises(SqlrecError, match="not an ordinary file"), files.writing(Path("pipe.csv")):

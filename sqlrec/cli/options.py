@@ -3,13 +3,17 @@
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any, Literal, get_type_hints
 
 import typer
 
 from sqlrec.commands.session import DEFAULT_DB, Session
+from sqlrec.files import creating_as_private_as
 from sqlrec.settings import setting
 
 Format = Annotated[Literal["table", "csv", "json"], typer.Option("--format", help="How to print the result.")]
@@ -37,8 +41,9 @@ class Database:
     threads: int | None = setting(None, "How many threads to use.  [default: all cores]")
     memory_limit: str | None = setting(None, "How much memory to use, such as 4GB.")
 
-    def open(self, *, read_only: bool) -> Session:
-        return Session(
+    @contextmanager
+    def open(self, *, read_only: bool) -> Iterator[Session]:
+        session = Session(
             self.db,
             self.schema,
             self.source,
@@ -49,6 +54,8 @@ class Database:
             items_source=self.items_source,
             follows_source=self.follows_source,
         )
+        with creating_as_private_as(Path(os.path.expanduser(session.db))), session:
+            yield session
 
 
 def as_command(function: Callable[..., None]) -> Callable[..., None]:
