@@ -192,7 +192,7 @@ select user_key, item_key, cast(rank as integer) as rank, (rank_score * 13421772
 from ranked
 where rank <= 10;
 
--- 16. The users whose lists are not full. One row per user.
+-- 16. The users, or items, whose lists are not full. One row for each.
 create temporary table sqlrec_item_knn__short_lists as
 select users.user_key
 from sqlrec_users as users
@@ -279,7 +279,7 @@ create or replace table "sqlrec"."recommendations" as
 select
     cast('item-knn' as varchar) as model,
     users.user_id, lists.rank, items.item_id, lists.score, lists.source,
-    cast(null as varchar) as arm
+    cast(null as varchar) as arm, cast(null as varchar) as reason
 from (
 -- A model's rows and the popular items that fill them up, which score 0. One row per user and rank.
 select user_key, item_key, rank, score, cast('item-knn' as varchar) as source

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 from sqlrec import settings as parsing
 from sqlrec.commands import forget, query, rollback, status
-from sqlrec.commands.answers import explain, predict, recommend
+from sqlrec.commands.answers import audience, explain, predict, rank, recommend, similar
+from sqlrec.commands.answers.options import ListOptions
 from sqlrec.commands.builds import planning
 from sqlrec.commands.builds.command import load_and_build
 from sqlrec.commands.embed import embed
@@ -89,25 +90,61 @@ class Recommender(Session):
         user: Any = None,
         *,
         item: Any = None,
+        histories: Any = None,
         n: int | None = None,
         model: str | None = None,
         where: str | None = None,
         repeats: bool | None = None,
+        placement: str | None = None,
+        params: Mapping[str, Any] | None = None,
+        **options: Any,
     ) -> "pd.DataFrame":
-        """The list for `user`, or for a cart: `item` is one id or several."""
-        return self._typed(recommend.recommend(self, user, _as_ids(item), n, model, where, repeats).frame())
+        """The list for `user`, which is one id or several, or for the cart `item`, which is too.
+
+        With both, the items are that user's newest events, in order. `histories` is a path or a frame of
+        events, whose users or sessions each get a list; `options` say how to read it, as in `load`.
+        """
+        asked = ListOptions(n, model, where, repeats, placement, params or {})
+        found = recommend.recommend(
+            self, _as_ids(user), _as_ids(item), asked, _as_list(histories), _read_options(options)
+        )
+        return self._typed(found.frame())
+
+    def rank(
+        self,
+        user: Any,
+        item: Any,
+        *,
+        model: str | None = None,
+        where: str | None = None,
+        placement: str | None = None,
+        params: Mapping[str, Any] | None = None,
+    ) -> "pd.DataFrame":
+        """All the ids in `item`, best first for `user`, or with None for a new visitor."""
+        asked = ListOptions(None, model, where, None, placement, params or {})
+        return self._typed(rank.rank(self, user, _as_ids(item), asked).frame())
+
+    def audience(
+        self, item: Any, *, n: int | None = None, model: str | None = None, repeats: bool | None = None
+    ) -> "pd.DataFrame":
+        """The `n` users likeliest to want `item`, which may be new."""
+        return self._typed(audience.audience(self, item, n, model, repeats).frame())
 
     def similar(
         self,
         item: Any = None,
         *,
         user: Any = None,
+        together: bool = False,
         n: int | None = None,
         model: str | None = None,
         where: str | None = None,
+        placement: str | None = None,
+        params: Mapping[str, Any] | None = None,
     ) -> "pd.DataFrame":
-        """The items nearest to `item`, or the users nearest to `user`."""
-        return self._typed(recommend.similar(self, item, user, n, model, where).frame())
+        """The items nearest to `item`, as `user` sees them if that is given; or the users nearest to `user`."""
+        asked = ListOptions(n, model, where, None, placement, params or {})
+        return self._typed(similar.similar(self, item, user, asked, together).frame())
 
     def explain(
         self,

@@ -1,12 +1,13 @@
 """sqlrec.toml."""
 
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from sqlrec import settings
 from sqlrec.errors import SqlrecError
+from sqlrec.placement import Placement, read_placement
 from sqlrec.settings import setting
 
 DEFAULT_CONFIG = Path("sqlrec.toml")
@@ -53,12 +54,16 @@ class Rules:
     where: str | None = setting(None, "A SQL condition on the item's columns that every listed item meets.")
     exclude_users: list[str] = setting([], "These users teach nothing and get no stored list.")
     hide: Hide = setting("target", "Which of a user's events keep an item out of their list.")
+    exclude_items: list[str] = setting([], "These items teach nothing and are in no list.")
     repeats: bool = setting(False, "Allow items that the user already has.")
     repeat_after_days: float | None = setting(None, "Allow them once this many days have passed.", low=0)
     max_per_category: int | None = setting(None, "At most this many items of one category in a list.", low=1)
     category_column: str = setting("category", "The item column that max_per_category counts by.")
     boost: str | None = setting(None, "An item column, or SQL on them, that multiplies each score.")
     publish_min_users: int = setting(3, "A published copy has only similar items that so many share.", low=0)
+    reasons: bool | None = setting(None, "Whether stored lists and batches have a reason. Default: by size.")
+    #: Each [placements.NAME]. They are kept with the rules, since stored lists obey both.
+    placements: dict[str, Placement] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -105,6 +110,7 @@ class _File:
     default_model: str | None = None
     events: dict[str, Any] = field(default_factory=dict)
     rules: dict[str, Any] = field(default_factory=dict)
+    placements: dict[str, dict[str, Any]] = field(default_factory=dict)
     experiment: dict[str, Any] = field(default_factory=dict)
     guards: dict[str, Any] = field(default_factory=dict)
     serve: dict[str, Any] = field(default_factory=dict)
@@ -137,10 +143,13 @@ def read_config(path: str | Path | None) -> Config:
     except ValueError as error:
         raise SqlrecError(f"{path} is not valid TOML in UTF-8: {error}.") from None
     settings.parse(EventSettings, written.events, f"[events] in {path}")
+    if "placements" in written.rules:
+        raise SqlrecError(f"In {path}, write a placement as [placements.NAME], and not under [rules].")
+    placements = {name: read_placement(name, values, path) for name, values in written.placements.items()}
     return Config(
         default_model=written.default_model,
         events=written.events,
-        rules=settings.parse(Rules, written.rules, f"[rules] in {path}"),
+        rules=replace(settings.parse(Rules, written.rules, f"[rules] in {path}"), placements=placements),
         experiment=_experiment(written.experiment, f"[experiment] in {path}") if written.experiment else None,
         serve=settings.parse(ServeSettings, written.serve, f"[serve] in {path}"),
         guards=settings.parse(Guards, written.guards, f"[guards] in {path}"),

@@ -54,6 +54,10 @@ class Dialect:
             escaped = [self.stored(part).replace(mark, mark * 2) for part in parts]
         return self.verbatim(".".join(mark + part + mark for part in escaped))
 
+    def placeholder(self, number: int) -> Sql:
+        """What stands for a value that is bound when the statement runs. They count from 1."""
+        return Sql(f":p{number}" if self.name == "spark" else f"${number}")
+
     def literal(self, value: object) -> Sql:
         """A Python value as a constant."""
         if value is None:

@@ -74,7 +74,7 @@ def test_exports_are_in_rank_order_and_run_no_formula(cli, shop):
     ("arguments", "message"),
     [
         (["recommend", "--user", "u1", "--db", "missing.duckdb"], "no database at missing.duckdb"),
-        (["recommend"], "either --user"),
+        (["recommend"], "Give --user"),
         (["recommend", "--user", "u1", "-n", "0"], "-n must be"),
         (["recommend", "--user", "u1", "--model", "popular"], "sqlrec build --model popular"),
         (["recommend", "--user", "u1", "--where", "colour = 1"], "colour"),

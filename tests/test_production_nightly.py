@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from sqlrec.commands.builds import building
+from sqlrec.commands.builds import listing
 from sqlrec.pipeline.lists import Lists
 from tests.helpers import random_events
 from tests.shop import blocks, documented_query, shop  # noqa: F401
@@ -42,14 +42,14 @@ def test_overlapping_days_and_rebuilds_equal_one_clean_build(shop):
 
 def test_each_audit_stops_faulty_lists_from_replacing_sound_ones(shop, monkeypatch):
     shop.open("where = \"item_id <> 'e'\"\nmax_per_category = 1")
-    before, sound = shop.query(EVERY_LIST), building.make_lists
+    before, sound = shop.query(EVERY_LIST), listing.make_lists
 
     def faulty(steps, model, fitted, batch, cut):
         lists = sound(steps, model, fitted, batch, cut)
         everything = f"select user_key, item_key, 1, 'nan'::double from {batch.users}, {batch.encoding.items}"
         return Lists(steps.add_table("faulty", f"from {lists.ranked} union all {everything}"), lists.fills)
 
-    monkeypatch.setattr(building, "make_lists", faulty)
+    monkeypatch.setattr(listing, "make_lists", faulty)
     Path("stock.csv").write_text("item_id,price\na,2\n")
     for error in (shop.build(ok=False).err, shop.cli("load", "stock.csv", "--as", "items", ok=False).err):
         # 6 users by 6 items; 16 events; e once for each user; fruit and bakery for each user.
@@ -57,7 +57,7 @@ def test_each_audit_stops_faulty_lists_from_replacing_sound_ones(shop, monkeypat
             assert fault in error
         assert "6 items that the rules forbid" in error
         assert "12 categories over their cap" in error
-    monkeypatch.setattr(building, "make_lists", sound)
+    monkeypatch.setattr(listing, "make_lists", sound)
     shop.configure('[rules]\nwhere = "price > 99"')
     assert "every list would be empty" in shop.build(ok=False).err
     assert shop.query(EVERY_LIST) == before

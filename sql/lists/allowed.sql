@@ -18,6 +18,9 @@ with passing as (
 {% if available %}
     {{ where() }} coalesce(cast({{ available | identifier }} as boolean), true)
 {% endif %}
+{% if excluded %}
+    {{ where() }} not {{ is_excluded('item_id', excluded) }}
+{% endif %}
 {% for condition in conditions %}
     {{ where() }} ({{ condition }}
         )

@@ -3,7 +3,7 @@
 select
     cast({{ model }} as {{ text }}) as model,
     users.user_id, lists.rank, items.item_id, lists.score, lists.source,
-    {{ arm(experiment, 'users.user_id') }} as arm
+    {{ arm(experiment, 'users.user_id') }} as arm, {%+ if 'explained' in tables %}lists.reason{% else %}cast(null as {{ text }}) as reason{% endif +%}
 from {{ lists }} as lists
 join {{ tables.users }} as users on users.user_key = lists.user_key
 join {{ tables.items }} as items on items.item_key = lists.item_key

@@ -11,10 +11,14 @@ select
 {% endif %}
     similar_item.item_id as similar_id, pairs.score,
     {{ statistics('pairs.together', 'nullif(pairs.users, 0)', 'nullif(similar_item.users, 0)', 'population.total') }},
+{% if further | default(false) %}
+    case when pairs.is_further then 'cooccurrence' else {{ source }} end as source
+{% else %}
     cast({{ source | default(model) }} as {{ text }}) as source
+{% endif %}
 from (
     select
-        items.item_id, items.users, similar_pairs.similar_key, similar_pairs.together,
+        items.item_id, items.users, similar_pairs.similar_key, similar_pairs.together,{{ ' similar_pairs.is_further,' if further | default(false) else '' }}
 {% if allowed %}
         similar_pairs.score * allowed.boost as score,
         allowed.category,

@@ -1,5 +1,5 @@
 -- One item's stored neighbours that pass --where, ranked again. One row per rank.
-select * replace (cast(row_number() over (order by rank) as integer) as rank)
+select * replace (cast(row_number() over (order by rank) as integer) as rank){{ '' if has_source else ', model as source' }}
 from {{ pairs }} as pairs
 where model = {{ model }} and {{ is_one_of('item_id', [item]) }}
 {% if where %}
@@ -13,3 +13,5 @@ where model = {{ model }} and {{ is_one_of('item_id', [item]) }}
         )
     )
 {% endif %}
+order by pairs.rank
+limit {{ n }}

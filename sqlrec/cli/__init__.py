@@ -23,6 +23,8 @@ COMMANDS = {
     "build": "building",
     "recommend": "serving",
     "similar": "serving",
+    "rank": "serving",
+    "audience": "serving",
     "explain": "operating",
     "predict": "predicting",
     "itemsets": "mining",

@@ -13,7 +13,7 @@ from sqlrec.errors import SqlrecError
 from sqlrec.execution.runner import running
 from sqlrec.execution.steps import Steps
 from sqlrec.ingest.options import ReadOptions
-from sqlrec.pipeline.interactions import Data
+from sqlrec.pipeline.interactions import Data, without_items
 from sqlrec.pipeline.mining.levels import Apriori, Levels, only_value, threshold_of
 from sqlrec.pipeline.mining.settings import Measure, RuleFilters, Search, check
 from sqlrec.pipeline.mining.tables import selects, transactions
@@ -40,8 +40,9 @@ def mine(
     engine, name = session.engine, "rules" if filters else "itemsets"
     with running(engine, progress=session.progress) as steps:
         store = session.store()
-        source = _open(session, steps, store, sources, options)
-        excluded = tuple(session.current_rules(store).exclude_users)
+        rules = session.current_rules(store)
+        source = without_items(steps, _open(session, steps, store, sources, options), rules.exclude_items)
+        excluded = tuple(rules.exclude_users)
         data = transactions(steps, source, search, session.current_events(store), excluded)
         search = replace(search, item=_known(steps, store, data, "--item", search.item))
         filters = filters and replace(

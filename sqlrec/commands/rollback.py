@@ -22,7 +22,7 @@ from sqlrec.storage.store import Store
 log = logging.getLogger("sqlrec")
 
 #: The columns that say whose list a row is in.
-OWNERS = ("placement", "user_key", "viewed_key")
+OWNERS = ("placement", "user_key", "user_id", "viewed_key")
 
 
 def rollback(session: Session, to: int | None = None) -> Rows:
@@ -97,7 +97,9 @@ def _available_now(steps: Runner, store: Store, source: Source, record: ModelRec
     for role, table in tables.items():
         columns, lists = list(engine.columns(table)), {"lists": table, "listable": listable}
         # Similar items meet `allowed` when they are read.
-        is_list = {"item_key", "rank"} <= set(columns) and "similar_key" not in columns
+        is_list = (
+            {"item_key", "rank"} <= set(columns) and "similar_key" not in columns and role != "explained"
+        )
         if is_list and not role.startswith(FITTED) and steps.peek("rollback/unavailable", **lists):
             owners = [Sql(column) for column in columns if column in OWNERS]
             changes[role] = steps.table(

@@ -76,8 +76,18 @@ class Session:
     def current_rules(self, store: Store) -> Rules:
         """The rules in sqlrec.toml. Without that file, those of the last build, so that none lapses by accident."""
         rules = self.config.rules if self.config.found else store.state.rules
+
+        def ids(role: str, written: list[str]) -> list[str]:
+            return [stored_id(store.state, role, each) for each in written]
+
         return replace(
-            rules, exclude_users=[stored_id(store.state, "user", user) for user in rules.exclude_users]
+            rules,
+            exclude_users=ids("user", rules.exclude_users),
+            exclude_items=ids("item", rules.exclude_items),
+            placements={
+                name: replace(placement, pinned=ids("item", placement.pinned))
+                for name, placement in rules.placements.items()
+            },
         )
 
     def current_guards(self, store: Store) -> Guards:

@@ -68,7 +68,8 @@ def _search(session: Session, model: Auto, trials: int, seed: int) -> tuple[Outc
     with running(session.engine, progress=session.progress) as steps:
         store = session.store()
         source = open_source(steps, store, locate(session, store))
-        data = prepare(steps, source, model.events, tuple(session.current_rules(store).exclude_users))
+        rules = session.current_rules(store)
+        data = prepare(steps, source, model.events, tuple(rules.exclude_users), rules.exclude_items)
         if model.settings.weights:
             # Settings that come with weights are an earlier winner's, so all are searched again.
             model = replace(model, settings=AutoSettings())

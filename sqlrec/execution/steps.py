@@ -71,6 +71,12 @@ class Steps(ABC):
         """A step of distinct pairs of `keys`, from at `most` so many rows. A plan may turn its `distinct` off."""
         return self.table(name, template, distinct=True, **params)
 
+    def parameters(self, name: str, values: Mapping[str, str]) -> Sql:
+        """One row of a request's values, as text. They reach the database as data, never inside a statement."""
+        import numpy as np
+
+        return self.upload(name, {key: np.array([value], object) for key, value in values.items()})
+
     def columns(self, name: str, relation: Sql, /, **columns: str) -> Sql:
         """A view of some columns of `relation`, each given as new_name="old_name"."""
         pairs = [(Sql(new), Sql(old)) for new, old in columns.items()]

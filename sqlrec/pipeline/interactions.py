@@ -1,6 +1,7 @@
 """From events to interactions. No model reads events: weights, cancellations, returns and decay all act here."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -192,7 +193,11 @@ class Data:
 
 
 def prepare(
-    steps: Steps, source: Source, settings: EventSettings, excluded_users: tuple[str, ...] = ()
+    steps: Steps,
+    source: Source,
+    settings: EventSettings,
+    excluded_users: tuple[str, ...] = (),
+    excluded_items: Sequence[str] = (),
 ) -> Data:
     """Number the users and items of `source`, and net its events into interactions."""
     event_count = None
@@ -201,6 +206,7 @@ def prepare(
         source = replace(source, shape=shape)
         if not event_count:
             raise SqlrecError(f"There are no events to learn from. {how_to_add_events(steps.dialect)}")
+    source = without_items(steps, source, excluded_items)
     events = _uncancelled(steps, source.events, settings, excluded_users)
     source = replace(source, follows=follows_in_effect(steps, source, settings, excluded_users))
     users = steps.table("users", "interactions/users", events=events, follows=source.follows)
@@ -233,6 +239,18 @@ def _unrated(steps: Steps, source: Source, settings: EventSettings) -> Sql | Non
     events = source.whole or source.events
     unrated = steps.table("unrated", "interactions/unrated", events=events, chosen=settings.unrated)
     return None if steps.peek("store/all_rows", relation=unrated) == [(None,)] else unrated
+
+
+def without_items(steps: Steps, source: Source, excluded: Sequence[str]) -> Source:
+    """An item that is in neither the events nor the catalogue gets no key, so no later step meets it."""
+
+    def kept(name: str, relation: Sql) -> Sql:
+        return steps.view(name, "interactions/without_items", relation=relation, excluded=excluded)
+
+    if not excluded:
+        return source
+    catalog = source.catalog and kept("kept_items", source.catalog)
+    return replace(source, events=kept("kept_events", source.events), catalog=catalog)
 
 
 def measure(steps: Steps, source: Source) -> tuple[int, Shape]:

@@ -1,5 +1,6 @@
 """From a fitted model to finished lists: the one eligibility step, the model's ranking, and the fallback."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -14,9 +15,13 @@ from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.neighbors import among
 from sqlrec.pipeline.popularity import every_item, rank_popular
 from sqlrec.pipeline.source import Source
+from sqlrec.placement import LONGEST_LIST
+
+log = logging.getLogger("sqlrec")
 
 DEFAULT_LENGTH = 10
-LONGEST_LIST = 100_000
+# A reason compares each listed item with each of the user's own. Past this many such pairs, it must be asked for.
+PAIRS_FOR_REASONS = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -61,7 +66,14 @@ def item_rules(
     category = source.catalog_column(rules.category_column) if rules.max_per_category else None
     if rules.max_per_category and not category:
         raise unknown("category_column", rules.category_column, dict(source.catalog_columns))
-    if not (conditions or available or category or rules.boost or encoding.settings.withdraws_item):
+    if not (
+        conditions
+        or available
+        or category
+        or rules.boost
+        or rules.exclude_items
+        or encoding.settings.withdraws_item
+    ):
         return TopK(None)
     boost = steps.dialect.verbatim(rules.boost) if rules.boost else None
     if rules.boost and (column := source.catalog_column(rules.boost)):
@@ -74,6 +86,7 @@ def item_rules(
             catalog=source.catalog,
             events=source.events,
             withdrawals=encoding.settings.withdraws_item,
+            excluded=rules.exclude_items,
             conditions=conditions,
             available=available,
             category=category,
@@ -101,11 +114,7 @@ def hidden(steps: Steps, source: Source, batch: UserBatch, rules: Rules) -> Sql 
         if "liked" not in encoding.extras:
             return None
     elif rules.repeat_after_days is not None:
-        # The window ends at the latest event, which may have been loaded after the model was fitted.
-        events, shape = encoding.in_effect(steps, source.events), replace(encoding.shape, rating=False)
-        facts = steps.table(
-            "now", "interactions/facts", events=events, shape=shape, settings=encoding.settings
-        )
+        facts = present(steps, source, encoding)
     elif not by_target:
         return batch.seen
     return steps.view(
@@ -122,6 +131,20 @@ def hidden(steps: Steps, source: Source, batch: UserBatch, rules: Rules) -> Sql 
 def with_fallback(steps: Steps, model: Model, fitted: Fitted, data: Data, batch: UserBatch) -> UserBatch:
     """`batch`, with what fills the lists of a model that was just fitted to `data`."""
     return replace(batch, encoding=replace(batch.encoding, fallback=model.fallback(steps, fitted, data)))
+
+
+def present(steps: Steps, source: Source, encoding: Encoding) -> Sql:
+    """One row: (latest), the time of the newest event, which may have been loaded after the model was fitted."""
+    events, shape = encoding.in_effect(steps, source.events), replace(encoding.shape, rating=False)
+    return steps.table("now", "interactions/facts", events=events, shape=shape, settings=encoding.settings)
+
+
+def narrowed(steps: Steps, top_k: TopK, encoding: Encoding, kept: Sql) -> TopK:
+    """`top_k`, allowing no item but the (item_key) of `kept`."""
+    allowed = steps.table(
+        "narrowed", "lists/narrowed", allowed=top_k.allowed, items=encoding.items, kept=kept
+    )
+    return replace(top_k, allowed=allowed)
 
 
 def make_lists(steps: Steps, model: Model, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Lists:
@@ -141,7 +164,45 @@ def fill(steps: Steps, ranked: Sql, batch: UserBatch, top_k: TopK) -> Sql:
     return steps.table("fills", "lists/fills", ranked=ranked, short=short, popular=popular, top_k=top_k)
 
 
-def labelled(steps: Steps, model: Model, lists: Lists) -> Sql:
-    """(user_key, item_key, rank, score, source)"""
+def labelled(steps: Steps, model: Model, lists: Lists, explained: bool = False) -> Sql:
+    """(user_key, item_key, rank, score, source), and reason if the model's rows are `explained`."""
     source = Sql("ranked.source") if model.names_sources else model.name
-    return steps.view("lists", "lists/labelled", ranked=lists.ranked, fills=lists.fills, source=source)
+    return steps.view(
+        "lists", "lists/labelled", ranked=lists.ranked, fills=lists.fills, source=source, explained=explained
+    )
+
+
+def followed_by(steps: Steps, first: Sql | None, second: Sql, top_k: TopK, most: int | None = None) -> Sql:
+    """Each list of `first`, and then at `most` so many rows of `second`. All are as `labelled` gives them."""
+    return steps.table("followed", "lists/followed", first=first, second=second, top_k=top_k, most=most)
+
+
+def with_reasons(
+    steps: Steps,
+    model: Model,
+    fitted: Fitted,
+    batch: UserBatch,
+    lists: Sql,
+    top_k: TopK,
+    known_users: Sql | None,
+) -> Sql:
+    """`lists` with the columns reason and reason_key, which is an item's. Without `known_users`, both are null."""
+    if not known_users:
+        return steps.view("explained", "lists/reasons", lists=lists, main=None)
+    scored = steps.view("scored", "lists/scored", lists=lists)
+    causes = model.contributions(steps, fitted, batch, scored, top_k)
+    main = steps.table("main_causes", "lists/main_causes", causes=causes)
+    tables = {"items": batch.encoding.items, "users": known_users}
+    return steps.view("explained", "lists/reasons", lists=lists, main=main, tables=tables)
+
+
+def affords_reasons(steps: Steps, batch: UserBatch, rules: Rules, n: int) -> bool:
+    """Whether a whole batch's lists get reasons. A compiled script has them only if the rules ask."""
+    if rules.reasons is not None:
+        return rules.reasons
+    if (pairs := steps.known_count(batch.history)) and pairs * n > PAIRS_FOR_REASONS:
+        log.info(
+            "At this size `reason` is left empty, to save time. To fill it, set reasons = true under [rules]."
+        )
+        return False
+    return pairs is not None

@@ -6,7 +6,7 @@ from sqlrec.config import EventSettings, Rules
 from sqlrec.dialects import Sql
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
-from sqlrec.pipeline import strangers as batches
+from sqlrec.pipeline import batches
 from sqlrec.pipeline.interactions import Data, UserBatch, prepare
 from sqlrec.pipeline.lists import eligibility, make_lists, with_fallback
 from sqlrec.pipeline.model import Fitted, Model
@@ -61,7 +61,11 @@ class Training:
     def under(self, settings: EventSettings) -> Data:
         if (key := repr(settings)) not in self._prepared:
             self._prepared[key] = prepare(
-                self.steps, self.fold.train, settings, tuple(self.rules.exclude_users)
+                self.steps,
+                self.fold.train,
+                settings,
+                tuple(self.rules.exclude_users),
+                self.rules.exclude_items,
             )
         return self._prepared[key]
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from sqlrec.dialects import Sql
 from sqlrec.execution.steps import Steps
-from sqlrec.pipeline.model import Model
+from sqlrec.pipeline.model import Fitted, Model
+from sqlrec.pipeline.related import Candidates
 
 
 @dataclass(frozen=True)
@@ -13,14 +14,33 @@ class Neighbors:
     #: What results/similar_items.sql reads, by role.
     tables: dict[str, Sql]
     source: str
+    #: Whether the further neighbours, which fill lists that the rules leave short, are among them.
+    has_further: bool = False
 
 
-def of_model(steps: Steps, model: Model, tables: Mapping[str, Sql], together: bool) -> list[Neighbors]:
+def of_model(
+    steps: Steps, model: Model, tables: Mapping[str, Sql], together: bool, with_further: bool = False
+) -> list[Neighbors]:
     """What `similar_items` shows, or else `bought_together`. No item has neighbours of two kinds."""
     if together:
         return [_by_baskets(steps, tables)]
     own, described = Neighbors(dict(tables), model.similar_source), by_content(steps, tables)
+    if with_further and "further" in tables:
+        both = steps.view("with_further", "results/with_further", tables=tables)
+        own = Neighbors({**tables, "similar": both}, own.source, has_further=True)
     return [own, described] if described else [own]
+
+
+def candidates(
+    steps: Steps, model: Model, fitted: Fitted, tables: Mapping[str, Sql], together: bool
+) -> Candidates:
+    """What `item_lists` makes these lists from."""
+    kinds = of_model(steps, model, tables, together)
+    return Candidates(
+        steps.view("neighbors", "lists/kinds", kinds=kinds),
+        None if together else tables["interactions"],
+        model.describe(fitted).get("min_count") or 1,
+    )
 
 
 def _by_baskets(steps: Steps, tables: Mapping[str, Sql]) -> Neighbors:

@@ -11,18 +11,20 @@ from sqlrec.errors import SqlrecError
 from sqlrec.execution.inline import Inline
 from sqlrec.pipeline.lists import Lists, labelled
 from sqlrec.pipeline.popularity import every_item
+from sqlrec.placement import Placement
 from sqlrec.storage import neighbors
 from sqlrec.storage.record import FITTED, ModelRecord
 from sqlrec.storage.store import Store
 from sqlrec.templates import render
 
 PER_MODEL = ("recommendations", "fallback_items", "similar_items", "bought_together", "similar_users")
-NAMES = (*PER_MODEL, *(f"all_{name}" for name in PER_MODEL), "cooccurrence", "communities")
+NAMES = (*PER_MODEL, *(f"all_{name}" for name in PER_MODEL), "cooccurrence", "communities", "placements")
 DEFAULT = "sqlrec_default_model"
 
 
 def check_names_are_free(store: Store) -> None:
-    for name in (*NAMES, "runs"):
+    # Few builds make `placements`, and publishing it checks that name too.
+    for name in {*NAMES, "runs"} - {"placements"}:
         store.check_free(name)
 
 
@@ -34,9 +36,10 @@ def replacing(store: Store) -> Iterator[None]:
     models = store.state.models
     if models:
         state, engine = store.state, store.engine
-        found = selects(
-            engine.dialect, models, state.default_model or "", state.experiment, engine.published_in_view
-        )
+        default, find = state.default_model or "", engine.published_in_view
+        found = selects(engine.dialect, models, default, state.experiment, find, state.rules.placements)
+        if "placements" not in found:
+            store.drop("placements")
         views = ["cooccurrence"]
         if not engine.in_process:
             _check_id_types(store, models)
@@ -94,6 +97,7 @@ def selects(
     default: str,
     experiment: Experiment | None,
     find: Callable[[str], Sql],
+    placements: Mapping[str, Placement] | None = None,
 ) -> dict[str, Sql]:
     """The SELECT behind each result. `find` gives the relation for one of a model's table names."""
     arms = arm_limits(experiment)
@@ -112,15 +116,17 @@ def selects(
             return render(dialect, f"results/{template}", tables=tables, **shared, **params, **more)
 
         if template == "recommendations":
-            return result(
-                template, tables, lists=labelled(steps, model, Lists(tables["ranked"], tables["fills"]))
-            )
+            lists = labelled(steps, model, Lists(tables["ranked"], tables["fills"]), "explained" in tables)
+            return result(template, tables, lists=lists)
         if template == "fallback_items":
             popular = every_item(steps, tables["items"], tables.get("fallback"))
             return result(template, tables, popular=popular, n=record.n)
         if template in ("similar_items", "bought_together"):
-            kinds = neighbors.of_model(steps, model, tables, together=template == "bought_together")
-            parts = [result("similar_items", each.tables, source=each.source) for each in kinds]
+            kinds = neighbors.of_model(steps, model, tables, template == "bought_together", with_further=True)
+            parts = [
+                result("similar_items", each.tables, source=each.source, further=each.has_further)
+                for each in kinds
+            ]
             return render(dialect, "results/union", parts=parts)
         return result(template, tables)
 
@@ -133,6 +139,8 @@ def selects(
     }
     if arms:
         found["recommendations"] = union("recommendations", arms["limits"], own_arm_only=True)
+    if placements and (placed := [name for name in models if "placements" in models[name].tables]):
+        found["placements"] = union("placements", placed, placements=placements, default=default)
     return found | {
         "cooccurrence": one("cooccurrence", default),
         "communities": one("communities", [*with_communities, default][0]),

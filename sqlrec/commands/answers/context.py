@@ -2,21 +2,27 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
 
+from sqlrec.commands.answers.options import ListOptions
 from sqlrec.commands.locating import locate, open_source
 from sqlrec.commands.session import Session
 from sqlrec.config import Rules
 from sqlrec.dialects import Sql
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.execution.inline import Inline
+from sqlrec.execution.product import TopK
+from sqlrec.execution.steps import Steps
+from sqlrec.pipeline import batches
 from sqlrec.pipeline.interactions import Encoding, UserBatch, follows_in_effect
-from sqlrec.pipeline.lists import blaming_rules, item_rules
+from sqlrec.pipeline.lists import blaming_rules, check_length, item_rules
 from sqlrec.pipeline.model import Fitted, Model
+from sqlrec.pipeline.pages import user_lists
+from sqlrec.pipeline.placements import Page, blaming_placement, owners_of
 from sqlrec.pipeline.source import TITLE_COLUMNS, Source
 from sqlrec.rows import Rows
 from sqlrec.storage.ids import stored_id
@@ -25,6 +31,7 @@ from sqlrec.storage.record import ModelRecord
 from sqlrec.storage.results import arm_limits
 from sqlrec.storage.store import Store
 
+MOST_ITEMS = 10_000
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
@@ -56,11 +63,38 @@ class ServingContext:
             rules = replace(rules, repeats=repeats, repeat_after_days=None)
         return cls(store, steps, source, built, made, built.fitted(find), encoding, rules, tables)
 
+    @classmethod
+    def for_list(
+        cls, session: Session, store: Store, options: ListOptions, user_id: str | None, is_cart: bool = False
+    ) -> "ServingContext":
+        """With the model that is named, or else the placement's, the user's arm, or the default one."""
+        model = options.model_in(session.current_rules(store))
+        if not model and user_id is not None:
+            model = arm_of(store, user_id)
+        # Whatever the rule on repeats, what is in a cart needs no recommending.
+        return cls.about(session, store, model, False if is_cart else options.repeats)
+
+    def page(self, options: ListOptions, has_viewed: bool = False) -> Page:
+        """What the lists must obey, with the request's values checked."""
+        placement, name = options.placement_in(self.rules), options.placement or ""
+        if placement.reads("viewed") and not has_viewed:
+            raise SqlrecError(f"The placement {name} reads the viewed item. Give that with --item.")
+        return self.page_with(options, placement.arguments(name, options.params))
+
+    def page_with(self, options: ListOptions, arguments: Mapping[str, str]) -> Page:
+        usual = options.placement_in(self.rules).n or self.built.n
+        n = usual if options.n is None else check_length(options.n)
+        return Page(self.source, self.encoding, self.rules, n, options.where, options.placement, arguments)
+
+    def ask(self, describe: Callable[..., Sql], /, *shape: Hashable, **ids: Any) -> Rows:
+        """Run the SELECT that `describe` makes. Its steps may depend on `shape`; it only passes `ids` on."""
+        return self.finite(self.store.engine.rows(describe(self.fork(), *shape, **ids)))
+
     def fork(self) -> "ServingContext":
         """The same question, with later steps of its own, so that one query does not carry another's."""
         return replace(self, steps=deepcopy(self.steps))
 
-    def user(self, user_id: str) -> UserBatch:
+    def user(self, user_id: str | None) -> UserBatch:
         # Not the build's pairs: plain SQL can change the events and leave no sign of it.
         steps, source = self.steps, self.source
         events = steps.table("own_events", "serve/own_events", events=source.events, user=user_id)
@@ -75,15 +109,79 @@ class ServingContext:
         """Whether the stored interactions are users', and not baskets'."""
         return self.built.shape.user and self.encoding.settings.count_by == "users"
 
+    def session(self, user_id: str, item_ids: Sequence[str], is_visitor: bool) -> UserBatch:
+        """The user, with these items as their newest events. A visitor is unknown to the database."""
+        steps, encoding, user = self.steps, self.encoding, self.user(user_id)
+        settings = encoding.settings
+        if is_visitor:
+            # Their id need not fit the type of the stored ones.
+            visitor = steps.table("visitor", "serve/visitor", asker=user.users)
+            user = replace(user, users=visitor, events=None, follows=None)
+        events = steps.table(
+            "session",
+            "serve/session",
+            events=user.events,
+            given=steps.table("given", "serve/given", given=item_ids),
+            asker=user.users,
+            items=encoding.items,
+            facts=encoding.facts,
+            # An event with no type counts in full, unless only some types count at all.
+            event=(settings.target or settings.event_types)[0] if settings.event_types else None,
+        )
+        return UserBatch.of_events(steps, encoding, user.users, events, user.follows)
+
     def cart(self, item_ids: Sequence[str]) -> UserBatch:
         steps, encoding = self.steps, self.encoding
         users = steps.table("asker", "serve/nobody", users=self.tables["users"])
-        pairs = steps.table("cart", "serve/cart", items=encoding.items, facts=encoding.facts, cart=item_ids)
-        return UserBatch(users, pairs, pairs, encoding, is_cart=True)
+        given = steps.table("given", "serve/given", given=item_ids)
+        lines = steps.view("lines", "serve/given_keys", given=given, items=encoding.items)
+        return batches.carts(steps, encoding, users, lines, in_order=True)
 
     def known_items(self, item_ids: Sequence[str]) -> set[str]:
-        found = self.store.engine.fetch("serve/known_items", items=self.encoding.items, asked=item_ids)
-        return {row[0] for row in found.values}
+        return {row[0] for row in self.ask(_known_items, items=list(item_ids)).values}
+
+    def knows_user(self, user_id: str) -> bool:
+        return self.ask(_asker, user=user_id).records()[0]["user_id"] is not None
+
+    def lists(
+        self,
+        page: Page,
+        batch: UserBatch,
+        *,
+        askers: Sql | None = None,
+        viewed: str | None = None,
+        top_k: TopK | None = None,
+        fills: bool = True,
+        reasons: bool = True,
+        steps: Steps | None = None,
+    ) -> Sql:
+        """`user_lists` by this model. `askers` is (user_key, asked_id), where `batch.users` is not."""
+        steps = steps or self.steps
+        owners = owners_of(steps, askers or batch.users, "user_key", Sql("asked_id"), viewed)
+        known_users = self.tables["users"] if reasons else None
+        return user_lists(
+            steps,
+            page,
+            self.model,
+            self.fitted,
+            batch,
+            owners,
+            top_k=top_k,
+            fills=fills,
+            known_users=known_users,
+        )
+
+    def shown(self, lists: Sql, askers: Sql, with_asked: bool = True) -> dict[str, Any]:
+        """What sql/serve/recommend.sql takes."""
+        return {
+            "model": self.built.name,
+            "experiment": arm_limits(self.store.state.experiment) if with_asked else None,
+            "lists": lists,
+            "askers": askers,
+            "items": self.encoding.items,
+            "titles": self.titles(),
+            "with_asked": with_asked,
+        }
 
     def titles(self) -> Sql | None:
         """(item_id, title), if the catalogue has titles."""
@@ -91,7 +189,9 @@ class ServingContext:
         return title and self.steps.view("titles", "serve/titles", catalog=self.source.catalog, title=title)  # type: ignore[return-value]
 
     def answer(self, template: str, /, **params: Any) -> Rows:
-        found = self.store.engine.rows(self.steps.select(template, **params))
+        return self.finite(self.store.engine.rows(self.steps.select(template, **params)))
+
+    def finite(self, found: Rows) -> Rows:
         # A new boost acts at once, before a build has audited it.
         if self.rules.boost and not all(math.isfinite(row.get("score") or 0) for row in found.records()):
             raise SqlrecError(
@@ -111,16 +211,33 @@ class ServingContext:
         )
 
     @contextmanager
-    def blaming_filters(self, where: str | None) -> Iterator[None]:
+    def blaming_filters(self, page: Page) -> Iterator[None]:
         """If the block's query fails, try the user's own SQL alone, and name it if it is the cause."""
         try:
             yield
         except EngineError:
             alone = replace(self, steps=Inline(self.steps.dialect))
-            if allowed := item_rules(alone.steps, self.source, self.encoding, self.rules, where).allowed:
-                with blaming_rules(self.source, self.rules, where):
+            if allowed := item_rules(alone.steps, self.source, self.encoding, self.rules, page.where).allowed:
+                with blaming_rules(self.source, self.rules, page.where):
                     alone.answer("store/all_rows", relation=allowed)
-            raise
+            with blaming_placement(page):
+                raise
+
+
+def _known_items(context: ServingContext, *, items: list[str]) -> Sql:
+    return context.steps.select("serve/known_items", items=context.encoding.items, asked=items)
+
+
+def _asker(context: ServingContext, *, user: str) -> Sql:
+    return context.steps.select("store/all_rows", relation=context.user(user).users)
+
+
+def typed_items(store: Store, values: Sequence[object]) -> list[str]:
+    if len(values) > MOST_ITEMS:
+        raise SqlrecError(
+            f"A question may name {MOST_ITEMS:,} items at most, and this one has {len(values):,}."
+        )
+    return [typed_id(store, "item", value) for value in values]
 
 
 def typed_id(store: Store, role: str, value: object) -> str:

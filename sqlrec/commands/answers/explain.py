@@ -4,11 +4,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlrec.commands.answers.context import ServingContext, arm_of, typed_id
+from sqlrec.commands.answers.options import ListOptions
 from sqlrec.commands.session import Session
 from sqlrec.config import Rules
 from sqlrec.execution.product import TopK
 from sqlrec.pipeline.interactions import UserBatch
-from sqlrec.pipeline.lists import LONGEST_LIST, Lists, eligibility, fill, item_rules, labelled
+from sqlrec.pipeline.lists import Lists, eligibility, fill, item_rules, labelled
+from sqlrec.placement import LONGEST_LIST
 from sqlrec.rows import Rows
 
 COLUMNS = [
@@ -93,7 +95,7 @@ def explain(
     pair = _Pair(context, context.user(user_id), item_id)
     n = context.built.n if n is None else n
     top_k = eligibility(context.steps, context.source, pair.batch, context.rules, n, where)
-    with context.blaming_filters(where):
+    with context.blaming_filters(context.page(ListOptions(where=where))):
         status, summary, rows = _standing(pair, top_k, where)
     if rows[0]["user_id"] is None or user_id in context.encoding.excluded_users:
         summary += f' The user "{user_id}" {context.why_unknown(user_id)}.'

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from sqlrec.commands.builds import guards
+from sqlrec.commands.builds.listing import OPTIONAL_ROLES, list_tables
 from sqlrec.commands.builds.planning import Request, plan, what_is_served
 from sqlrec.commands.locating import locate, open_source
 from sqlrec.commands.session import Session
@@ -19,11 +20,10 @@ from sqlrec.execution.runner import Runner, running
 from sqlrec.execution.steps import Steps
 from sqlrec.models import kind_of
 from sqlrec.models.shared.hybrids import fit_once
-from sqlrec.models.shared.new_items import by_content
 from sqlrec.pipeline.audits import audit
 from sqlrec.pipeline.baskets import bought_together
-from sqlrec.pipeline.interactions import Data, UserBatch, follows_in_effect, measure, prepare
-from sqlrec.pipeline.lists import eligibility, make_lists, with_fallback
+from sqlrec.pipeline.interactions import Data, UserBatch, follows_in_effect, measure, prepare, without_items
+from sqlrec.pipeline.lists import with_fallback
 from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.roles import report_types
 from sqlrec.pipeline.source import Source
@@ -92,7 +92,7 @@ def build_one(
     model = replace(record.model(), previous=record.notes, repeats=rules.repeats, hide=rules.hide)
     runner.planner.used.clear()
     if (key := repr(model.events)) not in prepared:
-        prepared[key] = prepare(runner, source, model.events, tuple(rules.exclude_users))
+        prepared[key] = prepare(runner, source, model.events, tuple(rules.exclude_users), rules.exclude_items)
         _report_facts(runner, prepared[key])
     data = prepared[key]
     fitted, tables = model_tables(steps, model, data, rules, record.n)
@@ -163,38 +163,13 @@ def model_tables(
     batch = with_fallback(steps, model, fitted, data, data.everyone)
     if batch.encoding.fallback:
         tables["fallback"] = batch.encoding.fallback
-    return fitted, tables | _list_tables(
-        steps, model, fitted, data.source, batch, tables["similar"], rules, n
-    )
+    return fitted, tables | list_tables(steps, model, fitted, data.source, batch, rules, n, tables)
 
 
-def _list_tables(
-    steps: Steps,
-    model: Model,
-    fitted: Fitted,
-    source: Source,
-    batch: UserBatch,
-    similar: Sql,
-    rules: Rules,
-    n: int,
-) -> dict[str, Sql]:
-    """The tables that follow the catalogue, and need no new fit when it changes."""
-    top_k = eligibility(steps, source, batch, rules, n)
-    lists = make_lists(steps, model, fitted, batch, top_k)
-    tables = {
-        "items": batch.encoding.items,
-        "ranked": lists.ranked,
-        "fills": lists.fills,
-        "allowed": top_k.allowed,
-        "by_content": by_content(
-            steps, model, source, batch.encoding.items, similar, rules.publish_min_users
-        ),
-    }
-    return {role: relation for role, relation in tables.items() if relation}
-
-
-def relist(session: Session, store: Store, items: Sql, accept: bool = False) -> Callable[[], None]:
-    """Make every model's lists again for the catalogue `items`, without refitting.
+def relist(
+    session: Session, store: Store, items: Sql | None, accept: bool = False, users: Sql | None = None
+) -> Callable[[], None]:
+    """Make every model's lists again for a new catalogue, or a new table of `users`, without refitting.
 
     Call it while the scratch space is held, and call its result while publishing.
     """
@@ -202,25 +177,31 @@ def relist(session: Session, store: Store, items: Sql, accept: bool = False) -> 
     finished = []
     with running(engine, progress=session.progress) as runner:
         source = open_source(runner, store, store.state.source)
-        source = replace(source, catalog=items, catalog_columns=tuple(engine.columns(items).items()))
+        if items:
+            source = replace(source, catalog=items, catalog_columns=tuple(engine.columns(items).items()))
+        if users:
+            source = replace(source, users=users, user_columns=tuple(engine.columns(users).items()))
         # Events since the build may fill columns that were empty then, such as a first return.
         _, shape = measure(runner, source)
         for record in store.state.models.values():
             steps, model, own_rules = runner.within(record.name), record.model(), record.under(rules)
             encoding = record.encoding(model, engine.published)
-            known = steps.table("items", "new_items/with_catalog", items=encoding.items, catalog=items)
-            encoding = replace(encoding, shape=shape, items=known)
-            users = engine.published(record.tables["users"])
+            own = without_items(steps, source, record.rules.exclude_items)
+            encoding, stored = replace(encoding, shape=shape), store.tables_of(record)
+            if own.catalog:
+                known = steps.table(
+                    "items", "new_items/with_catalog", items=encoding.items, catalog=own.catalog
+                )
+                encoding = replace(encoding, items=known)
             follows = follows_in_effect(steps, source, model.events, encoding.excluded_users)
-            batch = UserBatch.of_events(steps, encoding, users, source.events, follows)
+            batch = UserBatch.of_events(steps, encoding, stored["users"], source.events, follows)
             fitted = record.fitted(engine.published)
-            similar = engine.published(record.tables["similar"])
-            tables = _list_tables(steps, model, fitted, source, batch, similar, own_rules, record.n)
+            tables = list_tables(steps, model, fitted, own, batch, own_rules, record.n, stored)
             audit(steps, tables, batch, own_rules)
-            others = {
-                role: name for role, name in record.tables.items() if role not in ("allowed", "by_content")
-            }
-            rules_obeyed = replace(own_rules, exclude_users=record.rules.exclude_users)
+            others = {role: name for role, name in record.tables.items() if role not in OPTIONAL_ROLES}
+            rules_obeyed = replace(
+                own_rules, exclude_users=record.rules.exclude_users, exclude_items=record.rules.exclude_items
+            )
             finished.append((replace(record, tables=others, rules=rules_obeyed), tables))
         candidates = [(record, store.tables_of(record) | tables) for record, tables in finished]
         guards.check(runner, store, candidates, session.current_guards(store), accept)

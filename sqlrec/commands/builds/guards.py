@@ -143,9 +143,13 @@ def figures(steps: Steps, tables: Mapping[str, Sql], earlier_users: Sql | None =
 def _asked_for(earlier: ModelRecord, record: ModelRecord) -> set[str]:
     """What the user's own change of settings may move. Anything else is still guarded on that night."""
     was, model = earlier.model(), record.model()
-    if was.events != model.events or earlier.rules.exclude_users != record.rules.exclude_users:
+    if was.events != model.events or _excluded(earlier) != _excluded(record):
         return {AUDIENCE, CATALOGUE, LISTS}
     if replace(earlier.rules, publish_min_users=0) != replace(record.rules, publish_min_users=0):
         return {CATALOGUE, LISTS}
     choices = [(each.name, each.n, each.overrides, each.configured) for each in (earlier, record)]
     return set() if choices[0] == choices[1] else {LISTS}
+
+
+def _excluded(record: ModelRecord) -> tuple[list[str], list[str]]:
+    return record.rules.exclude_users, record.rules.exclude_items

@@ -56,6 +56,7 @@ def plan(session: Session, store: Store, request: Request) -> list[ModelRecord]:
     if not names and not request.drop:
         names = [find_built(store).name] if built and request.settings else list(built)
     needed = [config.default_model, *(config.experiment.arms if config.experiment else ())]
+    needed += [placement.model for placement in config.rules.placements.values()]
     for name in filter(None, needed):
         if name in request.drop:
             raise SqlrecError(f"sqlrec.toml serves {name}, so it cannot be dropped. Change that first.")

@@ -159,27 +159,64 @@ def _contents(session: Session, store: Store, min_users: int) -> Iterator[tuple[
         engine.dialect, state.models, state.default_model or "", state.experiment, engine.published
     )
     yield "all_fallback_items", results["all_fallback_items"]
-    for name in ("all_recommendations", "runs"):
-        yield name, engine.all_rows(engine.published(name))
+    lists = engine.published("all_recommendations")
+    yield "all_recommendations", engine.render("snapshot/recommendations", lists=lists)
+    yield "runs", engine.all_rows(engine.published("runs"))
     if catalog := contexts[0].source.catalog:
         yield "items", engine.all_rows(Sql(f"{catalog} as items"))
     for name, together in (("all_similar_items", False), ("all_bought_together", True)):
         parts = [_shared_neighbors(context, results[name], together, min_users) for context in contexts]
         yield name, engine.render("results/union", parts=parts)
     yield NEWCOMERS, engine.render("results/union", parts=list(map(_newcomers_list, contexts)))
+    if placed := store.table("placements"):
+        parts = [
+            engine.render(
+                "snapshot/placements",
+                lists=placed,
+                model=context.built.name,
+                placement=name,
+                shared=_shared(
+                    context, placed, placement.stored == "together", min_users, "viewed_id", "item_id"
+                ),
+            )
+            for context in contexts
+            for name, placement in state.rules.placements.items()
+        ]
+        yield "placements", engine.render("results/union", parts=parts)
+
+
+def _shared(
+    context: ServingContext,
+    pairs: Sql,
+    together: bool,
+    min_users: int,
+    ours: str = "item_id",
+    theirs: str = "similar_id",
+) -> Sql:
+    """(item_id, similar_id): those of one model's `pairs` that enough people share. The last two name their columns."""
+    built = context.built
+    counts_baskets = built.shape.user and built.shape.basket and (together or not context.counts_users)
+    return context.steps.view(
+        "shared",
+        "snapshot/shared",
+        pairs=pairs,
+        ours=Sql(ours),
+        theirs=Sql(theirs),
+        model=built.name,
+        min_users=min_users,
+        events=context.source.events if counts_baskets else None,
+    )
 
 
 def _shared_neighbors(context: ServingContext, pairs: Sql, together: bool, min_users: int) -> Sql:
     """One model's rows of `pairs` that show nobody's history. An item with none gets neighbours by content."""
     steps, built = context.steps, context.built
-    counts_baskets = built.shape.user and built.shape.basket and (together or not context.counts_users)
     described = None if together else neighbors.by_content(steps, context.tables, even_with_own=True)
     return steps.render(
         "snapshot/similar_items",
         pairs=pairs.subquery(),
         model=built.name,
-        min_users=min_users,
-        events=context.source.events if counts_baskets else None,
+        shared=_shared(context, pairs.subquery(), together, min_users),
         is_content=isinstance(context.model, Content) and not together,
         by_content=described
         and steps.view(

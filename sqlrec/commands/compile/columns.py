@@ -30,6 +30,7 @@ RESULT_COLUMNS = {
         "score": "The model's score, or 0 for a popular item that fills a short list.",
         "source": "The model or the fallback that gave the row.",
         "arm": "The user's arm of an experiment. Null in compiled SQL.",
+        "reason": "The main cause of the score. Null unless the rules set reasons = true.",
     },
     "fallback_items": {
         **_MODEL,

@@ -12,7 +12,7 @@ from sqlrec.dialects import Dialect, Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.script import Script, Step, Target
 from sqlrec.ingest.options import Columns
-from sqlrec.pipeline.interactions import prepare
+from sqlrec.pipeline.interactions import prepare, without_items
 from sqlrec.pipeline.mining.settings import RuleFilters, Search
 from sqlrec.pipeline.mining.tables import script_steps
 from sqlrec.pipeline.source import Source
@@ -78,7 +78,7 @@ def _build(session: Session, store: Store, steps: Script, source: Source, reques
     built = planning.plan(session, store, asked)[0]
     rules = built.under(session.current_rules(store))
     model = replace(built.model(), previous=built.notes, repeats=rules.repeats, hide=rules.hide)
-    data = prepare(steps, source, model.events, tuple(rules.exclude_users))
+    data = prepare(steps, source, model.events, tuple(rules.exclude_users), rules.exclude_items)
     fitted, tables = building.model_tables(steps.within(built.name), model, data, rules, built.n)
     built = replace(built, tables={role: role for role in tables}, rules=rules)
     selects = results.selects(steps.dialect, {built.name: built}, built.name, None, tables.__getitem__)
@@ -87,7 +87,7 @@ def _build(session: Session, store: Store, steps: Script, source: Source, reques
     optional = {"fallback_items": "fallback", "bought_together": "together"}
     wanted |= {name: selects[f"all_{name}"] for name, role in optional.items() if role in tables}
     wanted |= {name: selects[name] for name in ("similar_users", "communities") if FITTED + name in tables}
-    used = model.describe(fitted) | {"n": built.n} | asdict(rules)
+    used = model.describe(fitted) | {"n": built.n} | asdict(replace(rules, placements={}))
     if not rules.max_per_category:
         del used["category_column"]
     return f"Recommendations from the model {built.name}", used, wanted
@@ -96,7 +96,8 @@ def _build(session: Session, store: Store, steps: Script, source: Source, reques
 def _mine(session: Session, store: Store, steps: Script, source: Source, request: Request) -> Recorded:
     if request.model or request.settings or request.n:
         raise SqlrecError("Compile either a model, or itemsets and rules. Leave out one's options.")
-    search, excluded = request.search, tuple(session.current_rules(store).exclude_users)
+    search, rules = request.search, session.current_rules(store)
+    source, excluded = without_items(steps, source, rules.exclude_items), tuple(rules.exclude_users)
     only_itemsets = search.max_length == 1 or search.closed or search.maximal
     filters = None if only_itemsets and request.filters == RuleFilters() else request.filters
     selects = script_steps(steps, source, search, filters, session.current_events(store), excluded)

@@ -4,11 +4,10 @@ import logging
 from collections.abc import Collection, Sequence
 from contextlib import closing
 from dataclasses import fields, replace
-from pathlib import Path
 from typing import Any
 
 from sqlrec.commands.evaluate.candidates import Candidate
-from sqlrec.commands.load import loader
+from sqlrec.commands.staging import name_of, names_of, stage
 from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.errors import SqlrecError
@@ -43,19 +42,19 @@ def fold(
         staged = stage(steps, store, list(sources), options)
         if not steps.rows("interactions/shape", events=staged).records()[0][f"has_{role}"]:
             raise SqlrecError(
-                f"No event in {_names(sources)} has a {role}, so there is no list to test. Name the column "
+                f"No event in {names_of(sources)} has a {role}, so there is no list to test. Name the column "
                 f"with --{role}-column, or load the events and use --split random."
             )
         return staged
 
-    test, description = events(tests, "basket" if cart_size else "user"), f"test on {_names(tests)}"
+    test, description = events(tests, "basket" if cart_size else "user"), f"test on {names_of(tests)}"
     if not histories:
         return Fold(source, test, description, cart_size=cart_size)
-    return Fold(source, test, f"{description}, from {_names(histories)}", events(histories, "user"))
+    return Fold(source, test, f"{description}, from {names_of(histories)}", events(histories, "user"))
 
 
 def name_of_lists(source: Any, taken: Collection[str]) -> str:
-    first = name = _name(source, "lists")
+    first = name = name_of(source, "lists")
     for number in range(2, len(taken) + 2):
         name = f"{first} ({number})" if name in taken else name
     return name
@@ -70,7 +69,7 @@ def read_lists(steps: Steps, store: Store, source: Any, options: ReadOptions) ->
         spelled = {plain(name): name for name in names}
         if not (order := next((name for name in ORDERS if name in spelled), None)):
             raise SqlrecError(
-                f"{_name(source)} needs a column named rank or score, to order each list. It has: {listed(names)}."
+                f"{name_of(source)} needs a column named rank or score, to order each list. It has: {listed(names)}."
             )
         columns: dict[str, Any] = {field.name: NO_COLUMN for field in fields(Columns)}
         for option in ("user_column", "item_column"):
@@ -85,10 +84,10 @@ def read_lists(steps: Steps, store: Store, source: Any, options: ReadOptions) ->
     lists = steps.table("other_lists", "evaluation/given/lists", events=events, lowest_first=ORDERS[order])
     faults = steps.rows("evaluation/given/misordered", lists=lists).records()[0]
     if faults["unplaced"]:
-        raise SqlrecError(f"{faults['unplaced']:,} row(s) of {_name(source)} have no {order}. Fill it in.")
+        raise SqlrecError(f"{faults['unplaced']:,} row(s) of {name_of(source)} have no {order}. Fill it in.")
     if ORDERS[order] and faults["shared_places"]:
         raise SqlrecError(
-            f"A user has two items at one {order} in {_name(source)}. If it holds the lists of several models, "
+            f"A user has two items at one {order} in {name_of(source)}. If it holds the lists of several models, "
             "give each a file of its own."
         )
     return lists
@@ -109,22 +108,3 @@ def check_lists(steps: Steps, trial: Trial, candidate: Candidate, lists: Sql) ->
             candidate.label,
             f"{found['repeats']:,}",
         )
-
-
-def stage(steps: Steps, store: Store, tests: list[Any], options: ReadOptions) -> Sql:
-    if steps.in_process:
-        return loader.stage_events(store.engine, tests, options, store.state)
-    # Files are read by DuckDB, wherever the events are.
-    with closing(DuckDB(None)) as reader, reader.scratch_space():
-        events = loader.stage_events(reader, tests, options, store.state)
-        cells = reader.arrays(reader.render("evaluation/split/as_text", events=events))
-    return steps.view("given", "evaluation/split/from_text", cells=steps.upload("given_cells", cells))
-
-
-def _names(sources: Sequence[Any]) -> str:
-    return ", ".join(map(_name, sources))
-
-
-def _name(source: Any, otherwise: str = "a table") -> str:
-    # A URL may hold a password.
-    return Path(source).name if isinstance(source, str | Path) and "://" not in str(source) else otherwise

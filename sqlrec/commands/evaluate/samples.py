@@ -10,7 +10,7 @@ from sqlrec.commands.evaluate.candidates import Candidate
 from sqlrec.commands.evaluate.ranking import Fit
 from sqlrec.dialects import Sql
 from sqlrec.execution.steps import Steps
-from sqlrec.pipeline import strangers as batches
+from sqlrec.pipeline import batches
 from sqlrec.pipeline.lists import eligibility, item_rules, make_lists
 from sqlrec.pipeline.source import TITLE_COLUMNS
 from sqlrec.pipeline.split_options import DEFAULT_CART_SIZE

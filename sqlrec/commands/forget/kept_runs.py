@@ -23,7 +23,10 @@ def erase(store: Store, user_ids: list[str]) -> None:
             if by_id + (by_key := _key_columns(record, columns)):
                 naming = {"id_columns": by_id, "user_ids": user_ids, "key_columns": by_key, "user_keys": keys}
                 store.put_table(
-                    name, engine.render("forget/kept_rows", table=engine.published(name), **naming)
+                    name,
+                    engine.render(
+                        "forget/kept_rows", table=engine.published(name), columns=columns, **naming
+                    ),
                 )
 
 

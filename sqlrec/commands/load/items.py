@@ -40,8 +40,11 @@ def load_items(job: Job) -> None:
     if not (job.has_rows([report for _, report in reports]) and catalogue):
         return
     publish_lists = None
-    if job.kind == "items" and any(report.loaded for _, report in reports) and job.store.state.models:
-        publish_lists = relist(job.session, job.store, catalogue, job.accept)
+    if any(report.loaded for _, report in reports) and job.store.state.models:
+        if job.kind == "items":
+            publish_lists = relist(job.session, job.store, catalogue, job.accept)
+        elif any(each.reads("users") for each in job.session.current_rules(job.store).placements.values()):
+            publish_lists = relist(job.session, job.store, None, job.accept, users=catalogue)
     with job.publishing():
         for label, report in reports:
             job.record(label, report)

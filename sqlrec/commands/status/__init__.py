@@ -215,7 +215,7 @@ def _model(
             name,
         )
     if changed := [
-        key for key, value in asdict(built.under(rules)).items() if getattr(built.rules, key) != value
+        key for key, value in asdict(built.under(rules)).items() if asdict(built.rules)[key] != value
     ]:
         detail = f"The stored lists do not yet obey these rules in sqlrec.toml: {listed(changed)}."
         yield Finding("rules_changed", len(changed), detail, "Run `sqlrec build`.", name)

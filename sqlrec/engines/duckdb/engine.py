@@ -13,6 +13,7 @@ from sqlrec.engines.duckdb.file import file_of, open_file, with_advice
 from sqlrec.engines.names import split_name
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.execution.engine import OWNER_MARK, STATE_TABLE, Engine
+from sqlrec.execution.inline import values_of
 from sqlrec.rows import Rows
 
 if TYPE_CHECKING:
@@ -129,7 +130,7 @@ class DuckDB(Engine):
 
     def rows(self, select: str) -> Rows:
         with translated_errors():
-            result = self.connection.execute(select)
+            result = self.connection.execute(select, values_of(select) or None)
             return Rows([column[0] for column in result.description or []], result.fetchall())
 
     def frame(self, select: str) -> "pd.DataFrame":

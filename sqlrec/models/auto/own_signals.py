@@ -5,7 +5,7 @@ from dataclasses import replace
 from sqlrec.dialects import Sql
 from sqlrec.execution.product import TopK
 from sqlrec.execution.steps import Steps
-from sqlrec.pipeline import strangers as batches
+from sqlrec.pipeline import batches
 from sqlrec.pipeline.interactions import Data
 from sqlrec.pipeline.model import Model
 

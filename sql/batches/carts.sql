@@ -4,7 +4,7 @@ select
     lines.item_key,
     {{ 1.0 }} as weight,
     facts.max_rating as rating,
-    facts.latest as time,
+    facts.latest{{ ' + lines.place' if in_order else '' }} as time,
     1 as occasions,
     true as liked
 from {{ lines }} as lines

@@ -1,0 +1,27 @@
+{% set whole = [
+    'postage', 'post', 'shipping', 'delivery', 'carriage', 'freight', 'handling', 'discount', 'manual', 'adjustment',
+    'samples', 'gift wrap', 'gift wrapping', 'tip', 'tax', 'vat', 'next day carriage', 'next day delivery',
+    'standard delivery', 'express delivery', 'shipping and handling', 'shipping protection'
+] %}
+{% set endings = ['% postage', '% shipping', '% fee', '% fees', '% charges', '% surcharge', '% commission'] %}
+-- Items that are named like a charge or a service, and not like a product. One row per item, the commonest first.
+with named as (
+    select
+        items.item_id,
+        items.item_key,
+        lower(trim(coalesce({{ 'titles.title, ' if titles else '' }}cast(items.item_id as {{ text }})))) as name
+    from {{ items }} as items
+{% if titles %}
+    left join {{ titles }} as titles on titles.item_id = items.item_id
+{% endif %}
+    where items.users > 0
+)
+
+select cast(item_id as {{ text }}) as item_id, name
+from named
+where name in ({{ commas(whole | map('literal')) }})
+{% for ending in endings %}
+    or name like {{ ending | literal }}
+{% endfor %}
+order by item_key
+limit {{ limit }}

@@ -1,0 +1,113 @@
+"""The lists that a build stores from a fitted model. A load of items or users makes them again."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+
+from sqlrec.config import Rules
+from sqlrec.dialects import Sql
+from sqlrec.execution.steps import Steps
+from sqlrec.models.shared.new_items import by_content
+from sqlrec.pipeline.interactions import UserBatch
+from sqlrec.pipeline.lists import DEFAULT_LENGTH, affords_reasons, eligibility, make_lists, with_reasons
+from sqlrec.pipeline.model import Fitted, Model
+from sqlrec.pipeline.pages import user_lists
+from sqlrec.pipeline.placements import Page, blaming_placement, owners_of
+from sqlrec.pipeline.related import Candidates, item_lists
+from sqlrec.pipeline.source import Source
+from sqlrec.storage import neighbors
+
+log = logging.getLogger("sqlrec")
+
+#: The roles that `list_tables` may or may not give.
+OPTIONAL_ROLES = ("allowed", "by_content", "explained", "further", "placements")
+
+
+def list_tables(
+    steps: Steps,
+    model: Model,
+    fitted: Fitted,
+    source: Source,
+    batch: UserBatch,
+    rules: Rules,
+    n: int,
+    fit_tables: Mapping[str, Sql],
+) -> dict[str, Sql]:
+    """By role. `fit_tables` are the model's other tables."""
+    top_k = eligibility(steps, source, batch, rules, n)
+    lists = make_lists(steps, model, fitted, batch, top_k)
+    items, least = batch.encoding.items, rules.publish_min_users
+    tables = {"items": items, "ranked": lists.ranked}
+    described = by_content(steps, model, source, items, fit_tables["similar"], least)
+    for role, optional in {"fills": lists.fills, "allowed": top_k.allowed, "by_content": described}.items():
+        if optional:
+            tables[role] = optional
+    current = {role: table for role, table in fit_tables.items() if role not in OPTIONAL_ROLES} | tables
+    known_users = batch.users if affords_reasons(steps, batch, rules, n) else None
+    if known_users:
+        # One table under two roles. The second says that it has reasons, as those of older builds do not.
+        explained = with_reasons(steps, model, fitted, batch, lists.ranked, top_k, known_users)
+        tables["ranked"] = tables["explained"] = steps.table("in_order", "lists/in_order", lists=explained)
+    page = Page(source, batch.encoding, rules, DEFAULT_LENGTH)
+    if page.is_narrow:
+        stored = neighbors.candidates(steps, model, fitted, current, together=False)
+        full = item_lists(steps.within("similar"), page, stored, _every_item(steps, page))
+        tables["further"] = steps.table("further", "lists/further", lists=full)
+        _say_if_short(steps, "similar_items", full, _every_item(steps, page), "item_key", page.n)
+    parts = []
+    for name, placement in rules.placements.items():
+        if placement.stored_lists == "never" or placement.model not in (None, model.name):
+            continue
+        if not steps.has_data:
+            log.warning("A compiled script has no placements, so %s is left out.", name)
+            continue
+        inner, own = steps.within(name), replace(page, name=name, arguments=placement.defaults)
+        with blaming_placement(own):
+            if placement.stored_lists == "recommend":
+                parts.append(
+                    _for_users(inner, replace(own, n=placement.n or n), model, fitted, batch, known_users)
+                )
+            else:
+                stored = neighbors.candidates(steps, model, fitted, current, placement.stored == "together")
+                parts.append(_for_items(inner, replace(own, n=placement.n or DEFAULT_LENGTH), stored, batch))
+    if parts:
+        tables["placements"] = steps.table("placements", "store/stacked", relations=parts)
+    return tables
+
+
+def _for_users(
+    steps: Steps, page: Page, model: Model, fitted: Fitted, batch: UserBatch, known_users: Sql | None
+) -> Sql:
+    described = page.source.users if page.placement.reads("users") else None
+    users = steps.table(
+        "users", "placements/users", users=batch.users, described=described, excluded=page.rules.exclude_users
+    )
+    owners = owners_of(steps, users, "user_key", Sql("user_id"), None)
+    lists = user_lists(
+        steps, page, model, fitted, replace(batch, users=users), owners, known_users=known_users
+    )
+    _say_if_short(steps, f"the placement {page.name}", lists, owners, "user_key", page.n)
+    return steps.view("stored", "placements/stored", name=page.name, lists=lists, users=users, for_users=True)
+
+
+def _for_items(steps: Steps, page: Page, stored: Candidates, batch: UserBatch) -> Sql:
+    owners = _every_item(steps, page)
+    lists = item_lists(steps, page, stored, owners)
+    _say_if_short(steps, f"the placement {page.name}", lists, owners, "item_key", page.n)
+    return steps.view(
+        "stored", "placements/stored", name=page.name, lists=lists, users=batch.users, for_users=False
+    )
+
+
+def _every_item(steps: Steps, page: Page) -> Sql:
+    return owners_of(steps, page.encoding.items, "item_key", None, Sql("item_id"))
+
+
+def _say_if_short(steps: Steps, what: str, lists: Sql, owners: Sql, key: str, n: int) -> None:
+    if not steps.has_data:
+        return
+    if short := steps.count(
+        steps.view("short", "lists/short", users=owners, ranked=lists, n=n, key=Sql(key))
+    ):
+        counts = f"{short:,} of {steps.count(owners):,}"
+        log.info("In %s, %s lists have fewer than %d items, since no more qualify.", what, counts, n)
