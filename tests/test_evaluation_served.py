@@ -152,6 +152,26 @@ def test_another_tools_lists_are_judged_as_they_are(cli):
     assert "ranks.csv lists 1 item(s) that the user already had" in outcome.err
 
 
+def test_lists_with_no_rank_are_in_the_order_of_their_rows(rec):
+    rec.load(events("u:a v:b"))
+    table = by_model(rec.evaluate("popular", test=events("u:x v:x"), lists=events("u:z,y,x v:x,y,z")))
+    assert table.mrr["lists"] == pytest.approx((1 / 3 + 1) / 2)
+
+
+def test_sessions_with_no_times_are_judged_on_the_lists_that_recommend_gives(rec):
+    rec.build(random_events(0).assign(timestamp=range(1_700_000_000, 1_700_000_300)), model="sequence")
+    histories = random_events(1, rows=120)
+    table = by_model(
+        rec.evaluate(
+            histories=histories,
+            test=random_events(2)[lambda log: log.user_id.isin(histories.user_id)],
+            lists=rec.recommend(histories=histories),
+        )
+    )
+    assert table.ndcg["sequence"] == pytest.approx(table.ndcg["lists"])
+    assert table.ndcg["sequence"] != pytest.approx(table.ndcg["popular"])
+
+
 def test_our_own_exported_lists_score_what_the_model_scores(rec):
     rec.build(random_events(0), model="item-knn")
     rec.export("recommendations", "ours.parquet")
@@ -186,7 +206,6 @@ TEST = events("u1:i24")
         ({"histories": TEST, "test": TEST, "task": "rating"}, "goes with --task ranking"),
         ({"baseline": "item-nn"}, 'Did you mean "item-knn"'),
         ({"lists": TEST.assign(rank=1)}, "must not have seen the test"),
-        ({"test": TEST, "lists": TEST}, "needs a column named rank or score"),
         ({"test": TEST, "lists": events("u1:a,b").assign(rank=1)}, "two items at one rank"),
         ({"test": TEST, "lists": events("u1:a,b").assign(rank=[1, None])}, "have no rank"),
         ({"test": TEST, "lists": events("nobody:a").assign(rank=1)}, "no list for any user"),

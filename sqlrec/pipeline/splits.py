@@ -160,6 +160,13 @@ class _Window:
     end: float | None = None
 
 
+def newest_time(steps: Steps, source: Source, events: EventSettings) -> float | None:
+    """The present as a build takes it, in seconds since 1970."""
+    facts = steps.rows("interactions/facts", events=source.events, shape=Shape(rating=False), settings=events)
+    latest: float | None = facts.records()[0]["latest"]
+    return latest
+
+
 def _windows(
     steps: Steps, source: Source, moments: Sql, split: Split, events: EventSettings
 ) -> list[_Window]:
@@ -171,11 +178,8 @@ def _windows(
         return [] if cut is None else [_Window(float(cut))]
     horizon, folds = _horizon(split.horizon), split.folds or 1
     if cut is None:
-        facts = steps.rows(
-            "interactions/facts", events=source.events, shape=Shape(rating=False), settings=events
-        )
         # A window leaves out its end, and the last one must hold the newest event.
-        cut = floor(facts.records()[0]["latest"]) + 1 - folds * horizon
+        cut = floor(newest_time(steps, source, events) or 0) + 1 - folds * horizon
     return [_Window(cut + fold * horizon, cut + (fold + 1) * horizon) for fold in range(folds)]
 
 

@@ -186,7 +186,11 @@ def _folds(
     source = open_source(steps, store, location)
     cart_size = (request.cart_size or DEFAULT_CART_SIZE) if request.task == "cart" else None
     if request.test:
-        return [given.fold(steps, store, source, request.test, request.histories, request.reading, cart_size)]
+        return [
+            given.fold(
+                steps, store, source, request.test, request.histories, request.reading, events, cart_size
+            )
+        ]
     if cart_size:
         return cart_folds(steps, source, request.split, events, cart_size)
     dated_follows = None if "follows" in location else store.table(LATEST)

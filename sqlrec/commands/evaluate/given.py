@@ -8,16 +8,17 @@ from typing import Any
 
 from sqlrec.commands.evaluate.candidates import Candidate
 from sqlrec.commands.staging import name_of, names_of, stage
+from sqlrec.config import EventSettings
 from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.steps import Steps
-from sqlrec.ingest.headers import NO_COLUMN, listed, plain
+from sqlrec.ingest.headers import NO_COLUMN, plain
 from sqlrec.ingest.options import Columns, ReadOptions
 from sqlrec.ingest.sources import File, open_table, resolve
 from sqlrec.ingest.table import Workspace
 from sqlrec.pipeline.source import Source
-from sqlrec.pipeline.splits import Fold
+from sqlrec.pipeline.splits import Fold, newest_time
 from sqlrec.pipeline.trial import Trial
 from sqlrec.storage.store import Store
 
@@ -34,12 +35,13 @@ def fold(
     tests: Sequence[Any],
     histories: Sequence[Any],
     options: ReadOptions,
+    settings: EventSettings,
     cart_size: int | None,
 ) -> Fold:
     """Learn from all of `source`, and test on files or frames."""
 
-    def events(sources: Sequence[Any], role: str) -> Sql:
-        staged = stage(steps, store, list(sources), options)
+    def events(sources: Sequence[Any], role: str, since: float | None = None) -> Sql:
+        staged = stage(steps, store, sources, options, since)
         if not steps.rows("interactions/shape", events=staged).records()[0][f"has_{role}"]:
             raise SqlrecError(
                 f"No event in {names_of(sources)} has a {role}, so there is no list to test. Name the column "
@@ -50,7 +52,8 @@ def fold(
     test, description = events(tests, "basket" if cart_size else "user"), f"test on {names_of(tests)}"
     if not histories:
         return Fold(source, test, description, cart_size=cart_size)
-    return Fold(source, test, f"{description}, from {names_of(histories)}", events(histories, "user"))
+    own = events(histories, "user", newest_time(steps, source, settings))
+    return Fold(source, test, f"{description}, from {names_of(histories)}", own)
 
 
 def name_of_lists(source: Any, taken: Collection[str]) -> str:
@@ -67,25 +70,24 @@ def read_lists(steps: Steps, store: Store, source: Any, options: ReadOptions) ->
         found = resolve(workspace, [source], options)
         names = open_table(workspace, found[0], options, "events").names
         spelled = {plain(name): name for name in names}
-        if not (order := next((name for name in ORDERS if name in spelled), None)):
-            raise SqlrecError(
-                f"{name_of(source)} needs a column named rank or score, to order each list. It has: {listed(names)}."
-            )
+        order = next((name for name in ORDERS if name in spelled), None)
         columns: dict[str, Any] = {field.name: NO_COLUMN for field in fields(Columns)}
         for option in ("user_column", "item_column"):
             # It may have been given for --test alone.
             columns[option] = given if plain(given := getattr(options, option) or "") in spelled else None
         # The order is read as a rating is: a number on each row. A pipe can be read only from its copy.
-        columns["rating_column"] = spelled[order]
+        columns["rating_column"] = spelled[order] if order else NO_COLUMN
         options = replace(options, **columns)
-        events = stage(
-            steps, store, [each.path if isinstance(each, File) else each for each in found], options
-        )
-    lists = steps.table("other_lists", "evaluation/given/lists", events=events, lowest_first=ORDERS[order])
+        sources = [each.path if isinstance(each, File) else each for each in found]
+        events = stage(steps, store, sources, options, since=None if order else 0)
+    is_rank = order and ORDERS[order]
+    lists = steps.table(
+        "other_lists", "evaluation/given/lists", events=events, by_row=not order, is_rank=is_rank
+    )
     faults = steps.rows("evaluation/given/misordered", lists=lists).records()[0]
     if faults["unplaced"]:
         raise SqlrecError(f"{faults['unplaced']:,} row(s) of {name_of(source)} have no {order}. Fill it in.")
-    if ORDERS[order] and faults["shared_places"]:
+    if is_rank and faults["shared_places"]:
         raise SqlrecError(
             f"A user has two items at one {order} in {name_of(source)}. If it holds the lists of several models, "
             "give each a file of its own."
