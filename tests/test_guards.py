@@ -83,3 +83,11 @@ def test_forgetting_does_not_put_a_stopped_build_live(rec):
     rec.load(EVENTS.head(60), replace=True)
     rec.forget("u1")
     assert rec.query(SERVED).equals(others)
+
+
+def test_unloading_what_was_built_on_is_a_change_that_was_asked_for(rec):
+    rec.build(EVENTS.assign(user_id="bot" + EVENTS.user_id))
+    rec.unload(rec.query("select max(load_id) as newest from loads").newest.item())
+    assert rec.build().users.item() == 120
+    with pytest.raises(SqlrecError, match="users with a list"):
+        rec.build(EVENTS.head(60), replace=True)

@@ -41,6 +41,7 @@ def keeping(store: Store, replaced: list[str], most: int) -> Iterator[None]:
         if name in state.models:
             _set_aside(store, name)
     yield
+    state.last_built_load = state.last_load if replaced else state.last_built_load
     builds = [_only(build, set(state.models)) for build in builds]
     usable = {
         build.last_run: build for build in builds if build.is_whole and build.runs != served(state).runs

@@ -79,6 +79,9 @@ class State:
     guards: Guards = field(default_factory=Guards)
     #: What had moved when the guards last stopped a command. None once new lists have gone live.
     stopped: str | None = None
+    #: The last load that a build has learned from, and the last run before such a load was taken back.
+    last_built_load: int = 0
+    unloaded_after_run: int = 0
     #: What `rollback` can serve, oldest first, and those of their runs that are not served now.
     kept_builds: list[Build] = field(default_factory=list)
     kept_runs: list[ModelRecord] = field(default_factory=list)

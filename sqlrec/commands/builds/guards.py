@@ -122,12 +122,17 @@ def collapses(steps: Steps, store: Store, candidates: Iterable[Candidate], limit
     for record, new_tables in candidates:
         if not (earlier := state.models.get(record.name) or state.models.get(state.default_model or "")):
             continue
+        if earlier.run_id <= state.unloaded_after_run < record.run_id:
+            continue
         old_tables = store.tables_of(earlier)
         before = figures(steps, old_tables)
         if max(before["users"], before["available"]) < limits.min_size:
             continue
         after = figures(steps, new_tables, old_tables["users"])
         asked_for = _asked_for(earlier, record)
+        if not (state.items_version or "items" in state.source):
+            # Titles that came with the events are no catalogue yet.
+            before["in_catalog"] = 0
         for figure in FIGURES:
             move = Move(record.name, figure, before[figure.column] or 0, after[figure.column] or 0)
             if figure.about not in asked_for and move.size > getattr(limits, figure.limit):

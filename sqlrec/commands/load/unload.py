@@ -25,6 +25,8 @@ def unload(session: Session, load_id: int) -> Rows:
             )
         removed = take_back(store, load_id)
         titles.refresh(store)
+        if removed and load_id <= store.state.last_built_load:
+            store.state.unloaded_after_run = store.state.last_run
         if len(loads) == 1:
             store.state.event_headers = []
     for later in loads.values():
