@@ -167,3 +167,39 @@ def test_a_cap_leaves_similar_items_full_and_a_short_list_gets_a_notice(caplog):
         assert not caplog.text
         assert len(rec.recommend("nobody", where="category = 'c1'")) == 2
         assert "only 2 of 10 items: no more qualify under max_per_category = 2" in caplog.text
+
+
+def test_a_service_line_is_pointed_out_until_it_is_excluded(caplog):
+    titles = {"a": "Carriage Clock", "b": "Post Box", "p": "DOTCOM POSTAGE", "s": "Shipping"}
+    with sqlrec.connect() as rec:
+        rec.load(pd.DataFrame({"item_id": list(titles), "title": titles.values()}), "items")
+        rec.build(events("u1:a,p u2:b,p,s u3:a,b"), model="popular")
+        assert "service_items" in set(rec.status().query("level == 'warning'").name)
+    assert "p (dotcom postage), s (shipping)." in caplog.text
+    Path("sqlrec.toml").write_text('[rules]\nexclude_items = ["p", "s"]')
+    with sqlrec.connect() as rec:
+        assert set(rec.recommend("nobody").item_id) == {"a", "b"}
+        assert "service_items" not in set(rec.status().name)
+
+
+def test_an_audience_is_those_whose_history_points_to_the_item_and_then_the_most_active(rec):
+    titles = {"a": "red hat", "b": "blue sock", "c": "green mug", "d": "tin cup", "x": "wool scarf"}
+    rec.load(pd.DataFrame({"item_id": list(titles), "title": titles.values()}), "items")
+    rec.build(events("has:a,x light:a heavy:a,b,c,d other:b,c lone:d"), model="item-knn")
+    found = rec.audience("x")
+    assert found[["user_id", "source"]].values.tolist() == [
+        ["heavy", "item-knn"],
+        ["light", "item-knn"],
+        ["other", "active"],
+        ["lone", "active"],
+    ]
+    # The cosine of a and x is 1 / sqrt(3), and the users have four items and one.
+    assert found.score.tolist() == pytest.approx([2 / 3**0.5, 1 / 3**0.5, 0, 0])
+    assert found.reason_title.tolist()[:2] == ["red hat"] * 2
+    assert "has" in set(rec.audience("x", repeats=True).user_id)
+    rec.load(pd.DataFrame({"item_id": ["new"], "title": ["tin bowl"], "available": [False]}), "items")
+    found = rec.audience("new", n=2)
+    assert found[["user_id", "source", "reason"]].values.tolist() == [
+        ["heavy", "content", "d"],
+        ["lone", "content", "d"],
+    ]

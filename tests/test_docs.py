@@ -14,6 +14,7 @@ from sqlrec import settings
 from sqlrec.cli import COMMANDS, make_app
 from sqlrec.config import EventSettings, Experiment, Guards, Rules, read_config
 from sqlrec.models import FOLDER, KINDS, make_model, model_class
+from sqlrec.placement import Placement
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -68,6 +69,7 @@ def test_every_model_and_setting_is_documented():
         Rules,
         Experiment,
         Guards,
+        Placement,
         *(model_class(kind).Settings for kind in [*KINDS, FOLDER]),
     ]
     assert undocumented_models([*KINDS, FOLDER]) == []

@@ -54,3 +54,10 @@ def test_ratings_and_follows_go_with_the_cuisine_that_a_user_views_most():
 
     alike = [usual.get(f["user_id"]) == usual[f["followed_id"]] for f in rows("follows.csv")]
     assert mean(alike) > 2 / 6  # Twice what chance gives with six cuisines.
+
+
+def test_the_shops_files_equal_their_generators_output(tmp_path):
+    subprocess.run([sys.executable, DATA / "shop/generate.py", tmp_path], check=True)
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {
+        path.name: path.read_bytes() for path in DATA.glob("shop/*.csv")
+    }

@@ -62,7 +62,7 @@ def test_the_fixes_for_a_crawler_and_a_carrier_bag_work_as_printed(shop):
     assert found["commonest_items"]["value"] == pytest.approx(30 / 31)
     excluded = re.search(r"exclude_users = \[.*?\]", found["heaviest_users"]["fix"])[0]
     shop.configure(
-        f"[rules]\n{excluded}\nwhere = " + re.search('"item_id.*"', found["commonest_items"]["fix"])[0]
+        f"[rules]\n{excluded}\n" + re.search(r"exclude_items = \[.*?\]", found["commonest_items"]["fix"])[0]
     )
     shop.build()
     assert not {"heaviest_users", "commonest_items"} & shop.warnings()

@@ -21,6 +21,9 @@ select
 from counted
 cross join everything
 where counted.units > 0
+{% if excluded %}
+    and not {{ is_excluded('counted.item_id', excluded) }}
+{% endif %}
 {% if 'allowed' in tables %}
     and not exists (
         select 1

@@ -130,7 +130,9 @@ def hidden(steps: Steps, source: Source, batch: UserBatch, rules: Rules) -> Sql 
 
 def with_fallback(steps: Steps, model: Model, fitted: Fitted, data: Data, batch: UserBatch) -> UserBatch:
     """`batch`, with what fills the lists of a model that was just fitted to `data`."""
-    return replace(batch, encoding=replace(batch.encoding, fallback=model.fallback(steps, fitted, data)))
+    filled = replace(batch, encoding=replace(batch.encoding, fallback=model.fallback(steps, fitted, data)))
+    filled.cache.update(batch.cache)
+    return filled
 
 
 def present(steps: Steps, source: Source, encoding: Encoding) -> Sql:

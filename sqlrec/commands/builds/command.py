@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from sqlrec.commands import service_items
 from sqlrec.commands.builds import snapshot
 from sqlrec.commands.builds.building import build
 from sqlrec.commands.builds.planning import Request, plan
@@ -37,6 +38,7 @@ def load_and_build(
             "%s", loader.load(session, sources, options, before_reading=start_numba if needs_numba else None)
         )
     runs = build(session, request)
+    service_items.warn(session)
     if publish is not None:
         snapshot.publish(session, publish)
     return runs

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import Any
 
+from sqlrec.commands import service_items
 from sqlrec.commands.locating import locate, open_source
 from sqlrec.commands.session import Session
 from sqlrec.commands.status import operations
 from sqlrec.commands.status.finding import COLUMNS, Finding, listed
 from sqlrec.config import EventSettings, Guards, Rules
-from sqlrec.dialects import DIALECTS, Sql
+from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.inline import Inline
 from sqlrec.pipeline.source import Location, Source, how_to_add_events
@@ -117,13 +118,17 @@ def _data(
     unit = "basket" if totals["baskets"] else "user"
     common = engine.fetch(
         "status/common_items",
+        excluded=rules.exclude_items,
         events=_by_basket(store, events, shared) if totals["baskets"] else events,
         units=None if rules.exclude_users else totals[f"{unit}s"],
         tables=store.tables_of(served) if served else {},
         limit=NAMED,
     ).records()
     if common:
-        yield _common_items(common, unit)
+        yield _common_items(common, unit, rules)
+    if served and (found := service_items.suspects(store, rules)):
+        fix = service_items.how_to_exclude(rules, list(found))
+        yield Finding("service_items", len(found), service_items.described(found), fix)
     if source.catalog:
         missing = engine.fetch(
             "status/missing_items", events=source.events, catalog=source.catalog, limit=NAMED
@@ -169,14 +174,11 @@ def _heaviest_users(rows: list[dict[str, Any]], rules: Rules) -> Finding:
     return Finding("heaviest_users", rows[0]["items"], detail, fix if heavy else None)
 
 
-def _common_items(rows: list[dict[str, Any]], unit: str) -> Finding:
+def _common_items(rows: list[dict[str, Any]], unit: str, rules: Rules) -> Finding:
     detail = f"Share of {unit}s: " + listed(f"{row['item_id']} ({row['share']:.0%})" for row in rows) + "."
     common = [row for row in rows if row["share"] >= COMMON_SHARE and row["units"] >= COMMON_FROM_UNITS]
-    ids = listed(DIALECTS["duckdb"].literal(str(row["item_id"])) for row in common)
-    fix = (
-        f"What nearly every {unit} has, such as a bag or postage, is no recommendation. "
-        f"Add {_toml(f'item_id not in ({ids})')} to `where` under [rules] in sqlrec.toml, and build."
-    )
+    how = service_items.how_to_exclude(rules, [str(row["item_id"]) for row in common])
+    fix = f"Items that nearly every {unit} has, such as a bag or postage, say nothing about taste. {how}"
     return Finding("commonest_items", rows[0]["share"], detail, fix if common else None)
 
 

@@ -9,7 +9,7 @@ import secrets
 import time
 import warnings
 import weakref
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from itertools import count
@@ -23,7 +23,7 @@ from sqlrec.engines.spark.inline import with_shared_steps_kept
 from sqlrec.engines.spark.plans import run_top_k
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.execution.engine import OWNER_MARK, Engine
-from sqlrec.execution.inline import Query
+from sqlrec.execution.inline import Query, values_of
 from sqlrec.execution.planner import Planner
 from sqlrec.rows import Rows
 
@@ -80,13 +80,15 @@ class Spark(Engine):
             lines = re.split(r"\n+(?:JVM stacktrace|== SQL|\tat |['+])| SQLSTATE", str(error))
             raise EngineError(lines[0].strip()) from error
 
-    def _query(self, statement: str) -> Any:
+    def _query(self, statement: str, values: Sequence[str] = ()) -> Any:
         # Inside a transaction, a name means what has been put there.
         for name, content in reversed(self._pending.items()):
             if content:
                 meant = self._in_schema(content) if content in self._written else f"(\n{content}\n)"
                 statement = statement.replace(self.published(name), meant)
-        return self.session.sql(statement)
+        return self.session.sql(
+            statement, {f"p{number}": value for number, value in enumerate(values, 1)} or None
+        )
 
     def execute(self, statement: str) -> None:
         with self._translated_errors():
@@ -97,14 +99,17 @@ class Spark(Engine):
 
     def rows(self, select: str) -> Rows:
         with self._translated_errors(), ExitStack() as views:
+            values = values_of(select)
             if isinstance(select, Query):
-                select = with_shared_steps_kept(self.dialect, select, partial(self._worked_out, views))
-            result = self._query(select)
+                select = with_shared_steps_kept(
+                    self.dialect, select, partial(self._worked_out, views, values)
+                )
+            result = self._query(select, values)
             return Rows(list(result.columns), [tuple(row) for row in result.collect()])
 
-    def _worked_out(self, views: ExitStack, select: str) -> Sql:
+    def _worked_out(self, views: ExitStack, values: Sequence[str], select: str) -> Sql:
         # Not a table, since asking a question needs no right to write.
-        return self._viewed(views, self._query(select).toArrow())
+        return self._viewed(views, self._query(select, values).toArrow())
 
     def _viewed(self, views: ExitStack, rows: Any) -> Sql:
         """A SELECT of an Arrow table, which works until `views` closes."""
