@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import duckdb
+import pandas as pd
 import pytest
 import sqlglot
 import yaml
@@ -69,6 +70,23 @@ def test_every_dialect_parses_with_no_database(cli, dialect, options):
     unparsed = [each.name.lower() for each in statements if isinstance(each, sqlglot.exp.Command)]
     assert "create" not in unparsed
     assert not list(Path().iterdir())
+
+
+@pytest.mark.slow
+def test_auto_is_weighed_again_without_ease_and_its_script_says_so(sample, cli):
+    assert "its weights are fixed" in cli("compile", "--dialect", "duckdb").out
+    with duckdb.connect() as connection:
+        rec = sqlrec.connect(connection)
+        rec.load(pd.read_csv(sample / "events.csv")[["user_id", "item_id"]])
+        assert '"ease' in rec.build().settings.item()
+        header, _, body = (script := rec.compile()).partition("begin;")
+        assert "It gives up ease" in header
+        assert "weighed again" in header.replace("\n-- ", " ")
+        assert "similar_users" in header
+        assert "ease_link" not in body
+        connection.execute(script)
+        shared = "select count(*) from recommendations join sqlrec.recommendations using (user_id, item_id)"
+        assert connection.sql(shared).fetchall()[0][0] > len(ranks(rec.query, "recommendations")) / 2
 
 
 def test_a_script_runs_again_and_leaves_their_table_alone(cli):

@@ -1,12 +1,14 @@
 """A build inside PostgreSQL, beside the self-joins and windows that anyone would write there."""
 
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import duckdb
+import pandas as pd
 
-from benchmarks.harness import HERE, Bench, BenchmarkError, Row, sqlrec, summarise
-from benchmarks.knn import SETTINGS
+from benchmarks.harness import HERE, Bench, BenchmarkError, Contender, Row, sqlrec, summarise
+from benchmarks.knn import DATABASE, SETTINGS
 from benchmarks.postgres_server import program, running_postgres
 from benchmarks.report import Comparison, Measurement, Speed
 
@@ -32,18 +34,25 @@ where not coalesce(abs(ours.score - theirs.score) < 1e-6 * theirs.score, false);
 MOST_DIFFERENCES = 10
 
 
-def lastfm(bench: Bench) -> Iterator[Comparison]:
-    plays = duckdb.execute(
-        "select userID, artistID from read_csv($path) where hash(userID) % 1000 < $share * 1000",
-        {"path": str(bench.public("lastfm/user_artists.dat")), "share": bench.scale},
-    ).df()
+@contextmanager
+def _server_with(pairs: pd.DataFrame) -> Iterator[tuple[str, list[str], Callable[[str], str]]]:
+    """A new server's URL, the command for psql there, and a way to run a script."""
     with running_postgres() as url:
         psql = [program("psql"), url, "-qXAt", "-v", "ON_ERROR_STOP=1"]
 
         def ask(script: str) -> str:
             return subprocess.run(psql, input=script, text=True, capture_output=True, check=True).stdout
 
-        ask(EVENTS + plays.to_csv(index=False, header=False) + "\\.\n")
+        ask(EVENTS + pairs.to_csv(index=False, header=False) + "\\.\n")
+        yield url, psql, ask
+
+
+def lastfm(bench: Bench) -> Iterator[Comparison]:
+    plays = duckdb.execute(
+        "select userID, artistID from read_csv($path) where hash(userID) % 1000 < $share * 1000",
+        {"path": str(bench.public("lastfm/user_artists.dat")), "share": bench.scale},
+    ).df()
+    with _server_with(plays) as (url, psql, ask):
         commands = {
             "build in PostgreSQL": sqlrec("build", "--db", url, "--source", "analytics.events", *SETTINGS),
             "self-joins and windows": [*psql, "-f", HERE / "peers" / "postgres_self_join.sql"],
@@ -59,4 +68,28 @@ def lastfm(bench: Bench) -> Iterator[Comparison]:
     yield Comparison(Measurement(ours.name, ours.seconds), Measurement(theirs.name, theirs.seconds), Speed(2))
 
 
-ROWS: dict[str, Row] = {"lastfm": lastfm}
+def default_model(task: str) -> Row:
+    """A first build of `auto`, which validates, against the same build on a local file."""
+
+    def run(bench: Bench) -> Iterator[Comparison]:
+        log = bench.public_log(f"tasks/{task}/train.csv.gz")
+        pairs = duckdb.execute("select user_id, item_id from read_csv($path)", {"path": str(log)}).df()
+        local = Contender(
+            "on a DuckDB file", lambda log, folder: sqlrec("build", log, "--db", folder / DATABASE)
+        )
+        with _server_with(pairs) as (url, _, ask):
+            command, runs = sqlrec("build", "--db", url, "--source", "analytics.events"), []
+            for _ in range(bench.repeat):
+                ask(AFRESH)
+                runs.append(bench.run("auto in PostgreSQL", command))
+        ours = summarise(runs)
+        yield Comparison(Measurement(ours.name, ours.seconds), *bench.race(log, local))
+
+    return run
+
+
+ROWS: dict[str, Row] = {
+    "lastfm": lastfm,
+    "auto-lastfm": default_model("lastfm"),
+    "auto-gowalla": default_model("gowalla"),
+}

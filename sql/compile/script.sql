@@ -10,6 +10,9 @@
 {% for line in settings %}
 --   {{ line }}
 {% endfor %}
+{% for line in caveat %}
+-- {{ line }}
+{% endfor %}
 {% if has_transaction %}
 begin;
 {% endif %}

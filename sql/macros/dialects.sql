@@ -8,6 +8,11 @@
     {{ column }}{% if column != name %} as {{ name }}{% endif %}
 {%- endmacro %}
 
+{# Ends a subquery whose join must be made first. Only PostgreSQL needs telling. #}
+{% macro joined_first() -%}
+    {{ ' offset 0' if dialect == 'postgres' else '' }}
+{%- endmacro %}
+
 {# An id of any type as a sort key, in the byte order of its text. PostgreSQL would follow the locale. #}
 {% macro by_bytes(id) -%}
     cast({{ id }} as {{ text }}){{ ' collate "C"' if dialect == 'postgres' else '' }}

@@ -26,6 +26,9 @@ join {{ top_k.divisors }} as row_divisors on row_divisors.node_key = left_rows.r
 {% if top_k.excluded %}
 left join {{ excluded_rows }} as excluded on excluded.row_key = left_rows.row_key
 {% endif %}
+{% if top_k.only %}
+join {{ wanted_rows }} as wanted on wanted.row_key = left_rows.row_key
+{% endif %}
 cross join lateral (
     with terms as (
         select
@@ -43,6 +46,9 @@ cross join lateral (
     totals as (
         select col_key, {{ reduced(product, 'term') }} as score
         from terms
+{% if top_k.only %}
+        where col_key in (select unnest(wanted.keys))
+{% endif %}
         group by col_key
 {% if product.min_count > 1 %}
         having count(*) >= {{ product.min_count }}
@@ -79,6 +85,7 @@ cross join lateral (
         from eligible
         where rank_score > 0
         order by 3 desc, col_key
+        -- A null is no limit.
         limit {{ top_k.k }}{{ ' + coalesce(cardinality(excluded.keys), 0)' if top_k.excluded else '' }}
     )
 

@@ -1,40 +1,35 @@
 {% from 'macros/blend.sql' import shaped %}
 {% from 'macros/exact.sql' import on_grid %}
--- What the blend is learned from. One row per candidate of each user who has a hit among theirs.
-with marked as (
-    select
-        ranked.user_key,
-        ranked.item_key,
-        case when truth.item_key is null then 0 else 1 end as hit
-    from {{ ranked }} as ranked
-    left join {{ truth }} as truth on truth.user_key = ranked.user_key and truth.item_key = ranked.item_key
-),
-
-candidates as (
-    select * from marked where user_key in (select user_key from marked where hit = 1)
+-- What the blend is learned from. One row per candidate.
+with asked as (
+    -- Each candidate beside each item of its user's history. Following every link would be far more rows.
+    select histories.*, candidates.item_key as candidate_key
+    from {{ candidates }} as candidates
+    join {{ histories }} as histories on histories.user_key = candidates.user_key{{ joined_first() }}
 ),
 
 from_items as (
     select
-        candidates.user_key,
+        histories.user_key,
 {% for term in terms %}
 {% set value %}histories.as_{{ term.view }} * {{ shaped(term) }}{% endset %}
         sum({{ on_grid(value) }}) as {{ term.name }}_term,
 {% endfor %}
-        candidates.item_key
-    from candidates
-    join {{ histories }} as histories on histories.user_key = candidates.user_key
+        histories.candidate_key as item_key
+    from asked as histories
     join {{ tables.links }} as links
-        on links.item_key = histories.item_key and links.similar_key = candidates.item_key
-    group by candidates.user_key, candidates.item_key
+        on links.item_key = histories.item_key and links.similar_key = histories.candidate_key
+    group by histories.user_key, histories.candidate_key
 ){% for route, relation in people %},
 
 from_{{ route }} as (
-    select candidates.user_key, candidates.item_key, sum({{ on_grid('people.score * user_item_weights.weight') }}) as total
-    from candidates
-    join {{ relation }} as people on people.user_key = candidates.user_key
-    join {{ tables.user_item_weights }} as user_item_weights
-        on user_item_weights.user_key = people.similar_key and user_item_weights.item_key = candidates.item_key
+    select candidates.user_key, candidates.item_key, sum({{ on_grid('theirs.amount') }}) as total
+    from (
+        select people.user_key, user_item_weights.item_key, people.score * user_item_weights.weight as amount
+        from {{ relation }} as people
+        join {{ tables.user_item_weights }} as user_item_weights on user_item_weights.user_key = people.similar_key{{ joined_first() }}
+    ) as theirs
+    join {{ candidates }} as candidates on candidates.user_key = theirs.user_key and candidates.item_key = theirs.item_key
     group by candidates.user_key, candidates.item_key
 ){% endfor %}
 
@@ -54,7 +49,7 @@ select
     item_features.{{ feature }},
 {% endfor %}
     candidates.hit
-from candidates
+from {{ candidates }} as candidates
 join {{ tables.item_features }} as item_features on item_features.item_key = candidates.item_key
 left join from_items on from_items.user_key = candidates.user_key and from_items.item_key = candidates.item_key
 {% for route, _ in people %}

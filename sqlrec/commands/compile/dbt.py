@@ -68,7 +68,9 @@ def _model(program: Program, step: Step) -> str:
 
 
 def _properties(program: Program) -> dict[str, Any]:
-    about = program.dialect.verbatim(f"{program.title}, with {', '.join(program.settings)}.")
+    about = program.dialect.verbatim(
+        f"{program.title}, with {', '.join(program.settings)}. {program.caveat}".strip()
+    )
     steps = [{"name": step.name, "description": " ".join(step.comment)} for step in program.steps]
     return {
         "version": 2,

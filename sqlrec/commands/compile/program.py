@@ -1,24 +1,33 @@
 """Record the steps that `build`, `itemsets` or `rules` would run."""
 
 import json
-from collections.abc import Mapping
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from sqlrec.commands.builds import building, planning
+from sqlrec.commands.compile.closest import closest_in_sql
 from sqlrec.commands.compile.inputs import Inputs, from_database, from_options
+from sqlrec.commands.locating import locate, open_source
 from sqlrec.commands.session import Session
 from sqlrec.dialects import Dialect, Sql
 from sqlrec.errors import SqlrecError
+from sqlrec.execution.runner import running
 from sqlrec.execution.script import Script, Step, Target
+from sqlrec.execution.steps import Steps
 from sqlrec.ingest.options import Columns
-from sqlrec.pipeline.interactions import prepare, without_items
+from sqlrec.models.auto import Auto
+from sqlrec.pipeline.interactions import Data, prepare, without_items
 from sqlrec.pipeline.mining.settings import RuleFilters, Search
 from sqlrec.pipeline.mining.tables import script_steps
 from sqlrec.pipeline.source import Source
 from sqlrec.storage import results
 from sqlrec.storage.record import FITTED
 from sqlrec.storage.store import Store
+
+log = logging.getLogger("sqlrec")
 
 
 @dataclass(frozen=True)
@@ -47,6 +56,8 @@ class Program:
     inputs: Inputs
     steps: list[Step]
     results: list[Step]
+    #: How it falls short of `build`, if it does.
+    caveat: str
 
 
 def record(session: Session, request: Request, target: Target) -> Program:
@@ -58,7 +69,7 @@ def record(session: Session, request: Request, target: Target) -> Program:
         else:
             inputs = from_options(session, request.columns, request.catalog_columns)
         mines = (request.search, request.filters) != (Search(), RuleFilters())
-        title, used, selects = (_mine if mines else _build)(
+        title, used, selects, caveat = (_mine if mines else _build)(
             session, store, steps, inputs.source(steps), request
         )
     # JSON keeps a setting's text on its comment line.
@@ -66,10 +77,12 @@ def record(session: Session, request: Request, target: Target) -> Program:
         f"{name} = {json.dumps(value)}" for name, value in used.items() if value not in (None, [], {})
     ]
     outputs = [Step(name, "table", select) for name, select in selects.items()]
-    return Program(steps.dialect, title, settings, inputs, steps.needed_for(selects.values()), outputs)
+    return Program(
+        steps.dialect, title, settings, inputs, steps.needed_for(selects.values()), outputs, caveat
+    )
 
 
-Recorded = tuple[str, dict[str, Any], dict[str, Sql]]
+Recorded = tuple[str, dict[str, Any], dict[str, Sql], str]
 
 
 def _build(session: Session, store: Store, steps: Script, source: Source, request: Request) -> Recorded:
@@ -79,6 +92,18 @@ def _build(session: Session, store: Store, steps: Script, source: Source, reques
     rules = built.under(session.current_rules(store))
     model = replace(built.model(), previous=built.notes, repeats=rules.repeats, hide=rules.hide)
     data = prepare(steps, source, model.events, tuple(rules.exclude_users), rules.exclude_items)
+
+    @contextmanager
+    def with_events() -> Iterator[tuple[Steps, Data]]:
+        with running(store.engine, progress=session.progress) as runner:
+            events = open_source(runner, store, locate(session, store, request.columns))
+            yield runner, prepare(runner, events, model.events, tuple(rules.exclude_users))
+
+    model, caveat = (
+        closest_in_sql(steps, data, model, with_events) if isinstance(model, Auto) else (model, "")
+    )
+    if caveat:
+        log.warning("This is the closest to %s that needs no Python. %s", built.name, caveat)
     fitted, tables = building.model_tables(steps.within(built.name), model, data, rules, built.n)
     built = replace(built, tables={role: role for role in tables}, rules=rules)
     selects = results.selects(steps.dialect, {built.name: built}, built.name, None, tables.__getitem__)
@@ -90,7 +115,7 @@ def _build(session: Session, store: Store, steps: Script, source: Source, reques
     used = model.describe(fitted) | {"n": built.n} | asdict(replace(rules, placements={}))
     if not rules.max_per_category:
         del used["category_column"]
-    return f"Recommendations from the model {built.name}", used, wanted
+    return f"Recommendations from the model {built.name}", used, wanted, caveat
 
 
 def _mine(session: Session, store: Store, steps: Script, source: Source, request: Request) -> Recorded:
@@ -107,4 +132,4 @@ def _mine(session: Session, store: Store, steps: Script, source: Source, request
         for name, value in (asdict(search) | asdict(request.filters)).items()
         if value != usual[name]
     }
-    return "Frequent itemsets" + (" and association rules" if filters else ""), used, selects
+    return "Frequent itemsets" + (" and association rules" if filters else ""), used, selects, ""

@@ -56,6 +56,7 @@ def write_script(program: Program, place: list[str]) -> str:
             "compile/script",
             title=Sql(program.title),
             settings=[Sql(line) for line in textwrap.wrap(", ".join(program.settings), 105)],
+            caveat=[Sql(line) for line in textwrap.wrap(program.caveat, 105)],
             place=dialect.identifier(*place),
             schema=dialect.stored(place[-1]),
             information_schema=dialect.identifier(*place[:-1], "information_schema"),

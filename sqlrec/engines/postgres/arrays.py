@@ -31,7 +31,8 @@ def download(connection: Connection, select: Sql) -> dict[str, NDArray[Any]] | N
         return None
     sent = {name: Sql(SENT_AS[kind][0]) for name, kind in types.items()}
     packed = render(POSTGRES, "postgres/as_bytes", relation=select.subquery(), types=sent)
-    (row,) = connection.execute(packed, binary=True)
+    with connection.hashing(packed):
+        (row,) = connection.execute(packed, binary=True)
     found = (
         np.frombuffer(data or b"", SENT_AS[kind][1]) for data, kind in zip(row, types.values(), strict=True)
     )

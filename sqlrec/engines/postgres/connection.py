@@ -5,7 +5,7 @@ runs inside a transaction, and no setting, lock or temporary table of sqlrec's o
 """
 
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Any
 
 import psycopg
@@ -32,6 +32,11 @@ def translated_errors() -> Iterator[None]:
                 "building role: alter role NAME set statement_timeout = 0"
             )
         raise EngineError(". ".join(part.rstrip(".") for part in parts if part) + ".") from error
+
+
+def _loops_to_match_keys(plan: dict[str, Any]) -> bool:
+    is_such_a_loop = plan["Node Type"] == "Nested Loop" and " = " in plan.get("Join Filter", "")
+    return is_such_a_loop or any(map(_loops_to_match_keys, plan.get("Plans", [])))
 
 
 class Connection:
@@ -100,6 +105,21 @@ class Connection:
             with suppress(EngineError):
                 self.execute("discard temp")
                 self._allow_writing(not self.read_only)
+
+    @contextmanager
+    def hashing(self, select: str) -> Iterator[None]:
+        """For a block that runs a step. Steps join whole tables on keys, where a hash join is nearly always best.
+
+        Left to choose, PostgreSQL sorts both sides. Or it expects one row from a `not exists`, and scans the other
+        side once for each row that really comes. Forbidding loops everywhere would spoil the plans that need one.
+        """
+        with self.transaction() if self.is_idle else nullcontext():
+            self.execute("set local enable_mergejoin = off")
+            plan = self.rows(f"explain (format json)\n{select}").values[0][0][0]["Plan"]
+            if _loops_to_match_keys(plan):
+                self.execute("set local enable_nestloop = off")
+            yield
+            self.execute("set local enable_mergejoin to default; set local enable_nestloop to default")
 
     def execute(self, statement: str, binary: bool = False) -> psycopg.Cursor[Any]:
         with self.pinned():

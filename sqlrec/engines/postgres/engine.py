@@ -90,9 +90,10 @@ class Postgres(Engine):
         return self.dialect.identifier("pg_temp", f"sqlrec_{name}")
 
     def create_scratch(self, name: str, select: str) -> Sql:
-        relation = self._new_scratch(name)
-        # Nothing analyses a temporary table by itself, and the next step's plan depends on it.
-        self.execute(f"create table {relation} as\n{self._changes.resolved(select)}\n; analyze {relation}")
+        relation, select = self._new_scratch(name), self._changes.resolved(select)
+        with self.connection.hashing(select):
+            # Nothing analyses a temporary table by itself, and the next step's plan depends on it.
+            self.execute(f"create table {relation} as\n{select}\n; analyze {relation}")
         return relation
 
     def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Sql:

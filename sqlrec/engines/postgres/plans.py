@@ -21,9 +21,9 @@ class PostgresWithPlans(Postgres):
 
 
 def run_top_k(engine: Postgres, name: str, product: Product, top_k: TopK, progress: Progress) -> Sql:
-    if top_k.k and not (top_k.only or top_k.per_category):
-        return _run_row_by_row(engine, name, product, top_k)
-    return engine.run_whole(name, product, top_k)
+    if top_k.per_category:
+        return engine.run_whole(name, product, top_k)
+    return _run_row_by_row(engine, name, product, top_k)
 
 
 def _run_row_by_row(engine: Postgres, name: str, product: Product, top_k: TopK) -> Sql:
@@ -60,6 +60,7 @@ def _run_row_by_row(engine: Postgres, name: str, product: Product, top_k: TopK) 
             left_rows=packed("left", left.relation, left.key, left.inner_key, left.weight),
             right_rows=right_rows,
             excluded_rows=top_k.excluded and packed("out", top_k.excluded, top_k.row, top_k.col),
+            wanted_rows=top_k.only and packed("only", top_k.only, top_k.row, top_k.col),
         )
         if not workers:
             return engine.create_scratch(name, render(parts=1))

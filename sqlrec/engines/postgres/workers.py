@@ -22,9 +22,9 @@ class Workers:
 
     def share(self, name: str, select: str, on: Connection | None = None) -> Sql:
         relation = self.engine.published(f"{self._prefix}_{name}")
-        (on or self.engine.connection).execute(
-            f"create unlogged table {relation} as\n{select}\n; analyze {relation}"
-        )
+        connection = on or self.engine.connection
+        with connection.hashing(select):
+            connection.execute(f"create unlogged table {relation} as\n{select}\n; analyze {relation}")
         return relation
 
     def run(self, select: Callable[[int, int], Sql]) -> list[Sql]:

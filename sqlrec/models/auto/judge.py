@@ -71,10 +71,15 @@ class Scorer:
 
     def examples(self, settings: AutoSettings, item_features: Sequence[str]) -> dict[str, Array]:
         with self.steps.temporary():
+            ranked, truth = (
+                self.ranked(settings, replace(self.exam.top_k, k=CANDIDATES)),
+                self.exam.trial.truth,
+            )
             return self.steps.arrays(
                 "models/auto/examples",
-                ranked=self.ranked(settings, replace(self.exam.top_k, k=CANDIDATES)),
-                truth=self.exam.trial.truth,
+                candidates=self.steps.table(
+                    "candidates", "models/auto/candidates", ranked=ranked, truth=truth
+                ),
                 tables=self.signals,
                 histories=self.user_features.histories,
                 people=self.user_features.people,
