@@ -1,8 +1,9 @@
 """The Python API. Each method is the command of that name, and returns its rows as a frame."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
@@ -14,16 +15,19 @@ from sqlrec.commands.builds import planning
 from sqlrec.commands.builds.command import load_and_build
 from sqlrec.commands.embed import embed
 from sqlrec.commands.experiment import DEFAULT_GAIN
+from sqlrec.commands.live.memory import Memory
 from sqlrec.commands.load import loader
 from sqlrec.commands.load.frames import with_integer_ids
 from sqlrec.commands.load.unload import unload
 from sqlrec.commands.mine import mine
 from sqlrec.commands.session import Session
 from sqlrec.commands.tune import DEFAULT_TRIALS, tune
+from sqlrec.engines import needing_extra
 from sqlrec.errors import unknown
 from sqlrec.ingest.options import Kind, ReadOptions
 from sqlrec.pipeline.mining.settings import Measure, RuleFilters, Search
 from sqlrec.pipeline.split_options import Split, Task
+from sqlrec.rows import Rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -97,6 +101,7 @@ class Recommender(Session):
         repeats: bool | None = None,
         placement: str | None = None,
         params: Mapping[str, Any] | None = None,
+        reasons: bool = True,
         **options: Any,
     ) -> "pd.DataFrame":
         """The list for `user`, which is one id or several, or for the cart `item`, which is too.
@@ -104,9 +109,11 @@ class Recommender(Session):
         With both, the items are that user's newest events, in order. `histories` is a path or a frame of
         events, whose users or sessions each get a list; `options` say how to read it, as in `load`.
         """
-        asked = ListOptions(n, model, where, repeats, placement, params or {})
+        asked, users = ListOptions(n, model, where, repeats, placement, params or {}, reasons), _as_ids(user)
+        if histories is None and not options and len(users) < 2:
+            return self._one_list(recommend.recommend, users, _as_ids(item), asked)
         found = recommend.recommend(
-            self, _as_ids(user), _as_ids(item), asked, _as_list(histories), _read_options(options)
+            self, users, _as_ids(item), asked, _as_list(histories), _read_options(options)
         )
         return self._typed(found.frame())
 
@@ -122,7 +129,7 @@ class Recommender(Session):
     ) -> "pd.DataFrame":
         """All the ids in `item`, best first for `user`, or with None for a new visitor."""
         asked = ListOptions(None, model, where, None, placement, params or {})
-        return self._typed(rank.rank(self, user, _as_ids(item), asked).frame())
+        return self._one_list(rank.rank, user, _as_ids(item), asked)
 
     def audience(
         self, item: Any, *, n: int | None = None, model: str | None = None, repeats: bool | None = None
@@ -144,7 +151,9 @@ class Recommender(Session):
     ) -> "pd.DataFrame":
         """The items nearest to `item`, as `user` sees them if that is given; or the users nearest to `user`."""
         asked = ListOptions(n, model, where, None, placement, params or {})
-        return self._typed(similar.similar(self, item, user, asked, together).frame())
+        if item is None:
+            return self._typed(similar.similar(self, item, user, asked, together).frame())
+        return self._one_list(partial(similar.similar, together=together), item, user, asked)
 
     def explain(
         self,
@@ -304,6 +313,32 @@ class Recommender(Session):
     def _typed(self, frame: "pd.DataFrame") -> "pd.DataFrame":
         """For any result that holds ids."""
         return with_integer_ids(frame, self.store(copy_will_do=True).state.integer_ids)
+
+    def serve(self, *, host: str = "127.0.0.1", port: int = 8000, api_key: str | None = None) -> None:
+        """Answer over HTTP until Ctrl-C. This closes the connection first, so that builds can go on beside it."""
+        with needing_extra("serve"):
+            from sqlrec.server.running import serve
+
+        self.close()
+        serve(self, host, port, api_key)
+
+    @cached_property
+    def _memory(self) -> Memory:
+        return Memory()
+
+    def _one_list(
+        self, command: Callable[..., Rows], first: Any, second: Any, options: ListOptions
+    ) -> "pd.DataFrame":
+        def ask(session: Session) -> "pd.DataFrame":
+            frame = command(session, first, second, options).frame()
+            return with_integer_ids(frame, session.store(copy_will_do=True).state.integer_ids)
+
+        # Each new `where` would be planned and kept.
+        return ask(self) if options.where else self._memory.answer(self, ask)
+
+    def close(self) -> None:
+        vars(self).pop("_memory", Memory()).release()
+        super().close()
 
 
 def connect(

@@ -37,6 +37,7 @@ COMMANDS = {
     "query": "reading",
     "export": "reading",
     "compile": "compiling",
+    "serve": "listening",
     "forget": "maintaining",
 }
 

@@ -8,6 +8,7 @@ from sqlrec.commands.session import Session
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.engine import Engine
+from sqlrec.execution.inline import Inline
 from sqlrec.execution.steps import Steps
 from sqlrec.ingest.cells import form_of_numbers
 from sqlrec.ingest.headers import mapping_notice, match_columns
@@ -27,6 +28,10 @@ from sqlrec.pipeline.source import (
 from sqlrec.storage.store import Store
 
 log = logging.getLogger("sqlrec")
+
+#: The events that were posted to a server, where the others are in a table of the user's own.
+LIVE_EVENTS = "live_events"
+IDS = ("user_id", "item_id", "basket_id")
 
 _NUMBER = re.compile(r"(?i)u?(tiny|small|big|huge)?int(eger)?$|numeric|decimal|double|float|real")
 
@@ -108,6 +113,22 @@ def open_catalog(
     return catalog, tuple(engine.columns(catalog).items()) if catalog else ()
 
 
+def cast_ids(engine: Engine, events: Sql) -> dict[str, Sql]:
+    """The type of each id that is not text, as it may be in a table of the user's own."""
+    types = {name: kind for name, kind in engine.columns(events).items() if name in IDS}
+    return {name: Sql(kind) for name, kind in types.items() if not re.search("char|text", kind.lower())}
+
+
+def _with_live_events(steps: Steps, store: Store, theirs: Sql, live: Sql) -> Sql:
+    plain = Inline(steps.dialect)
+    found = store.state.source["events"]
+    types = cast_ids(store.engine, their_events(plain, store.engine.source(found.table), found)[0])
+    # A server that has yet to notice a later build reads the later ones from its journal.
+    taken = steps.view("taken", "journal/between", table=live, after=0, until=store.state.journal_position)
+    posted = steps.view("live", "journal/as_events", posted=taken, types=types, load_id=None, stored=theirs)
+    return steps.view("with_live", "journal/all_events", stored=theirs, posted=posted)
+
+
 def open_source(steps: Steps, store: Store, location: Location) -> Source:
     """The relations that `locate` found, or else sqlrec's own."""
     engine = store.engine
@@ -115,6 +136,8 @@ def open_source(steps: Steps, store: Store, location: Location) -> Source:
     shape = Shape()
     if found := location.get("events"):
         events, shape = their_events(steps, engine.source(found.table), found)
+        if live := store.table(LIVE_EVENTS):
+            events = _with_live_events(steps, store, events, live)
     if events is None:
         raise SqlrecError(f"{engine.label} has no events. {how_to_add_events(engine.dialect)}")
     catalog, catalog_columns = open_catalog(steps, store, location)

@@ -4,6 +4,7 @@ import logging
 from dataclasses import replace
 
 from sqlrec.commands.builds import snapshot
+from sqlrec.commands.live import posted
 from sqlrec.commands.locating import open_source
 from sqlrec.commands.session import Session
 from sqlrec.dialects import Sql
@@ -28,6 +29,7 @@ OWNERS = ("placement", "user_key", "user_id", "viewed_key")
 def rollback(session: Session, to: int | None = None) -> Rows:
     """Serve the build before this one, or the one that made the run `to`. Returns the served rows of `runs`."""
     with running(session.engine, progress=session.progress) as steps:
+        posted.absorb(session)
         store = session.store()
         find_built(store)
         if build := _target(store.state, to):

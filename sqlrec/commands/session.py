@@ -1,20 +1,30 @@
 """One user's connection to one database: what every command starts from."""
 
 import os
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from types import TracebackType
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from sqlrec import files
 from sqlrec.config import Config, Guards, Rules, read_config
+from sqlrec.dialects import Sql
 from sqlrec.engines import open_engine
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.engine import Engine
+from sqlrec.execution.inline import Inline
+from sqlrec.rows import Rows
 from sqlrec.storage.ids import stored_id
+from sqlrec.storage.journal import open_journal
 from sqlrec.storage.models import find_built
 from sqlrec.storage.store import Store
+
+if TYPE_CHECKING:
+    from sqlrec.storage.journal.base import Journal
+
+T = TypeVar("T")
 
 DEFAULT_DB = "sqlrec.duckdb"
 
@@ -32,6 +42,8 @@ class Session:
     progress: bool = True
     items_source: str | None = None
     follows_source: str | None = None
+    #: Where `db` is a server's private copy, the database itself.
+    copied_from: Path | None = None
 
     def __post_init__(self) -> None:
         if self.db is None:
@@ -67,6 +79,29 @@ class Session:
             )
         return store
 
+    @cached_property
+    def file(self) -> Path | None:
+        return self.copied_from or self.engine.file()
+
+    def journal(self) -> "Journal | None":
+        """What servers have written for this database, if one has ever run on it."""
+        journal: Journal | None = vars(self).get("_journal") or open_journal(self.engine, self.file)
+        vars(self)["_journal"] = journal
+        return journal
+
+    # A session that answers from memory does these three in its own way.
+
+    def steps(self) -> Inline:
+        return Inline(self.engine.dialect)
+
+    def keep(self, key: Hashable, make: Callable[[], T]) -> T:
+        """What `make` gives, which stays the same until the database changes."""
+        return make()
+
+    def ask(self, key: Hashable, describe: Callable[..., Sql], ids: Mapping[str, Any]) -> Rows:
+        """The rows of the SELECT that `describe` makes from `ids`. Questions of one `key` differ only in those."""
+        return self.engine.rows(describe(**ids))
+
     def current_events(self, store: Store) -> dict[str, Any]:
         """[events] in sqlrec.toml. Without that file, as the default model was built."""
         if self.config.found or not store.state.models:
@@ -95,6 +130,9 @@ class Session:
         return self.config.guards if self.config.found else store.state.guards
 
     def close(self) -> None:
+        vars(self).pop("file", None)
+        if journal := vars(self).pop("_journal", None):
+            journal.close()
         if "engine" in vars(self):
             vars(self).pop("engine").close()
 

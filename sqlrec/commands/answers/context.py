@@ -6,10 +6,11 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from sqlrec.commands.answers.options import ListOptions
-from sqlrec.commands.locating import locate, open_source
+from sqlrec.commands.live import posted
 from sqlrec.commands.session import Session
 from sqlrec.config import Rules
 from sqlrec.dialects import Sql
@@ -37,6 +38,7 @@ _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class ServingContext:
+    owner: Session
     store: Store
     steps: Inline
     source: Source
@@ -52,16 +54,22 @@ class ServingContext:
     def about(
         cls, session: Session, store: Store, model: str | None, repeats: bool | None = None
     ) -> "ServingContext":
+        return session.keep(("context", model, repeats), partial(cls._make, session, store, model, repeats))
+
+    @classmethod
+    def _make(
+        cls, session: Session, store: Store, model: str | None, repeats: bool | None
+    ) -> "ServingContext":
         built, find = find_built(store, model), store.engine.published
-        steps, made = Inline(store.engine.dialect), built.model()
-        source = open_source(steps, store, locate(session, store))
+        steps, made = session.steps(), built.model()
+        source = session.keep("source", lambda: posted.current_source(session, store, steps)[0])
         # Events since the build may fill columns that were empty then, such as a first return.
         encoding = replace(built.encoding(made, find), shape=source.shape)
         tables = {role: find(name) for role, name in built.tables.items()}
         rules = built.under(session.current_rules(store))
         if repeats is not None:
             rules = replace(rules, repeats=repeats, repeat_after_days=None)
-        return cls(store, steps, source, built, made, built.fitted(find), encoding, rules, tables)
+        return cls(session, store, steps, source, built, made, built.fitted(find), encoding, rules, tables)
 
     @classmethod
     def for_list(
@@ -70,7 +78,7 @@ class ServingContext:
         """With the model that is named, or else the placement's, the user's arm, or the default one."""
         model = options.model_in(session.current_rules(store))
         if not model and user_id is not None:
-            model = arm_of(store, user_id)
+            model = arm_of(session, store, user_id)
         # Whatever the rule on repeats, what is in a cart needs no recommending.
         return cls.about(session, store, model, False if is_cart else options.repeats)
 
@@ -88,7 +96,8 @@ class ServingContext:
 
     def ask(self, describe: Callable[..., Sql], /, *shape: Hashable, **ids: Any) -> Rows:
         """Run the SELECT that `describe` makes. Its steps may depend on `shape`; it only passes `ids` on."""
-        return self.finite(self.store.engine.rows(describe(self.fork(), *shape, **ids)))
+        key = (id(self), describe, shape)
+        return self.finite(self.owner.ask(key, lambda **given: describe(self.fork(), *shape, **given), ids))
 
     def fork(self) -> "ServingContext":
         """The same question, with later steps of its own, so that one query does not carry another's."""
@@ -248,7 +257,12 @@ def typed_id(store: Store, role: str, value: object) -> str:
     return text
 
 
-def arm_of(store: Store, user_id: str) -> str | None:
+def arm_of(session: Session, store: Store, user_id: str) -> str | None:
     """The model that the experiment gives this user, if there is one."""
-    experiment = arm_limits(store.state.experiment)
-    return experiment and store.engine.fetch("serve/arm", experiment=experiment, user=user_id).values[0][0]  # type: ignore[return-value]
+    if not store.state.experiment:
+        return None
+
+    def select(user: str) -> Sql:
+        return session.steps().select("serve/arm", experiment=arm_limits(store.state.experiment), user=user)
+
+    return str(session.ask(arm_of, select, {"user": user_id}).values[0][0])

@@ -91,7 +91,7 @@ def explain(
     """One row per cause, for the list that `recommend` gives with the same options."""
     store = session.store()
     user_id, item_id = typed_id(store, "user", user), typed_id(store, "item", item)
-    context = ServingContext.about(session, store, model or arm_of(store, user_id), repeats)
+    context = ServingContext.about(session, store, model or arm_of(session, store, user_id), repeats)
     pair = _Pair(context, context.user(user_id), item_id)
     n = context.built.n if n is None else n
     top_k = eligibility(context.steps, context.source, pair.batch, context.rules, n, where)

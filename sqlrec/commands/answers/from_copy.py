@@ -4,6 +4,7 @@ import logging
 
 from sqlrec.commands.answers.context import arm_of
 from sqlrec.commands.answers.options import ListOptions
+from sqlrec.commands.session import Session
 from sqlrec.config import Rules
 from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb.file import COPY_TABLE
@@ -57,7 +58,12 @@ def recommend(
 
 
 def similar(
-    store: Store, item_id: str | None, user_id: str | None, options: ListOptions, together: bool
+    session: Session,
+    store: Store,
+    item_id: str | None,
+    user_id: str | None,
+    options: ListOptions,
+    together: bool,
 ) -> Rows:
     if item_id is None or (user_id is not None and options.placement):
         raise _needs_history(store, "`similar --user`")
@@ -72,7 +78,7 @@ def similar(
             "neighbors",
             "snapshot/neighbors",
             pairs=_neighbors(store, together),
-            model=_model(store, options.model or (user_id and arm_of(store, user_id))),
+            model=_model(store, options.model or (user_id and arm_of(session, store, user_id))),
             has_source="source" in engine.columns(_neighbors(store, together)),
             item=item_id,
             catalog=source.catalog,

@@ -20,6 +20,8 @@ class ListOptions:
     placement: str | None = None
     #: The values of the placement's parameters. Questions that differ only in these have the same steps.
     params: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    #: Without them, a list takes less work, and its reasons are null.
+    reasons: bool = True
 
     def placement_in(self, rules: Rules) -> Placement:
         if self.placement is None:

@@ -36,13 +36,12 @@ def ranked_list(
     options: ListOptions,
     user_id: str | None,
     item_ids: Sequence[str],
-    reasons: bool = True,
 ) -> Rows:
     item_ids = list(dict.fromkeys(item_ids))
     options = replace(options, n=len(item_ids))
     page = context.page(options)
     with context.blaming_filters(page):
-        found = context.ask(_ranked, options, reasons, user=user_id, items=item_ids, arguments=page.arguments)
+        found = context.ask(_ranked, options, user=user_id, items=item_ids, arguments=page.arguments)
     rows = found.records()
     if unknown := [row["asked_item"] for row in rows if row["item_id"] is None]:
         log.warning("The model does not know these items, so they come last: %s.", ", ".join(unknown))
@@ -53,7 +52,6 @@ def ranked_list(
 def _ranked(
     context: ServingContext,
     options: ListOptions,
-    reasons: bool,
     *,
     user: str | None,
     items: list[str],
@@ -66,7 +64,7 @@ def _ranked(
     top_k = item_rules(steps, context.source, encoding, page.rules, page.where)
     keys = steps.view("given_keys", "serve/given_keys", given=given, items=encoding.items)
     top_k = replace(narrowed(steps, top_k, encoding, keys), k=len(items), per_category=None)
-    lists = context.lists(page, asker, top_k=top_k, reasons=reasons)
+    lists = context.lists(page, asker, top_k=top_k, reasons=options.reasons)
     whole = steps.view(
         "whole", "serve/all_given", lists=lists, given=given, items=encoding.items, asker=asker.users
     )

@@ -49,7 +49,6 @@ def one_list(
     options: ListOptions,
     user_id: str | None,
     item_ids: Sequence[str] = (),
-    reasons: bool = True,
 ) -> Rows:
     """For a user, a cart, or with both a session."""
     page = context.page(options, has_viewed=bool(item_ids))
@@ -59,7 +58,7 @@ def one_list(
     is_visitor = bool(item_ids) and user_id is not None and not context.knows_user(user_id)
 
     def ask(fills: bool) -> Rows:
-        shape = (options, is_visitor, fills, reasons)
+        shape = (options, is_visitor, fills)
         return context.ask(_list, *shape, user=user_id, items=list(item_ids), arguments=page.arguments)
 
     with context.blaming_filters(page):
@@ -76,7 +75,6 @@ def _list(
     options: ListOptions,
     is_visitor: bool,
     fills: bool,
-    reasons: bool,
     *,
     user: str | None,
     items: list[str],
@@ -87,5 +85,7 @@ def _list(
     else:
         asker = context.session(user, items, is_visitor) if items else context.user(user)
     page = context.page_with(options, arguments)
-    lists = context.lists(page, asker, viewed=items[-1] if items else None, fills=fills, reasons=reasons)
+    lists = context.lists(
+        page, asker, viewed=items[-1] if items else None, fills=fills, reasons=options.reasons
+    )
     return context.steps.select("serve/recommend", **context.shown(lists, asker.users))

@@ -38,7 +38,7 @@ def similar(
     user_id = None if user is None else typed_id(store, "user", user)
     item_id = None if item is None else typed_id(store, "item", item)
     if store.is_copy:
-        return from_copy.similar(store, item_id, user_id, options, together)
+        return from_copy.similar(session, store, item_id, user_id, options, together)
     if item_id is None:
         return _similar_users(ServingContext.about(session, store, options.model), user_id, options)
     return similar_items(

@@ -11,6 +11,7 @@ from typing import Any
 from sqlrec.commands.builds import guards
 from sqlrec.commands.builds.listing import OPTIONAL_ROLES, list_tables
 from sqlrec.commands.builds.planning import Request, plan, what_is_served
+from sqlrec.commands.live import posted
 from sqlrec.commands.locating import locate, open_source
 from sqlrec.commands.session import Session
 from sqlrec.config import Rules
@@ -42,6 +43,7 @@ Finished = tuple[ModelRecord, dict[str, Sql], dict[str, Any]]
 def build(session: Session, request: Request) -> Rows:
     """Build what `request` asks for, and return the new rows of `runs`."""
     with running(session.engine, progress=session.progress, sql_only=request.sql_only) as steps:
+        posted.absorb(session)
         store = session.store()
         records = plan(session, store, request)
         for record in records:

@@ -11,6 +11,7 @@ from typing import Any
 from sqlrec.commands.answers.context import typed_id
 from sqlrec.commands.builds import building, guards, snapshot
 from sqlrec.commands.forget import kept_runs, traces
+from sqlrec.commands.live import posted
 from sqlrec.commands.load.follows import LATEST
 from sqlrec.commands.locating import locate, open_source
 from sqlrec.commands.session import Session
@@ -32,6 +33,7 @@ log = logging.getLogger("sqlrec")
 
 def forget(session: Session, users: Sequence[object]) -> Rows:
     """One row per user: how many events and links they had. An error says where they remain."""
+    posted.absorb(session)
     store = session.store()
     people = {user_id: traces.spellings(user_id) for user_id in _ids(store, users)}
     user_ids, location = list(chain(*people.values())), locate(session, store)
@@ -49,6 +51,7 @@ def forget(session: Session, users: Sequence[object]) -> Rows:
     item_columns = traces.in_item_columns(store, source, user_ids) if source else []
     if known or not all(is_forgotten(store.state.forgotten, user_id) for user_id in people):
         _erase(session, store, location, user_ids)
+    posted.erase(session, user_ids)
     _say_what_is_left(session, location, item_columns, user_ids)
     _clean_files(session, location, user_ids)
     return Rows(

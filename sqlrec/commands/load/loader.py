@@ -4,6 +4,7 @@ import copy
 from collections.abc import Callable
 from typing import Any
 
+from sqlrec.commands.live import posted
 from sqlrec.commands.load.events import load_rows, new_rows
 from sqlrec.commands.load.follows import load_follows
 from sqlrec.commands.load.items import load_items
@@ -47,9 +48,13 @@ def load(
     if options.append and options.replace:
         raise SqlrecError("Give --append or --replace, not both.")
     with Workspace(_local(session.engine)) as workspace, session.engine.scratch_space():
+        # Posted stock is older than this file, and --replace must not take posted events with it.
+        if kind != "events":
+            posted.absorb(session)
         job = Job(session, workspace, sources, options, kind)
         job.before_reading, job.accept = before_reading, accept
         _LOADERS[kind](job)
+        posted.absorb(session)
         return job.report
 
 

@@ -1,0 +1,1 @@
+delete from {{ impressions }} where {{ seconds('timestamp') }} < {{ oldest }}

@@ -1,0 +1,2 @@
+-- How far the journal has got. One row.
+select position, events, stock, erasures, keep_days from {{ tables.head }}

@@ -1,0 +1,171 @@
+"""A session that answers from memory, for as long as the database stays as it is."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import fields
+from functools import partial
+from typing import Any, TypeVar
+
+from sqlrec.commands.live.posted import current_source, id_types
+from sqlrec.commands.live.stamps import state_stamp
+from sqlrec.commands.session import Session
+from sqlrec.config import Rules
+from sqlrec.dialects import Sql
+from sqlrec.engines.resident.plans import Plan, Resident
+from sqlrec.engines.resident.tables import Unsupported
+from sqlrec.engines.resident.trace import Trace, placeholder
+from sqlrec.errors import EngineError
+from sqlrec.execution.inline import Inline
+from sqlrec.pipeline.source import Source
+from sqlrec.rows import Rows
+from sqlrec.storage.journal.base import Head, Journal
+from sqlrec.storage.journal.file import FileJournal
+from sqlrec.storage.store import Store
+
+log = logging.getLogger("sqlrec")
+
+T = TypeVar("T")
+
+MOST_PLANS = 2_000
+# A plan is given up when it has failed this many times more than it has worked.
+MOST_FAILURES = 3
+# What depends on all the events of a table on a server, such as the time of the latest, is kept this long.
+SECONDS_TO_TRUST_EVENTS = 10
+
+
+class NeedsEngine(Exception):
+    """Ask a plain session."""
+
+
+class NeedsTime(Exception):
+    """Ask again with `may_take_time`."""
+
+
+class QuickSession(Session):
+    def __init__(self, plain: Session) -> None:
+        """It shares the connection of `plain`, which the caller closes."""
+        vars(self).update({field.name: getattr(plain, field.name) for field in fields(plain)})
+        self.engine, self.config, self._plain = plain.engine, plain.config, plain
+        #: Whether a question may wait for the engine, to have a plan made or a table loaded.
+        self.may_take_time = True
+        self._stamp = None if self.engine.in_process else state_stamp(self.engine)
+        self._store = store = plain.store()
+        self._rules = rules = plain.current_rules(store)
+        own_sql = [rules.where, rules.boost, *(placement.where for placement in rules.placements.values())]
+        self._trace = Trace(
+            self.engine.dialect, [self.engine.published(name) for name in store.names()], own_sql
+        )
+        self._resident = Resident(self.engine, self._trace, self._reading)
+        self._kept: dict[Hashable, Any] = {}
+        self._plans: dict[Hashable, Plan | None] = {}
+        self._failures: Counter[Hashable] = Counter()
+        self._head, self._trusted_since = Head(0, 0, 0, 0, 0), time.monotonic()
+        self._posted: dict[str, Sql] = {}
+
+    def store(self, *, copy_will_do: bool = False) -> Store:
+        return self._store
+
+    def current_rules(self, store: Store) -> Rules:
+        return self._rules
+
+    def journal(self) -> Journal | None:
+        return self._plain.journal()
+
+    def release(self) -> None:
+        self._resident.close()
+        self._kept.clear()
+        self._plans.clear()
+
+    def follow(self, head: Head | None) -> None:
+        """Call it before each question, with the journal's head if there is one."""
+        if head:
+            self._move_to(head)
+        self.keep("source", self._source)
+
+    def _move_to(self, head: Head) -> None:
+        before, self._head = self._head, head
+        has_expired = self._stamp and time.monotonic() > self._trusted_since + SECONDS_TO_TRUST_EVENTS
+        if (head.events != before.events or has_expired) and "events" in self._posted:
+            self._resident.fetcher.changed(self._posted["events"])
+            self._trusted_since = time.monotonic()
+        if head.stock != before.stock and "stock" in self._posted:
+            self._resident.fetcher.changed(self._posted["stock"])
+        elif head.stock != before.stock:
+            # The first change of stock adds steps.
+            self._kept.clear()
+            self._plans.clear()
+
+    def keep(self, key: Hashable, make: Callable[[], T]) -> T:
+        if key not in self._kept:
+            with self._reading():
+                self._kept[key] = make()
+        kept: T = self._kept[key]
+        return kept
+
+    def steps(self) -> Inline:
+        return self._trace
+
+    def _source(self) -> Source:
+        store, journal = self._store, self.journal()
+        source, self._posted = current_source(self, store, self._trace, always=True)
+        if self._stamp or (journal and id_types(store)):
+            # A table on a server changes with no sign, and SQLite cannot look up an id that must be cast.
+            self._resident.fetcher.volatile.add(self._trace.stored(source.events).name)
+        elif isinstance(journal, FileJournal):
+            self._resident.share(
+                self._posted["events"], str(journal.path), journal.tables["events"], source.events
+            )
+        return source
+
+    def ask(self, key: Hashable, describe: Callable[..., Sql], ids: Mapping[str, Any]) -> Rows:
+        values: dict[str, Any] = {}
+        stand_ins = {name: _stand_in(f"sqlrec_{name}", value, values) for name, value in ids.items()}
+        key = (key, *values, *stand_ins)
+        try:
+            if key not in self._plans:
+                self._plan(key, partial(describe, **stand_ins))
+            if (plan := self._plans[key]) is None:
+                raise NeedsEngine
+            rows = self._resident.run(plan, values)
+        except (Unsupported, EngineError) as error:
+            log.debug("A question goes to the engine: %s", error)
+            self._failures[key] += 1
+            if key not in self._plans or self._failures[key] >= MOST_FAILURES:
+                self._plans[key] = None
+            raise NeedsEngine from error
+        self._failures[key] -= 1
+        return rows
+
+    def _plan(self, key: Hashable, describe: Callable[[], Sql]) -> None:
+        if len(self._plans) >= MOST_PLANS:
+            raise NeedsEngine
+        if not self.may_take_time:
+            raise NeedsTime
+        self._plans[key] = self._resident.plan(describe())
+
+    @contextmanager
+    def _reading(self, reads_model: bool = True) -> Iterator[None]:
+        if not self.may_take_time:
+            raise NeedsTime
+        if journal := self.journal():
+            for kind in ("events", "stock"):
+                journal.readable_by(self.engine, kind, self._store.state.journal_position)
+        yield
+        # A build has replaced the tables, and the new ones do not go with those in memory.
+        if self._stamp and reads_model and state_stamp(self.engine) != self._stamp:
+            raise NeedsEngine
+
+
+def _stand_in(name: str, value: Any, values: dict[str, Any]) -> Any:
+    """`value`, with a placeholder for each of its parts. Those go into `values`."""
+    if isinstance(value, Mapping):
+        return {key: _stand_in(f"{name}_{key}", each, values) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_stand_in(f"{name}_{place}", each, values) for place, each in enumerate(value)]
+    if value is None:
+        return None
+    values[name] = value
+    return placeholder(name)

@@ -1,0 +1,122 @@
+"""The top-k product for one row at a time, in DuckDB's kernel, with the right side kept as arrays."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from sqlrec.engines.duckdb import kernel, matrices
+from sqlrec.engines.duckdb.kernel import Array, Matrix
+from sqlrec.engines.resident.tables import Unsupported
+from sqlrec.execution.jit import jit
+from sqlrec.execution.product import Product, TopK
+
+Row = Sequence[Any]
+#: The boosts and the categories, by column.
+Allowed = tuple[Array, Array]
+
+_NONE = np.empty(0)
+_NO_PAIRS = (np.empty(0, np.int64), np.empty(0, np.uint32), _NONE)
+_NO_TOTALS = np.empty((0, 0))
+ALL_ALLOWED = (_NONE, np.empty(0, np.int64))
+
+
+@jit
+def _select(inner_keys: Array, right: Matrix, wanted: Array, found: Array, found_inner_keys: Array) -> int:
+    """Put in `found` the entries of these rows that are in a `wanted` column. Returns how many there are."""
+    starts, cols, _ = right
+    size = 0
+    for inner_key in inner_keys:
+        for entry in range(starts[inner_key], starts[inner_key + 1]):
+            found[size], found_inner_keys[size] = entry, inner_key
+            size += wanted[cols[entry]]
+    return size
+
+
+class RightSide:
+    def __init__(self, inner_keys: Array, keys: Array, weights: Array | None = None) -> None:
+        rows, cols = (each.astype(np.int32, copy=False).view(np.uint32) for each in (inner_keys, keys))
+        self.matrix = matrices.grouped(rows, cols, _NONE if weights is None else weights.astype(np.float64))
+        self.sizes = np.diff(self.matrix[0])
+        self.height, self.width = len(self.sizes), max(matrices.beyond(cols), 1)
+        width = self.width
+        self._sums, self._counts, self._wanted = (
+            np.zeros(width),
+            np.zeros(width, np.int32),
+            np.zeros(width, bool),
+        )
+        self._sorting = (np.empty(width + 1, np.int64), np.empty(width + 1), np.empty(width, np.int64))
+        self._totals, self._own_row = np.empty(width), np.empty(1, np.uint32)
+        whole = np.empty((3, width), np.int32)
+        self._out = (whole[0], whole[1], whole[2], np.empty(width))
+
+    def allowed(self, keys: Array, boosts: Array, categories: Array, boosted: bool) -> Allowed:
+        if not np.isfinite(boosts).all():
+            raise Unsupported("a boost is not finite")
+        spread = matrices.by_key(keys, boosts if boosted else 1.0, self.width, 0.0)
+        return spread, matrices.by_key(keys, categories, self.width, 0)
+
+    def narrowed(self, inner_keys: list[int], keys: list[int]) -> list[Row]:
+        """As sql/resident/narrowed.sql."""
+        rows = np.array([key for key in set(inner_keys) if key < self.height], np.uint32)
+        cols = [key for key in keys if key < self.width]
+        found, found_rows = np.empty((2, self.sizes[rows].sum() + 1), np.int64)
+        self._wanted[cols] = True
+        size = _select(rows, self.matrix, self._wanted, found, found_rows)
+        self._wanted[cols] = False
+        columns = [found_rows[:size], *(values[found[:size]] for values in self.matrix[1:] if len(values))]
+        return list(zip(*(column.tolist() for column in columns), strict=True))
+
+    def best(
+        self, job: "Job", left: list[Row], excluded: list[int], only: list[int] | None, allowed: Allowed
+    ) -> list[Row]:
+        """(row, col, rank, score), for the entries (row, inner key, weight) of one row."""
+        product, top_k = job.product, job.top_k
+        if not (left := [entry for entry in left if entry[1] < self.height]):
+            return []
+        rows, inner_keys, *weights = zip(*left, strict=True)
+        row = rows[0]
+        if rows.count(row) < len(rows):
+            raise Unsupported("a product has several rows")
+        own = np.array(inner_keys, np.uint32)
+        excluded = [*excluded, row] if top_k.not_self else excluded
+        as_row = job.as_row[row : row + 1]
+        if top_k.divisors and not len(as_row):
+            return []
+        in_category = np.zeros(matrices.beyond(allowed[1]) if top_k.per_category else 0, np.int64)
+        totals = self._totals if top_k.divisors else _NONE
+        size = kernel.top_k(
+            0,
+            self.sizes[own].sum(keepdims=True),
+            (np.array([0, len(own)]), own, np.array(weights[0], np.float64) if weights else _NONE),
+            self.matrix,
+            _NO_TOTALS,
+            (product.reduce == "max", job.grid, product.min_count),
+            (self._pairs(excluded), _NO_PAIRS if only is None else self._pairs(only), False),
+            (as_row, job.as_col, *allowed),
+            (min(top_k.k or self.width, self.width), top_k.per_category or 0),
+            (self._sums, self._counts, *self._sorting, totals, in_category, self._own_row),
+            self._out,
+        )
+        return list(zip([row] * size, *(column[:size].tolist() for column in self._out[1:]), strict=True))
+
+    def _pairs(self, cols: list[int]) -> Matrix:
+        kept = [col for col in cols if col < self.width]
+        return np.array([0, len(kept)]), np.array(kept, np.uint32), _NONE
+
+
+class Job:
+    """What one product needs beside its right side, and is the same for every row."""
+
+    def __init__(
+        self, product: Product, top_k: TopK, width: int, largest: float, divisors: Sequence[Array]
+    ) -> None:
+        self.product, self.top_k, self.grid = product, top_k, 65536 * float(largest)
+        self.as_row = as_col = _NONE
+        if divisors:
+            keys, as_row, as_col = divisors
+            self.as_row, as_col = (
+                matrices.by_key(keys, as_row, 0, np.inf),
+                matrices.by_key(keys, as_col, width, np.inf),
+            )
+        self.as_col = matrices.paged(as_col)

@@ -1,0 +1,175 @@
+"""SQLite in memory, with copies of the engine's relations and just the indexes that its statements use."""
+
+import hashlib
+import itertools
+import re
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+from sqlrec.dialects import SQLITE, Sql
+from sqlrec.templates import render
+
+# Other threads get a turn between two inserts. SQLite allows 32,766 values in one.
+VALUES_PER_INSERT = 10_000
+# Past this much processor time, the engine is the quicker way.
+SECONDS_PER_QUESTION = 0.1
+# What the planner is told, so that it starts from a question's own rows and looks the others up.
+FEW_ROWS, OWN_ROWS, MANY_ROWS = 10, 200, 10_000_000
+
+_AFFINITIES = {
+    r"u?(tiny|small|big|huge)?int(eger)?|boolean": "integer",
+    r"double.*|float|real|timestamp.*": "real",
+    r"varchar.*|text|character varying.*|uuid": "text",
+}
+
+
+class Unsupported(Exception):
+    """This question needs the engine."""
+
+
+def _affinity(column: str, kind: str | None) -> Sql:
+    """SQLite's type for one of the engine's. It joins by an index only where both sides have the same."""
+    if kind is None:
+        return Sql("integer" if column.endswith("_key") else "")
+    for pattern, name in _AFFINITIES.items():
+        if re.fullmatch(pattern, kind.lower()):
+            return Sql(name)
+    raise Unsupported(f"a column has the type {kind}")
+
+
+def _connect() -> sqlite3.Connection:
+    connection = sqlite3.connect(
+        ":memory:", isolation_level=None, check_same_thread=False, cached_statements=4096
+    )
+    connection.executescript("pragma temp_store = memory; pragma secure_delete = off; analyze")
+    for name, function in _FUNCTIONS.items():
+        connection.create_function(name, -1, function, deterministic=True)
+    return connection
+
+
+def _greatest(*values: Any) -> Any:
+    return max(values) if None not in values else max(set(values) - {None}, default=None)
+
+
+def _least(*values: Any) -> Any:
+    return min(values) if None not in values else min(set(values) - {None}, default=None)
+
+
+#: What the templates call and SQLite lacks. Its own `lower` knows only ASCII.
+_FUNCTIONS: dict[str, Any] = {
+    "greatest": _greatest,
+    "least": _least,
+    "lower": lambda text: text and text.lower(),
+    "md5": lambda text: text and hashlib.md5(text.encode(), usedforsecurity=False).hexdigest(),
+    "from_hex": lambda digits: digits and int(digits, 16),
+}
+
+
+class Tables:
+    def __init__(self) -> None:
+        self.connection = _connect()
+        #: Has the same tables, empty, with every index that might help. Its plans show which ones do.
+        self._advisor = _connect()
+        #: For each such index, its table and what the planner is told about it.
+        self._candidates: dict[str, tuple[Sql, str, str]] = {}
+        self._indexed: set[str] = set()
+        self._made: set[str] = set()
+        self._deadline: float | None = None
+        self.connection.set_progress_handler(self._is_late, 100_000)
+
+    def _is_late(self) -> bool:
+        return self._deadline is not None and time.thread_time() > self._deadline
+
+    def restart_clock(self) -> None:
+        """Time that was spent outside SQLite does not count against the question."""
+        if self._deadline:
+            self._deadline = time.thread_time() + SECONDS_PER_QUESTION
+
+    @contextmanager
+    def question(self) -> Iterator[None]:
+        """The tables that the block fills are empty again after it."""
+        self.connection.execute("begin")
+        self._deadline = time.thread_time() + SECONDS_PER_QUESTION
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise Unsupported(error) from error
+        finally:
+            self._deadline = None
+            self.connection.rollback()
+
+    def run_on_both(self, text: str, *values: Any) -> None:
+        for connection in (self._advisor, self.connection):
+            connection.execute(text, values)
+
+    def create(self, table: Sql, types: Mapping[str, str | None], rows: int | None = None) -> None:
+        """An empty table for a copy with so many `rows`, or else for a question's own. `types` are the engine's."""
+        if table in self._made:
+            return
+        columns = {name: _affinity(name, kind) for name, kind in types.items()}
+        self.run_on_both(statement("resident/table", table=table, columns=columns))
+        self._made.add(table)
+        size = OWN_ROWS if rows is None else max(rows, 1) if rows <= FEW_ROWS else MANY_ROWS
+        self.run_on_both("insert into sqlite_stat1 values (?, null, ?)", table, str(size))
+        if size == MANY_ROWS:
+            for indexed, matches in _possible_indexes(types).items():
+                name = f"index_{len(self._candidates)}"
+                self._candidates[name] = (
+                    table,
+                    f"create index {name} on {table} ({indexed})",
+                    f"{size} {matches}",
+                )
+                self._index(self._advisor, name)
+        self.run_on_both("analyze sqlite_schema")
+
+    def _index(self, connection: sqlite3.Connection, name: str) -> None:
+        table, create, statistics = self._candidates[name]
+        connection.execute(create)
+        connection.execute("insert into sqlite_stat1 values (?, ?, ?)", (table, name, statistics))
+
+    def prepare(self, select: Sql, values: Mapping[str, Any]) -> list[str]:
+        """Make the indexes that a SELECT would use, and return its columns."""
+        plan = self._advisor.execute(f"explain query plan {select}", values).fetchall()
+        for name in set(re.findall(r"\bindex_\d+", str(plan))) - self._indexed:
+            self._index(self.connection, name)
+            self.connection.execute("analyze sqlite_schema")
+            self._indexed.add(name)
+        return [column[0] for column in self._advisor.execute(select, values).description]
+
+    def fill(self, table: Sql, columns: Sequence[str], batches: Iterable[Sequence[Sequence[Any]]]) -> None:
+        """Replace the rows. Many go in with each statement, which is twice as fast as `executemany`."""
+        self.connection.execute(f"delete from {table}")
+        for rows in batches:
+            values = list(itertools.chain.from_iterable(rows))
+            self.connection.execute(insert(table, tuple(columns), len(rows)), values)
+
+    def close(self) -> None:
+        self.connection.close()
+        self._advisor.close()
+
+
+def _possible_indexes(columns: Iterable[str]) -> dict[str, str]:
+    """With how many rows the planner is to expect for one value of the first column, and of both."""
+    keys, ids = (
+        [SQLITE.identifier(name) for name in columns if name.endswith(end)] for end in ("_key", "_id")
+    )
+    return {
+        **dict.fromkeys(map(SQLITE.identifier, columns), "1000"),
+        **dict.fromkeys([*keys, *ids], "20"),
+        **{f"cast({name} as {SQLITE.text})": "20" for name in ids},
+        **{f"{first}, {second}": "20 1" for first, second in itertools.permutations(keys, 2)},
+    }
+
+
+def statement(template: str, /, **params: Any) -> str:
+    """As plain text, by which the driver finds the prepared statement sooner."""
+    return str.__str__(render(SQLITE, template, **params))
+
+
+@lru_cache(maxsize=16)
+def insert(table: Sql, columns: tuple[str, ...], rows: int = 1) -> str:
+    return statement("resident/insert", table=table, columns=columns, rows=rows)

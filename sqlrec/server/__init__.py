@@ -1,0 +1,1 @@
+"""`sqlrec serve`: the commands over HTTP. It needs the extra `serve`."""

@@ -1,0 +1,115 @@
+"""What a journal holds and does, wherever it is kept."""
+
+import itertools
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple
+
+from sqlrec.dialects import Dialect, Sql
+from sqlrec.execution.engine import Engine
+from sqlrec.templates import render
+
+Kind = Literal["events", "stock", "shown"]
+
+#: Each table's columns after its position.
+COLUMNS: dict[Kind, dict[str, str]] = {
+    "events": {
+        **dict.fromkeys(("event_id", "user_id", "item_id", "event", "basket_id"), "text"),
+        **dict.fromkeys(("seconds", "rating", "quantity", "price"), "number"),
+    },
+    "stock": {"item_id": "text", "available": "whole"},
+    "shown": {
+        **dict.fromkeys(("request_id", "user_id", "placement", "model", "arm", "item_ids"), "text"),
+        "seconds": "number",
+        "run_id": "whole",
+    },
+}
+ROWS_PER_INSERT = 100
+
+
+class Head(NamedTuple):
+    """The row of sql/journal/head.sql."""
+
+    position: int
+    events: int
+    stock: int
+    erasures: int
+    keep_days: float
+
+
+class Outdated(Exception):
+    """Someone has been forgotten since the caller last read the database."""
+
+
+def table_name(kind: str) -> str:
+    return f"sqlrec_journal_{kind}"
+
+
+class Journal(ABC):
+    """Several threads may share one. Every method raises `EngineError` when it cannot be read or written."""
+
+    #: What comes before a parameter's number.
+    sign: str
+
+    def __init__(self, dialect: Dialect, tables: dict[str, Sql]) -> None:
+        self.dialect, self.tables, self._lock = dialect, tables, threading.RLock()
+        self._render = lru_cache(2 * ROWS_PER_INSERT)(
+            lambda name, **params: str.__str__(render(dialect, f"journal/{name}", tables=tables, **params))
+        )
+
+    @abstractmethod
+    def _execute(self, statement: str, values: Sequence[Any] = ()) -> Any:
+        """A cursor."""
+
+    @abstractmethod
+    def _transaction(self) -> AbstractContextManager[None]: ...
+
+    @abstractmethod
+    def _run_script(self, script: str) -> None:
+        """Several statements, in one transaction."""
+
+    @abstractmethod
+    def readable_by(self, engine: Engine, kind: Kind, after: int) -> Sql:
+        """A relation of the engine's that now has all the rows after that position, and perhaps others."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def create(self, keep_days: float) -> None:
+        self._run_script(
+            render(self.dialect, "journal/create", tables=self.tables, kinds=COLUMNS, keep_days=keep_days)
+        )
+
+    def head(self) -> Head:
+        with self._lock:
+            return Head(*self._execute(self._render("head")).fetchall()[0])
+
+    def append(self, kind: Kind, rows: Sequence[Sequence[Any]], erasures: int) -> int:
+        """Store all the rows on disk, or none. Returns how many were new. `erasures` is what the caller knows of."""
+        reserve = self._render(
+            "reserve", sign=Sql(self.sign), kind=Sql(kind), moves_head=kind in Head._fields
+        )
+        with self._lock, self._transaction():
+            last, known = self._execute(reserve, (time.time_ns() // 1000, len(rows))).fetchall()[0]
+            if known != erasures:
+                raise Outdated
+            placed, added = [(position, *row) for position, row in enumerate(rows, last - len(rows) + 1)], 0
+            for first in range(0, len(placed), ROWS_PER_INSERT):
+                some = placed[first : first + ROWS_PER_INSERT]
+                insert = self._render("insert", table=self.tables[kind], rows=len(some), width=len(some[0]))
+                added += self._execute(insert, list(itertools.chain.from_iterable(some))).rowcount
+            return added
+
+    def erase(self, user_ids: Sequence[str]) -> None:
+        self._run_script(render(self.dialect, "journal/erase", tables=self.tables, users=user_ids))
+
+    def prune(self, absorbed: int) -> None:
+        """`absorbed` is the last position that the database has taken in."""
+        expired = int((time.time() - self.head().keep_days * 86400) * 1e6)
+        self._run_script(
+            render(self.dialect, "journal/prune", tables=self.tables, absorbed=absorbed, expired=expired)
+        )

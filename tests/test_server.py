@@ -1,0 +1,253 @@
+"""`sqlrec serve` on a shop that is small enough to work out on paper."""
+
+import shutil
+import socket
+import stat
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import sqlrec
+from sqlrec.commands.live.quick import QuickSession
+from tests.helpers import events
+from tests.server_helpers import DB, serving, until
+
+# Tea goes with milk, and bread with jam. Egg is the best-seller.
+SHOP = "ann:tea,milk bob:tea,milk cat:bread,jam dan:bread,jam eve:tea fay:egg gus:egg hal:egg ida:egg"
+ITEMS = pd.DataFrame({"item_id": ["tea", "milk", "bread", "jam", "egg"], "cost": [3, 1, 2, 4, 1]})
+KEY = "a-key-for-tests"
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    path = tmp_path_factory.mktemp("shop") / DB
+    with sqlrec.connect(path) as rec:
+        rec.load(ITEMS.assign(title=ITEMS.item_id.str.title()), "items")
+        rec.build(events(SHOP), model="item-knn", n=2)
+    return path
+
+
+@pytest.fixture
+def shop(built):
+    return Path(shutil.copy(built, DB))
+
+
+@pytest.fixture
+def client(shop):
+    with serving() as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def reader(built):
+    """For tests that change nothing."""
+    with serving(shutil.copy(built, built.with_name("read.duckdb"))) as client:
+        yield client
+
+
+def query(select):
+    with sqlrec.connect(DB, read_only=True) as rec:
+        return rec.query(select).values.tolist()
+
+
+def test_each_route_answers_with_titles_and_no_other_item_column(reader):
+    reply = reader.ask("recommend", user="eve")
+    assert reply["items"] == [
+        {
+            "item_id": "milk",
+            "rank": 1,
+            "score": pytest.approx(2 / 6**0.5),
+            "source": "item-knn",
+            "title": "Milk",
+        },
+        {"item_id": "egg", "rank": 2, "score": 0, "source": "popular", "title": "Egg"},
+    ]
+    assert reply["run_id"] == 1
+    assert reply["request_id"] != reader.ask("recommend", user="eve")["request_id"]
+    assert reader.ask("recommend", user="eve", reasons=True)["items"][0]["reason_title"] == "Tea"
+    assert reader.listed(item=["bread"], n=1) == reader.listed("similar", item="bread", n=1) == ["jam"]
+    assert reader.listed(user="eve", item=["bread"]) == ["jam", "milk"]
+    assert "is unknown" in reader.ask("recommend", user="zed")["notices"][0]
+    ranked = reader.post("/v1/rank", json={"user": "eve", "items": ["jam", "new", "milk"]}).json()
+    assert [item["item_id"] for item in ranked["items"]] == ["milk", "jam", "new"]
+    why = reader.ask("explain", user="eve", item="milk")
+    assert (why["status"], why["causes"][0]["because"]) == ("listed", "tea")
+    assert reader.ask("search", q="MIL")["items"] == [{"item_id": "milk", "title": "Milk"}]
+    assert [run["run_id"] for run in reader.ask("status")["runs"]] == [1]
+    assert 'sqlrec_request_seconds_count{route="/v1/rank",status="200"} 1' in reader.get("/metrics").text
+    assert reader.get("/openapi.json").json()["paths"].keys() >= {"/v1/recommend", "/v1/events"}
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "status", "cause"),
+    [
+        ("/v1/recommend", None, 400, "Give user"),
+        ("/v1/recommend?user=eve&n=1001", None, 400, "<= 1000"),
+        ("/v1/recommend?user=eve&n=0", None, 400, ">= 1"),
+        ("/v1/recommend?user=eve&user=ann", None, 400, "only once"),
+        ("/v1/recommend?user=eve&where=cost>1", None, 400, "where"),
+        ("/v1/recommend?user=e%00ve", None, 400, "user"),
+        ("/v1/recommend?user=%ff", None, 400, "utf-8"),
+        ("/v1/recommend?user=eve&placement=home", None, 400, "placement"),
+        ("/v1/recommend?" + "item=tea&" * 201, None, 400, "200"),
+        ("/v1/similar?item=nope", None, 400, "nope"),
+        ("/v1/nothing", None, 404, "Not Found"),
+        ("/v1/rank", '{"user": "eve", "items": []}', 400, "items"),
+        ("/v1/events", "[{", 400, "truncated"),
+        ("/v1/events", '{"item_id": "tea"}', 400, "array"),
+        ("/v1/events", '[{"item_id": "tea"}, {"user_id": "eve"}]', 400, "item_id"),
+        ("/v1/events", '[{"item_id": "tea"}, {"item_id": " "}]', 400, "Event 2"),
+        ("/v1/events", '[{"item_id": "tea", "user": "eve"}]', 400, "`user`"),
+        ("/v1/events", '[{"item_id": {"id": 1}}]', 400, "object"),
+        ("/v1/events", '[{"item_id": "tea", "rating": 1e300}]', 400, "rating"),
+        ("/v1/events", '[{"item_id": "tea", "timestamp": "Tuesday"}]', 400, "Tuesday"),
+        pytest.param(
+            "/v1/events", str([{"item_id": 1}] * 10_001).replace("'", '"'), 400, "10000", id="batch"
+        ),
+        pytest.param("/v1/events", " " * 5_000_001, 413, "5,000,000", id="body"),
+        ("/v1/items", '[{"item_id": "tea"}]', 400, "available"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_bad_input_gets_its_cause_and_stores_nothing(reader, path, body, status, cause):
+    response = reader.get(path) if body is None else reader.post(path, content=body)
+    assert (response.status_code, cause in response.json()["error"]) == (status, True), response.text
+    head = reader.service.version.plainly(lambda session: session.journal().head())
+    assert head.events == head.stock == 0
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "localhost:8000", "Origin": "http://localhost:8000"}, 200),
+        ({"Host": "[::1]:8000"}, 200),
+        ({"Host": "shop.example"}, 403),
+        ({"Host": "127.0.0.1.shop.example"}, 403),
+        ({"Origin": "https://shop.example"}, 403),
+        ({"Origin": "http://127.0.0.1:3000"}, 403),
+        ({"Origin": "null"}, 403),
+        ({"Sec-Fetch-Site": "cross-site"}, 403),
+    ],
+)
+def test_with_no_key_only_its_own_pages_and_programs_get_in(reader, headers, status):
+    assert reader.get("/v1/recommend?user=eve", headers=headers).status_code == status
+    assert reader.post("/v1/events", json=[], headers=headers).status_code == status
+
+
+def test_with_a_key_every_route_with_data_needs_it(shop, caplog):
+    caplog.set_level("DEBUG", "sqlrec")
+    with serving(api_key=KEY) as client:
+        for path, methods in client.get("/openapi.json").json()["paths"].items():
+            for headers in ({}, {"Authorization": f"Bearer {KEY}x"}):
+                found = client.request(next(iter(methods)), path, headers=headers).status_code
+                assert found == (200 if path == "/healthz" else 401)
+        assert client.get(
+            "/metrics", headers={"Authorization": f"Bearer {KEY}", "Host": "shop.example"}
+        ).is_success
+    assert KEY not in caplog.text
+
+
+def test_it_does_not_start_where_it_would_be_unsafe_or_useless(shop, cli, monkeypatch):
+    with monkeypatch.context() as patched:
+        patched.setattr("sqlrec.server.running._bound", lambda *_: pytest.fail("It went on to listen."))
+        assert "SQLREC_API_KEY" in cli("serve", "--host", "0.0.0.0", ok=False).err
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "--port" in cli("serve", "--port", taken.getsockname()[1], ok=False).err
+    assert "sqlrec build" in cli("serve", "--port", 0, "--db", "none.duckdb", ok=False).err
+    Path("sqlrec.toml").write_text('[serve]\nitem_columns = ["costs"]')
+    assert 'Did you mean "cost"' in cli("serve", "--port", 0, ok=False).err
+    assert not list(Path().glob("*.live"))
+
+
+def test_an_event_counts_at_once_and_is_learned_exactly_once(client, cli):
+    bread = {"event_id": 1, "user_id": "eve", "item_id": "bread"}
+    assert client.tell(bread, bread) == {"accepted": 1, "already_there": 1, "skipped": 0}
+    shown = client.ask("recommend", user="eve")
+    assert [item["item_id"] for item in shown["items"]] == ["jam", "milk"]
+    assert [row["item_id"] for row in cli("recommend", "--user", "eve", "--format", "json").rows] == [
+        "jam",
+        "milk",
+    ]
+    client.listed(user="ann", preview=True)
+    client.tell({"item_id": "jam", "available": False}, to="items")
+    assert client.listed(item="bread", preview=True) == ["egg", "tea"]
+    until(lambda: not client.service.shown)
+    for run_id in (2, 3):
+        cli("build")
+        client.wait_for_run(run_id)
+        assert client.tell(bread)["already_there"] == 1
+        assert query("select item_id from events where user_id = 'eve' order by 1") == [["bread"], ["tea"]]
+    assert query("select source, loaded from loads order by load_id desc limit 1") == [["sqlrec serve", 1]]
+    assert query("select item_id from items where not available") == [["jam"]]
+    assert query("select request_id, user_id, run_id, rank, item_id from impressions order by rank") == [
+        [shown["request_id"], "eve", 1, 1, "jam"],
+        [shown["request_id"], "eve", 1, 2, "milk"],
+    ]
+    client.tell({"item_id": "jam", "available": True}, to="items")
+    assert client.listed(item="bread")[0] == "jam"
+    cli("rollback")
+    client.wait_for_run(2)
+    cli("build")
+    assert query("select count(*) from events where user_id = 'eve'") == [[2]]
+
+
+def test_an_event_that_is_posted_and_also_exported_counts_once(cli):
+    Path("old.csv").write_text("user_id,item_id,timestamp\nann,tea,2026-01-01\nbob,jam,2026-01-01\n")
+    Path("new.csv").write_text("user_id,item_id,timestamp\nann,jam,2026-01-02 09:00:00.25\n")
+    cli("build", "old.csv", "--model", "popular")
+    with serving() as client:
+        client.tell(
+            {"user_id": "ann", "item_id": "jam", "timestamp": "2026-01-02T10:00:00.25+01:00"},
+            {"user_id": "bob", "item_id": "tea", "timestamp": 1767225600000},
+        )
+    cli("load", "new.csv", "--replace")
+    assert query("select user_id, item_id, cast(timestamp as text) from events order by 1") == [
+        ["ann", "jam", "2026-01-02 09:00:00.25"],
+        ["bob", "tea", "2026-01-01 00:00:00"],
+    ]
+
+
+def test_forget_reaches_all_that_the_server_holds(shop, cli):
+    shop.chmod(0o600)
+    secret = "someone-to-forget"
+    with serving() as client:
+        client.tell({"user_id": secret, "item_id": "bread"})
+        assert client.listed(user=secret)[0] == "jam"
+        assert {stat.S_IMODE(path.stat().st_mode) for path in Path().glob("*.live*")} == {0o600}
+        cli("forget", "--user", secret)
+        assert client.listed(user=secret) == ["egg", "tea"]
+        assert client.tell({"user_id": secret, "item_id": "bread"})["skipped"] == 1
+    assert [path for path in Path().iterdir() if secret.encode() in path.read_bytes()] == []
+
+
+def test_a_new_settings_file_acts_and_a_broken_one_leaves_the_server_up(client):
+    settings = '[serve]\nitem_columns = ["cost"]\n[placements.cheap]\n'
+    settings += 'where = "cost / 2 <= params.most"\nparams = { most = "number" }'
+    Path("sqlrec.toml").write_text(settings)
+    until(lambda: "cost" in client.ask("recommend", user="eve")["items"][0])
+    replies = [
+        client.ask("recommend", user="eve", reasons=True),
+        client.ask("explain", user="eve", item="milk"),
+    ]
+    assert "Milk" not in str([*replies, client.ask("search", q="milk")])
+    assert "Tea" not in str(replies)
+    # As whole numbers, 3 / 2 would be 1, and tea would pass.
+    assert client.listed(item="milk", placement="cheap", most=1) == ["egg", "bread"]
+    assert client.listed(item="milk", placement="cheap", most=1.5) == ["tea", "egg"]
+    assert client.get("/v1/recommend?item=milk&placement=cheap&most=1 or true").status_code == 400
+    Path("sqlrec.toml").write_text("[serve")
+    until(lambda: client.get("/healthz").json()["status"] == "behind")
+    assert client.listed(user="eve") == ["milk", "egg"]
+
+
+def test_python_answers_from_memory_after_a_while_and_still_sees_every_change(shop, monkeypatch):
+    asked = []
+    ask = QuickSession.ask
+    monkeypatch.setattr(QuickSession, "ask", lambda *arguments: asked.append(ask(*arguments)) or asked[-1])
+    with sqlrec.connect(DB) as rec:
+        first, *later = (rec.recommend("eve") for _ in range(11))
+        assert asked
+        pd.testing.assert_frame_equal(later[-1], first)
+        rec.query("insert into events (user_id, item_id) values ('eve', 'bread')")
+        assert rec.recommend("eve").item_id.tolist() == ["jam", "milk"]

@@ -1,0 +1,111 @@
+"""For the same events, the server's lists are the command's, for every model."""
+
+import random
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import sqlrec
+from sqlrec.commands.answers import rank, recommend, similar
+from sqlrec.commands.answers.options import ListOptions
+from sqlrec.commands.session import Session
+from sqlrec.models import KINDS
+from sqlrec.server.versions import Version
+from tests import warehouse_helpers
+from tests.server_helpers import DB, assert_same_list, serving
+
+pytestmark = pytest.mark.slow
+
+RULES = """
+[events]
+weighting = "log"
+half_life_days = 90
+event_weights = { cook = 3, save = 2 }
+cancels = { unsave = "save" }
+deletes_user = ["delete"]
+withdraws_item = ["withdraw"]
+[rules]
+where = "title not like '%SOUP%'"
+boost = "1 + minutes / 40"
+max_per_category = 2
+repeat_after_days = 30
+exclude_users = ["u3"]
+[experiment]
+name = "first"
+arms = { item-knn = 1, auto = 1 }
+[placements.quick]
+where = "minutes <= params.most"
+params = { most = "integer" }
+pinned = ["r5"]
+new_slots = [3]
+new_days = 200
+"""
+
+
+def new_events(seed):
+    chance, kinds = random.Random(seed), ["view", "save", "cook", "COOK", "unsave", None]
+    return [
+        {
+            "user_id": chance.choice(["u1", "u17", "newcomer"]),
+            "item_id": f"r{chance.randint(1, 40)}",
+            "timestamp": f"2026-0{chance.randint(1, 9)}-01T12:00:00.{number:06}",
+            "event": chance.choice(kinds),
+            "rating": chance.choice([None, None, 1, 5]),
+            "quantity": chance.choice([None, None, 3, -1]),
+        }
+        for number in range(1, 31)
+    ]
+
+
+def compare(client, db, **options):
+    """`db` has had the server's events by `load`, so it owes nothing to the journal."""
+    asked = ListOptions(**options)
+    query = {"reasons": True, **asked.params} | ({"placement": asked.placement} if asked.placement else {})
+    with Session(db, read_only=True) as session:
+        for user in ("u1", "u2", "u3", "u17", "u401", "newcomer", "nobody"):
+            rows = recommend.recommend(session, [user], (), asked).records()
+            reply = client.ask("recommend", user=user, **query)
+            assert_same_list(reply, rows)
+            assert reply["arm"] == rows[0]["arm"]
+            assert client.listed(user=user, **query | {"reasons": False}) == [row["item_id"] for row in rows]
+        for users in ([], ["u17"], ["nobody"]):
+            rows = recommend.recommend(session, users, ["r9", "r2", "unknown"], asked).records()
+            assert_same_list(client.ask("recommend", user=users, item=["r9", "r2", "unknown"], **query), rows)
+        rows = similar.similar(session, "r2", None, asked).records()
+        assert_same_list(client.ask("similar", item="r2", **query), rows)
+        items = [f"r{number}" for number in range(50, 30, -1)]
+        reply = client.post(
+            "/v1/rank", json={"user": "u1", "items": items, "reasons": True, **options}
+        ).json()
+        assert_same_list(reply, rank.rank(session, "u1", items, asked).records())
+
+
+def check(model, monkeypatch, *pages):
+    """Returns how many of the answers needed the engine."""
+    with warehouse_helpers.local_site(DB) as rec:
+        rec.build(model=model, n=5)
+    Path("other.duckdb").write_bytes(Path(DB).read_bytes())
+    with serving() as client:
+        needs, plainly = [], Version.plainly
+        monkeypatch.setattr(Version, "plainly", lambda *arguments: needs.append(1) or plainly(*arguments))
+        compare(client, "other.duckdb")
+        gone = client.listed(user="u2")[0]
+        client.tell(*new_events(0))
+        client.tell({"item_id": gone, "available": False}, to="items")
+        with sqlrec.connect("other.duckdb") as rec:
+            rec.load(pd.DataFrame(new_events(0)), append=True)
+            rec.query(f"update items set available = false where item_id = '{gone}'")
+        for page in ({}, *pages):
+            compare(client, "other.duckdb", **page)
+    return len(needs)
+
+
+@pytest.mark.parametrize("model", KINDS)
+def test_lists_are_the_commands_and_come_from_memory(model, monkeypatch):
+    assert check(model, monkeypatch) == 0
+
+
+def test_so_they_are_under_every_kind_of_rule(monkeypatch):
+    Path("sqlrec.toml").write_text(RULES)
+    assert check(["item-knn", "auto"], monkeypatch, {"placement": "quick", "params": {"most": 30}}) == 0
