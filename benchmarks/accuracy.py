@@ -13,24 +13,35 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 from statistics import fmean
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
-import duckdb
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import linalg, sparse
 
-#: The nDCG of the best single table-shaped model known for each task.
+
+class Reference(NamedTuple):
+    metric: str
+    value: float
+
+
+#: benchmarks/README.md says where each comes from.
 REFERENCES = {
-    "gowalla": 0.1536,
-    "beauty": 0.0614,
-    "books": 0.1006,
-    "lastfm": 0.2420,
-    "anime": 0.4698,
-    "retail": 0.1196,
-    "retail-repeats": 0.3532,
+    "gowalla": Reference("ndcg", 0.1536),
+    "beauty": Reference("ndcg", 0.0614),
+    "books": Reference("ndcg", 0.1006),
+    "lastfm": Reference("ndcg", 0.2420),
+    "anime": Reference("ndcg", 0.4698),
+    "retail": Reference("ndcg", 0.1196),
+    "retail-repeats": Reference("ndcg", 0.3532),
+    "taobao": Reference("ndcg", 0.1626),
+    "tafeng": Reference("recall", 0.1526),
+    "beauty-dated": Reference("ndcg", 0.0493),
+    "diginetica": Reference("mrr", 0.205),
+    "yoochoose": Reference("mrr", 0.326),
 }
+METRICS = ["ndcg", "recall", "mrr"]
 LEAST_RATIO = 0.97
 #: How many times the time of ALS each kind of build may take, over all tasks.
 TIME_GOALS = {"first build": 10, "rebuild": 3}
@@ -45,39 +56,93 @@ class Task(NamedTuple):
     test: Path
     k: int
     repeats: bool
+    #: The event type that the test is made of. sqlrec is not told it.
+    target: str | None
+    items: Path | None
+    #: Sessions that are not in `train`. If there are any, the test is of them.
+    histories: Path | None
+
+    @classmethod
+    def read(cls, folder: Path) -> "Task":
+        asked = json.loads((folder / "task.json").read_text())
+        items, histories = (
+            path if (path := folder / f"{name}.csv.gz").exists() else None for name in ("items", "histories")
+        )
+        train, test = folder / "train.csv.gz", folder / "test.csv.gz"
+        return cls(train, test, asked["k"], asked["repeats"], asked.get("target"), items, histories)
+
+
+def score(lists: pd.DataFrame, test: pd.DataFrame, k: int) -> dict[str, float]:
+    """Means over all users with a test item. `lists` has user_id, item_id and rank."""
+    truth = test[["user_id", "item_id"]].drop_duplicates()
+    discounts, wanted = 1 / np.log2(np.arange(k) + 2), truth.groupby("user_id").size()
+    ideals = wanted.map(lambda count: discounts[:count].sum())
+    hits = lists[lists["rank"] <= k].merge(truth)
+    totals = {
+        "ndcg": (discounts[hits["rank"].to_numpy() - 1] / ideals[hits.user_id].to_numpy()).sum(),
+        "recall": (1 / wanted[hits.user_id]).sum(),
+        "mrr": (1 / hits.groupby("user_id")["rank"].min()).sum(),
+    }
+    return {metric: float(total / len(wanted)) for metric, total in totals.items()}
 
 
 def ndcg(lists: pd.DataFrame, test: pd.DataFrame, k: int) -> float:
-    """The mean over all users with a test item. `lists` has user_id, item_id and rank."""
-    truth = test[["user_id", "item_id"]].drop_duplicates()
-    discounts = 1 / np.log2(np.arange(k) + 2)
-    ideals = truth.groupby("user_id").size().map(lambda count: discounts[:count].sum())
-    hits = lists[lists["rank"] <= k].merge(truth)
-    gains = discounts[hits["rank"].to_numpy() - 1] / ideals[hits.user_id].to_numpy()
-    return float(gains.sum() / len(ideals))
+    return score(lists, test, k)["ndcg"]
+
+
+def hard_part(task: Task, test: pd.DataFrame) -> tuple[str, pd.DataFrame] | None:
+    """The test items that the task's overall figure would hide, if it has such."""
+    if not (task.target or task.items):
+        return None
+    train = pd.read_csv(task.train, dtype=str)
+    if task.items:
+        return "items with no events", test[~test.item_id.isin(train.item_id)]
+    pairs = test.merge(train[["user_id", "item_id"]].drop_duplicates(), how="left", indicator=True)
+    return "items that the user had not touched", pairs[pairs["_merge"] == "left_only"]
 
 
 def run_sqlrec(task: Task) -> tuple[pd.DataFrame, dict[str, float]]:
     """The default model's lists, and the seconds of a first build and a rebuild, each a whole process."""
     with tempfile.TemporaryDirectory() as folder:
-        first = [str(task.train), "-n", str(task.k), *(["--repeats"] if task.repeats else [])]
-        seconds = {}
-        for name, arguments in {"first build": first, "rebuild": []}.items():
+
+        def sqlrec(*arguments: object, output: IO[str] = sys.stderr) -> float:
             started = time.perf_counter()
-            command = [sys.executable, "-m", "sqlrec", "build", *arguments, "--db", "built.duckdb"]
-            subprocess.run(command, cwd=folder, check=True, stdout=sys.stderr)
-            seconds[name] = time.perf_counter() - started
-        with duckdb.connect(Path(folder, "built.duckdb"), read_only=True) as database:
-            return database.sql("select user_id, item_id, rank from recommendations").df(), seconds
+            command = [sys.executable, "-m", "sqlrec", *map(str, arguments), "--db", "built.duckdb"]
+            subprocess.run(command, cwd=folder, check=True, stdout=output)
+            return time.perf_counter() - started
+
+        if task.items:
+            sqlrec("load", task.items, "--as", "items")
+        seconds = {
+            "first build": sqlrec(
+                "build", task.train, "-n", task.k, *(["--repeats"] if task.repeats else [])
+            ),
+            "rebuild": sqlrec("build"),
+        }
+        lists = Path(folder, "lists.csv")
+        if task.histories:
+            with lists.open("w") as output:
+                sqlrec("recommend", "--histories", task.histories, "--format", "csv", output=output)
+        else:
+            sqlrec("export", "recommendations", "--to", lists)
+        columns = {"user_id": str, "item_id": str, "rank": int}
+        return pd.read_csv(lists, usecols=list(columns), dtype=columns), seconds
 
 
 def run_peer(name: str, task: Task) -> tuple[pd.DataFrame, float]:
     """A peer's lists, and the seconds that it took to fit and recommend."""
     train = pd.read_csv(task.train, dtype=str)
-    (rows, users), (cols, items) = pd.factorize(train.user_id), pd.factorize(train.item_id)
-    matrix = sparse.csr_matrix((np.ones(len(train)), (rows, cols))).sign()
+    if task.target:
+        train = train[train.event == task.target]
+    items = pd.Index(train.item_id.unique())
+    users, learned = presence(train, items)
+    users, asked = (
+        presence(pd.read_csv(task.histories, dtype=str), items) if task.histories else (users, learned)
+    )
     started = time.perf_counter()
-    best = textbook_ease(matrix, task) if name == "ease" else implicit_model(name, matrix, task)
+    best = (
+        textbook_ease(learned, asked, task) if name == "ease" else implicit_model(name, learned, asked, task)
+    )
     seconds = time.perf_counter() - started
     user, place = np.nonzero(best >= 0)
     return pd.DataFrame(
@@ -85,7 +150,17 @@ def run_peer(name: str, task: Task) -> tuple[pd.DataFrame, float]:
     ), seconds
 
 
-def implicit_model(name: str, matrix: sparse.csr_matrix, task: Task) -> NDArray[np.int64]:
+def presence(events: pd.DataFrame, items: pd.Index) -> tuple[pd.Index, sparse.csr_matrix]:
+    """The users of `events`, and which of `items` each has."""
+    events = events[events.item_id.isin(items)]
+    rows, users = pd.factorize(events.user_id)
+    entries = (np.ones(len(events)), (rows, items.get_indexer(events.item_id)))
+    return users, sparse.csr_matrix(entries, shape=(len(users), len(items))).sign()
+
+
+def implicit_model(
+    name: str, matrix: sparse.csr_matrix, asked: sparse.csr_matrix, task: Task
+) -> NDArray[np.int64]:
     from implicit import als, nearest_neighbours
     from threadpoolctl import threadpool_limits
 
@@ -98,12 +173,17 @@ def implicit_model(name: str, matrix: sparse.csr_matrix, task: Task) -> NDArray[
             "tfidf": nearest_neighbours.TFIDFRecommender,
         }[name]()
         model.fit(matrix, show_progress=False)
-        everyone = np.arange(matrix.shape[0])
-        found, _ = model.recommend(everyone, matrix, N=task.k, filter_already_liked_items=not task.repeats)
+        found, _ = model.recommend(
+            np.arange(asked.shape[0]),
+            asked,
+            N=task.k,
+            filter_already_liked_items=not task.repeats,
+            recalculate_user=asked is not matrix,
+        )
     return np.asarray(found)
 
 
-def textbook_ease(matrix: sparse.csr_matrix, task: Task) -> NDArray[np.int64]:
+def textbook_ease(matrix: sparse.csr_matrix, asked: sparse.csr_matrix, task: Task) -> NDArray[np.int64]:
     """The whole dense solve, in place: 4 bytes for each pair of items."""
     matrix = matrix.astype(np.float32)
     gram = (matrix.T @ matrix).toarray(order="F")
@@ -113,8 +193,8 @@ def textbook_ease(matrix: sparse.csr_matrix, task: Task) -> NDArray[np.int64]:
     weights /= -weights.diagonal().copy()
     np.fill_diagonal(weights, 0)
     lists = []
-    for first in range(0, matrix.shape[0], EASE_USERS_AT_ONCE):
-        histories = matrix[first : first + EASE_USERS_AT_ONCE]
+    for first in range(0, asked.shape[0], EASE_USERS_AT_ONCE):
+        histories = asked[first : first + EASE_USERS_AT_ONCE].astype(np.float32)
         scores = histories @ weights
         if not task.repeats:
             scores[histories.nonzero()] = -np.inf
@@ -140,25 +220,28 @@ def main() -> None:
     if not options.data:
         parser.error("name the folder of data sets with --data or SQLREC_DATA")
     timed = [*TIME_GOALS, *(["als"] if "als" in options.peers else [])]
-    heading = ["task", "k", "sqlrec", "reference", "ratio", *options.peers, *(f"{name}, s" for name in timed)]
+    heading = ["task", "k", *METRICS, "judged by", "reference", "ratio", *options.peers]
+    heading += [f"{name}, s" for name in timed]
     print_row(heading)
     print_row("---" for _ in heading)
-    ratios, totals = [], dict.fromkeys(timed, 0.0)
+    ratios, notes, totals = [], [], dict.fromkeys(timed, 0.0)
     for name in options.tasks:
-        folder = options.data.resolve() / "tasks" / name
-        asked = json.loads((folder / "task.json").read_text())
-        task = Task(folder / "train.csv.gz", folder / "test.csv.gz", asked["k"], asked["repeats"])
+        task, reference = Task.read(options.data.resolve() / "tasks" / name), REFERENCES[name]
         test = pd.read_csv(task.test, dtype=str)
         lists, seconds = run_sqlrec(task)
-        ours = ndcg(lists, test, task.k)
-        ratios.append(ours / REFERENCES[name])
-        cells = [name, str(task.k), f"{ours:.4f}", f"{REFERENCES[name]:.4f}", f"{ratios[-1]:.3f}"]
+        ours = score(lists, test, task.k)
+        ratios.append(ours[reference.metric] / reference.value)
+        cells = [name, str(task.k), *(f"{ours[metric]:.4f}" for metric in METRICS)]
+        cells += [reference.metric, f"{reference.value:.4f}", f"{ratios[-1]:.3f}"]
+        if part := hard_part(task, test):
+            notes.append(f"On {name}, nDCG for the {part[0]} is {ndcg(lists, part[1], task.k):.4f}.")
         for peer in options.peers:
             lists, seconds[peer] = run_peer(peer, task)
-            cells.append(f"{ndcg(lists, test, task.k):.4f}")
+            cells.append(f"{score(lists, test, task.k)[reference.metric]:.4f}")
         print_row([*cells, *(f"{seconds[kind]:.1f}" for kind in timed)])
         totals = {kind: total + seconds[kind] for kind, total in totals.items()}
-    print(f"\nLowest ratio {min(ratios):.3f}, goal {LEAST_RATIO}: {verdict(min(ratios) >= LEAST_RATIO)}.")
+    print("", *notes, sep="\n")
+    print(f"Lowest ratio {min(ratios):.3f}, goal {LEAST_RATIO}: {verdict(min(ratios) >= LEAST_RATIO)}.")
     print(f"Mean ratio {fmean(ratios):.3f}, goal 1: {verdict(fmean(ratios) >= 1)}.")
     for kind, goal in TIME_GOALS.items() if "als" in totals else ():
         times = totals[kind] / totals["als"]

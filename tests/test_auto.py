@@ -286,10 +286,11 @@ def test_tune_names_what_stops_it(rec, options, message):
 
 
 def test_the_benchmark_scores_lists_as_on_paper():
-    from benchmarks.accuracy import ndcg
+    from benchmarks.accuracy import score
 
     lists = pd.DataFrame({"user_id": "u1", "item_id": ["x", "a", "b"], "rank": [1, 2, 3]})
-    assert ndcg(lists, events("u1:a,b u2:a"), 2) == pytest.approx(0.3869 / 2, abs=1e-4)
+    expected = {"ndcg": 0.3869 / 2, "recall": 0.5 / 2, "mrr": 0.5 / 2}
+    assert score(lists, events("u1:a,b u2:a"), 2) == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.real_data
@@ -298,4 +299,6 @@ def test_it_beats_the_best_known_single_model_on_a_real_shop(rec, shared):
 
     task = shared / "tasks" / "retail"
     rec.build(task / "train.csv.gz", model="auto")
-    assert ndcg(rec.query(LISTS), pd.read_csv(task / "test.csv.gz", dtype=str), 10) > REFERENCES["retail"]
+    assert (
+        ndcg(rec.query(LISTS), pd.read_csv(task / "test.csv.gz", dtype=str), 10) > REFERENCES["retail"].value
+    )
