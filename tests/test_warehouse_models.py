@@ -1,7 +1,6 @@
 """One contract for every engine: each model gives the ranks that it gives on a file of sqlrec's own."""
 
 import json
-import os
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
@@ -12,9 +11,12 @@ from sqlrec.errors import SqlrecError
 from sqlrec.models import KINDS
 from tests.servers import postgres, spark  # noqa: F401
 from tests.warehouse_helpers import (
+    ALL_ON_SPARK,
+    POSTGRES,
     REFUSE,
     RULES,
     SOURCES,
+    SPARK,
     assert_same,
     assert_same_answers,
     lastfm,
@@ -23,11 +25,8 @@ from tests.warehouse_helpers import (
     ranks,
 )
 
-POSTGRES = [pytest.mark.postgres, pytest.mark.xdist_group("postgres")]
-SPARK = [pytest.mark.spark, pytest.mark.xdist_group("spark")]
 ENGINES = [pytest.param("postgres", marks=POSTGRES), pytest.param("spark", marks=SPARK)]
-ALL_ON_SPARK = os.environ.get("SQLREC_SPARK_MODELS") == "all"
-ON_SPARK = KINDS if ALL_ON_SPARK else ["item-knn"]
+ON_SPARK = KINDS if ALL_ON_SPARK else ["item-knn", "ease"]
 
 
 def check(request, engine, model, settings=None):
@@ -40,8 +39,8 @@ def check(request, engine, model, settings=None):
                 remote.build(model=model)
             return
         run = remote.build(model=model, n=5, settings=settings)
-        if model == "auto":
-            # Locally it has more signals to choose from, and what it chose counts as a setting.
+        if (engine, model) == ("spark", "auto"):
+            # Locally it would use content too. What it chose counts as a setting.
             used = json.loads(run.settings.item())
             settings = {name: value for name, value in used.items() if name not in ("n", "repeats")}
         local.build(model=model, n=5, settings=settings, sql_only=True)

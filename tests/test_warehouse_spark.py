@@ -9,8 +9,9 @@ import sqlrec
 from benchmarks.postgres_server import free_port
 from sqlrec.commands.compile.columns import RESULT_COLUMNS
 from sqlrec.commands.compile.program import Request, record
-from sqlrec.engines.postgres import plans as warehouses
+from sqlrec.dialects import DIALECTS, Sql
 from sqlrec.errors import SqlrecError
+from sqlrec.execution.script import Target
 from sqlrec.models import KINDS
 from sqlrec.pipeline.mining.settings import Search
 from tests.helpers import events, random_events
@@ -30,8 +31,8 @@ def test_a_session_builds_with_heavy_users_split_and_a_script_agrees(cluster, re
     rec.build(log, model="item-knn")
     cluster.put("visits", log.rename(columns={"user_id": "The `User`"}))
     assert cluster.session.sparkContext.defaultParallelism == 2
-    monkeypatch.setattr(warehouses, "TERMS_PER_TASK", 400)
-    monkeypatch.setattr(warehouses, "MOST_TASKS", 3)
+    monkeypatch.setattr("sqlrec.engines.spark.plans.TERMS_PER_TASK", 400)
+    monkeypatch.setattr("sqlrec.engines.spark.plans.MOST_TASKS", 3)
     with sqlrec.connect(cluster.session, source="visits", schema="skewed") as remote:
         remote.build(model="item-knn", user_column="The `User`")
         assert (
@@ -70,9 +71,12 @@ def test_spark_accepts_the_steps_of_every_model_and_of_mining(cluster, model):
             columns = rec.engine.columns(rec.engine.published(name))
             declare(name, [(column, kind.replace("VARCHAR", "string")) for column, kind in columns.items()])
         search = Search() if model else Search(min_count=2, max_length=3)
-        program = record(rec, Request("spark", model, search=search, look=True))
+        target = Target(
+            DIALECTS["spark"], lambda name, _: f"checked_{name}", lambda kind, _: Sql(f"checked_{kind}")
+        )
+        program = record(rec, Request("spark", model, search=search, look=True), target)
     for step in program.steps + program.results:
-        result = cluster.session.sql(step.body("checked_{}".format))
+        result = cluster.session.sql(step.select)
         declare(step.name, result.dtypes)
     assert result.columns == list(RESULT_COLUMNS[step.name])
 

@@ -1,12 +1,17 @@
 """The same small site and the same questions for every engine."""
 
+import os
 from functools import cache
 
 import pandas as pd
+import pytest
 
 import sqlrec
 from tests.conftest import SAMPLE
 
+POSTGRES = [pytest.mark.postgres, pytest.mark.xdist_group("postgres")]
+SPARK = [pytest.mark.spark, pytest.mark.xdist_group("spark")]
+ALL_ON_SPARK = os.environ.get("SQLREC_SPARK_MODELS") == "all"
 RANKS = {
     "recommendations": ("user_id", "item_id"),
     "similar_items": ("item_id", "similar_id"),
