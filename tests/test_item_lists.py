@@ -80,6 +80,7 @@ def test_bought_together_counts_baskets_and_the_copy_counts_their_owners(rec):
         [3, 0.3, 0.75, 2.5]
     )
     assert in_copy("select item_id from bought_together order by 1") == [("jam",), ("tea",)]
+    assert rec.similar("tea", together=True).similar_id.tolist() == ["jam"]
 
 
 def test_a_new_item_gets_neighbours_by_its_title_without_a_refit(rec):
@@ -88,6 +89,7 @@ def test_a_new_item_gets_neighbours_by_its_title_without_a_refit(rec):
     rec.load(pd.DataFrame([("d", "blue mug")], columns=TITLES.columns), "items")
     stored = "select similar_id, source from similar_items where item_id = 'd'"
     assert rec.query(stored).values.tolist() == [["a", "content"]]
+    assert rec.similar("d").similar_id.tolist() == ["a"]
     assert column(rec, "select count(*) from runs") == [1]
 
 
@@ -110,3 +112,15 @@ def test_a_model_with_no_neighbours_of_its_own_says_that_they_are_cosine(rec):
     rec.build(events("u1:a,b u2:a,b"), model=["popular", "item-knn"])
     labels = rec.query("select distinct model, source from all_similar_items order by 1")
     assert labels.values.tolist() == [["item-knn", "item-knn"], ["popular", "cosine"]]
+
+
+def test_a_new_item_in_a_source_table_gets_neighbours_when_asked():
+    with duckdb.connect("shop.duckdb") as shop:
+        shop.from_df(events("u1:a,b u2:a,b u3:a,b,c")).create("orders")
+        shop.from_df(TITLES).create("products")
+        with sqlrec.connect(shop, source="orders", items_source="products") as rec:
+            rec.build(model="item-knn")
+            shop.execute("insert into products values ('d', 'blue mug')")
+            assert rec.similar("d")[["similar_id", "source"]].values.tolist() == [["a", "content"]]
+            with pytest.raises(sqlrec.SqlrecError, match="does not know"):
+                rec.similar("e")

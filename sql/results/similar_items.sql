@@ -14,7 +14,7 @@ select
 {% if further | default(false) %}
     case when pairs.is_further then 'cooccurrence' else {{ source }} end as source
 {% else %}
-    cast({{ source | default(model) }} as {{ text }}) as source
+    cast({{ source }} as {{ text }}) as source
 {% endif %}
 from (
     select

@@ -11,6 +11,7 @@ from sqlrec.commands.answers.options import USUAL, ListOptions
 from sqlrec.commands.session import Session
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
+from sqlrec.models.shared.new_items import by_content
 from sqlrec.pipeline.lists import DEFAULT_LENGTH, check_length
 from sqlrec.pipeline.placements import owners_of
 from sqlrec.pipeline.related import item_lists
@@ -28,8 +29,12 @@ def similar(
     user: object = None,
     options: ListOptions = USUAL,
     together: bool = False,
+    find_new: bool = True,
 ) -> Rows:
-    """With both, the item's list as that user sees it: by their arm's model, and a placement's rules for them."""
+    """With both, the item's list as that user sees it: by their arm's model, and a placement's rules for them.
+
+    `find_new` reads the whole of an --items-source catalogue for an item that is newer than the build.
+    """
     if item is None and user is None:
         raise SqlrecError("Give --item, or --user for similar users.")
     if together and item is None:
@@ -41,9 +46,23 @@ def similar(
         return from_copy.similar(session, store, item_id, user_id, options, together)
     if item_id is None:
         return _similar_users(ServingContext.about(session, store, options.model), user_id, options)
-    return similar_items(
-        ServingContext.for_list(session, store, options, user_id), options, item_id, user_id, together
+    context = ServingContext.for_list(session, store, options, user_id)
+    if find_new and "items" in store.state.source and not context.known_items([item_id]):
+        context = _with_new_item(context.fork(), item_id)
+    return similar_items(context, options, item_id, user_id, together)
+
+
+def _with_new_item(context: ServingContext, item_id: str) -> ServingContext:
+    """The user's own catalogue gains items with no load, so nothing has stored their neighbours."""
+    steps, source = context.steps, context.source
+    items = steps.table(
+        "items", "new_items/with_catalog", items=context.encoding.items, catalog=source.catalog
     )
+    wanted = steps.table("viewed", "serve/viewed", items=items, item=item_id)
+    if not (described := by_content(steps, context.model, source, items, wanted)):
+        return context
+    tables = context.tables | {"items": items, "by_content": described}
+    return replace(context, encoding=replace(context.encoding, items=items), tables=tables)
 
 
 def similar_items(

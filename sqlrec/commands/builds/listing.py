@@ -38,7 +38,10 @@ def list_tables(
     lists = make_lists(steps, model, fitted, batch, top_k)
     items, least = batch.encoding.items, rules.publish_min_users
     tables = {"items": items, "ranked": lists.ranked}
-    described = by_content(steps, model, source, items, fit_tables["similar"], least)
+    unshared = steps.view(
+        "unshared", "new_items/unshared", items=items, similar=fit_tables["similar"], min_users=least
+    )
+    described = by_content(steps, model, source, items, unshared)
     for role, optional in {"fills": lists.fills, "allowed": top_k.allowed, "by_content": described}.items():
         if optional:
             tables[role] = optional

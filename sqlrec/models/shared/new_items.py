@@ -17,14 +17,11 @@ log = logging.getLogger("sqlrec")
 MOST_TERM_ITEMS = 1_000
 
 
-def by_content(
-    steps: Steps, model: Model, source: Source, items: Sql, similar: Sql, min_users: int
-) -> Sql | None:
-    """(item_key, similar_key, rank, score), for each item with no pair in `similar` that `min_users` share."""
+def by_content(steps: Steps, model: Model, source: Source, items: Sql, wanted: Sql) -> Sql | None:
+    """(item_key, similar_key, rank, score), for those of `items` whose keys are in `wanted`."""
     steps = steps.within("new_items")
     if not (content := _content_model(steps, model, source)):
         return None
-    wanted = steps.table("unshared", "new_items/unshared", items=items, similar=similar, min_users=min_users)
     if steps.known_count(wanted) == 0:
         return None
     most = min(content.settings.max_term_items, MOST_TERM_ITEMS)
