@@ -151,7 +151,9 @@ def test_an_item_that_runs_out_is_gone_from_every_list_without_a_build(rec, mode
 
 
 def test_similar_items_show_the_true_counts(rec, site):
-    users = site["events"].groupby("item_id").user_id.agg(set)
+    log = site["events"].sort_values("timestamp")
+    latest_ratings = log.groupby(["user_id", "item_id"]).rating.transform("last")
+    users = log[~(latest_ratings < 3)].groupby("item_id").user_id.agg(set)
     pairs = rec.query("select * from similar_items")
     assert not pairs.empty
     assert not pairs.item_id.eq(pairs.similar_id).any()
@@ -159,7 +161,7 @@ def test_similar_items_show_the_true_counts(rec, site):
         len(users.get(a, set()) & users.get(b, set()))
         for a, b in zip(pairs.item_id, pairs.similar_id, strict=True)
     ]
-    assert pairs.together.tolist() == shared
+    assert pairs.together.fillna(0).tolist() == shared
 
 
 def planted(users=72, groups=6, size=10):

@@ -13,7 +13,9 @@ select
     lines.kind,
     coalesce(cast(cause.item_id as {{ text }}), cast(neighbor.user_id as {{ text }}), lines.label) as because,
     {{ 'cause_titles.title' if titles else no_title }} as because_title,
-    case when coalesce(cause.item_key, neighbor.user_key) is not null then lines.label end as label,
+    case when coalesce(cause.item_key, neighbor.user_key) is not null
+        then replace(lines.label, '{}', coalesce(cast(cause.item_id as {{ text }}), ''))
+    end as label,
     lines.contribution,
     case
         when lines.kind in ('item'{{ ", 'user'" if by_users else '' }}) then coalesce(together.together, 0)

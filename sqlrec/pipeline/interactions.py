@@ -299,6 +299,13 @@ def _interactions(
         people = without_users(steps, events, crawlers)
         facts = steps.table("facts", "interactions/facts", events=people, shape=shape, settings=settings)
         encoding = replace(encoding, facts=facts)
+        if crawlers and steps.has_data and not by_baskets:
+            # Nor do the pages that only it found make the catalogue any larger.
+            theirs = without_users(steps, encoding.uncancelled(steps, source.events), crawlers)
+            items = steps.table(
+                "draft_items", "interactions/draft_items", events=theirs, catalog=source.catalog
+            )
+            encoding = replace(encoding, items=items)
     pairs = counted = encoding.pairs(steps, "draft_pairs" if draft else "pairs", events, users, event_count)
     units = users
     if by_baskets:

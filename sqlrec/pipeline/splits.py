@@ -5,13 +5,15 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from math import floor
+from typing import Any
 
 from sqlrec import settings
-from sqlrec.config import EventSettings
+from sqlrec.config import EventSettings, Hide
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.dates import seconds_in, seconds_of
+from sqlrec.pipeline.roles import target_types, types_of
 from sqlrec.pipeline.source import Shape, Source, how_to_add_events
 from sqlrec.pipeline.split_options import DEFAULT_CART_SIZE, DEFAULT_FOLDS, DEFAULT_SHARE, Split
 
@@ -92,6 +94,7 @@ def make_folds(
     repeats: bool = False,
     dated_follows: Sql | None = None,
     of_baskets: bool = False,
+    hide: Hide = "target",
 ) -> Iterator[Fold]:
     """The folds of a `checked` split. `dated_follows` has the columns of follows, timestamp and active.
 
@@ -140,8 +143,16 @@ def make_folds(
             raise SqlrecError("All the events are at one time, so no cut divides them. Use --split random.")
     if repeats and not has_baskets:
         log.warning("A random split holds out all of a user's events on an item, so no repeat can be a hit.")
-    template = "by_basket" if of_baskets else "by_chance"
-    yield from _by_chance(steps, source, split, events, template, whole_baskets=repeats and has_baskets)
+    template, whole_baskets = "by_basket" if of_baskets else "by_chance", repeats and has_baskets
+    # With times, the views that followed a held-out purchase would give it away.
+    if counts["has_event"] and not (counts["has_time"] or of_baskets or whole_baskets):
+        types = types_of(steps, source.whole or source.events, events, True)
+        if target_types(steps, types):
+            yield from _by_chance(
+                steps, source, split, events, "by_target", types=types, keeps_steps=hide == "target"
+            )
+            return
+    yield from _by_chance(steps, source, split, events, template, whole_baskets=whole_baskets)
 
 
 def cart_folds(
@@ -213,7 +224,7 @@ def _by_last(steps: Steps, source: Source, moments: Sql, split: Split, repeats: 
 
 
 def _by_chance(
-    steps: Steps, source: Source, split: Split, events: EventSettings, template: str, whole_baskets: bool
+    steps: Steps, source: Source, split: Split, events: EventSettings, template: str, **params: Any
 ) -> Iterator[Fold]:
     share, seed = split.test_share or DEFAULT_SHARE, split.seed or 0
     # These are about a whole profile or item, so chance must not hide them from either side.
@@ -227,7 +238,7 @@ def _by_chance(
             seed=salt,
             share=share,
             folds=folds,
-            whole_baskets=whole_baskets,
+            **params,
         )
 
     if split.split == "kfold":
@@ -238,7 +249,7 @@ def _by_chance(
         return
     times = split.folds or 1
     repeated = f", {times} times" if times > 1 else ""
-    whole = "the baskets" if template == "by_basket" else "each user"
+    whole = {"by_basket": "the baskets", "by_target": "each user's targets"}.get(template, "each user")
     for repeat in range(times):
         marked = mark(f"{seed}.{repeat}", None)
         yield _fold(

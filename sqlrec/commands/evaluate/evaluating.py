@@ -194,4 +194,4 @@ def _folds(
     if cart_size:
         return cart_folds(steps, source, request.split, events, cart_size)
     dated_follows = None if "follows" in location else store.table(LATEST)
-    return make_folds(steps, source, request.split, events, rules.repeats, dated_follows)
+    return make_folds(steps, source, request.split, events, rules.repeats, dated_follows, hide=rules.hide)

@@ -10,10 +10,13 @@ from sqlrec.errors import SqlrecError
 from sqlrec.execution.product import Product, TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.models.auto.blend import Tables, blend, blend_product, features_for_scoring, fit_signals, views_of
+from sqlrec.models.auto.funnel import Funnel
 from sqlrec.models.auto.related import related_items
 from sqlrec.models.auto.settings import (
     FIXED_BOOSTS,
     FIXED_CART_WEIGHTS,
+    FIXED_FUNNEL,
+    FIXED_FUNNEL_BOOST,
     FIXED_WEIGHTS,
     TERMS,
     TIMED_FEATURES,
@@ -43,11 +46,15 @@ class Auto(Model):
     def fit(self, steps: Steps, data: Data) -> Fitted:
         stored = self.previous.get("choice")
         found = survey(steps, data, self, stored and stored["latest"])
+        if stored and not steps.has_data and "funnel" not in stored["asked"]["parts"]:
+            found = replace(found, parts=[part for part in found.parts if part != "funnel"])
         choice = None if self.settings.weights else self._choice(steps, data, found, stored)
         used = self._within_reach(AutoSettings(**choice["settings"]) if choice else self.settings, found)
         terms = [*used.weights, *used.cart_weights]
         signals = fit_signals(steps, data, used, terms, self.resolve)
         tables = blend(steps, signals, used)
+        if used.funnel:
+            tables |= Funnel(steps, used).fit(data, tables["boosts"])
         if used.cart_weights:
             tables["cart_blended"] = blend(steps.within("cart"), signals, used.for_carts())["blended"]
         # Similar items come from the same links, but only a build asks for them.
@@ -85,6 +92,10 @@ class Auto(Model):
             settings = replace(settings, weights=FIXED_WEIGHTS, boosts=FIXED_BOOSTS)
         if "together" in found.parts and not (settings.cart_weights or self.settings.weights):
             settings = replace(settings, cart_weights=FIXED_CART_WEIGHTS, cart_boosts=FIXED_BOOSTS)
+        if "funnel" not in found.parts:
+            settings = replace(settings, funnel={}, funnel_boost=0.0)
+        elif not settings.funnel:
+            settings = replace(settings, funnel=FIXED_FUNNEL, funnel_boost=FIXED_FUNNEL_BOOST)
         weights = supported(settings.weights, found.parts)
         if not views_of(weights):
             raise SqlrecError(
@@ -108,7 +119,11 @@ class Auto(Model):
 
     def product(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Product:
         tables, used = _blend_for(fitted, batch)
-        return blend_product(steps, tables, used, features_for_scoring(steps, tables, used, batch))
+        product = blend_product(steps, tables, used, features_for_scoring(steps, tables, used, batch))
+        if not used.funnel:
+            return product
+        funnel = Funnel(steps, used)
+        return funnel.product(tables, funnel.touches_to_score(tables, batch), product)
 
     def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Sql:
         if _blend_for(fitted, batch)[1].as_popular:
@@ -123,9 +138,22 @@ class Auto(Model):
             )
         user_features = features_for_scoring(steps, tables, used, batch)
         product = blend_product(steps, tables, used, user_features)
-        terms = steps.view("terms", "lists/contributions", product=product, pairs=pairs, kind="inner_key")
-        return steps.view(
-            "causes", "models/auto/causes", terms=terms, user_features=user_features, tables=tables
+        of_blend = partial(
+            steps.view, "causes", "models/auto/causes", user_features=user_features, tables=tables
+        )
+        if not used.funnel:
+            return of_blend(
+                terms=steps.view(
+                    "terms", "lists/contributions", product=product, pairs=pairs, kind="inner_key"
+                )
+            )
+        funnel = Funnel(steps, used)
+        touches = funnel.touches_to_score(tables, batch)
+        product = funnel.product(tables, touches, product)
+        terms = steps.table("terms", "lists/contributions", product=product, pairs=pairs, kind="inner_key")
+        causes = of_blend(terms=funnel.view("blend_terms", terms=terms))
+        return funnel.view(
+            "causes", causes=causes, terms=terms, touches=touches, target=tables["funnel_target"]
         )
 
     def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
@@ -139,6 +167,9 @@ class Auto(Model):
 def _blend_for(fitted: Fitted, batch: UserBatch) -> tuple[Tables, AutoSettings]:
     """The tables and the settings that score `batch`."""
     used = AutoSettings(**fitted.notes["used"])
+    if batch.is_cart or not (batch.events and batch.encoding.typed):
+        # Nothing in it is on the way to the target.
+        used = replace(used, funnel={})
     if batch.is_cart and used.cart_weights:
         return fitted.tables | {"blended": fitted["cart_blended"]}, used.for_carts()
     return fitted.tables, used

@@ -192,7 +192,7 @@ def features_for_scoring(
 ) -> UserFeatures:
     """Where scores have one route, a history's length changes no rank. Leaving it out spares a large table."""
     others = set(settings.weights) & set(OTHER_SIGNALS)
-    if views_of(settings.weights) == ["all"] and not others and not batch.encoding.weighted:
+    if views_of(settings.weights) == ["all"] and not (others or batch.encoding.weighted or settings.funnel):
         return UserFeatures(batch.history, [], plain=True)
     return user_features_of(steps, tables, settings, settings.weights, batch)
 

@@ -1,9 +1,6 @@
 """Choose on a validation part of the events, and say what was chosen."""
 
-import logging
 import random
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,8 +11,7 @@ from sqlrec.models.auto.survey import Survey
 from sqlrec.models.auto.validation import validation
 from sqlrec.pipeline.interactions import Data
 from sqlrec.pipeline.model import Model
-
-log = logging.getLogger("sqlrec")
+from sqlrec.pipeline.notices import quiet
 
 # A smaller gap is within what the choice of validation users makes.
 CLEAR_LOSS = 0.95
@@ -72,8 +68,10 @@ class Outcome:
             for name in sorted(shares, key=lambda name: -shares[name])
         ]
         listed = " and ".join(filter(None, [", ".join(mix[:-1]), *mix[-1:]]))
+        funnel = ", and learned how each type of event leads to the target" if best.settings.funnel else ""
         return (
-            f"{'popular over ' * best.settings.as_popular}{f'a blend of {listed}' if mix else 'its starting blend'}. "
+            f"{'popular over ' * best.settings.as_popular}{f'a blend of {listed}' if mix else 'its starting blend'}"
+            f"{funnel}. "
             f"Tried on {self.users:,} users ({self.split}), the blend scores {best.ndcg:.3f} in nDCG@{self.n}, "
             f"against {self.popular_ndcg:.3f} for best-sellers."
         ) + (
@@ -100,24 +98,10 @@ def choose(
 ) -> Outcome | None:
     """Learn a blend for each of `tried`. None if the data is too small to tell blends apart."""
     steps = steps.within("validation")
-    with _quiet(), validation(steps, data, model, found) as held_out:
+    with quiet(), validation(steps, data, model, found) as held_out:
         if not held_out:
             return None
         judge = Judge(steps, held_out, model, found)
         attempts = [judge.attempt(settings) for settings in tried]
         users = sum(exam.users for exam in held_out.exams)
         return Outcome(attempts, judge.popular(), held_out.split, users, held_out.exams[0].trial.n)
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """Notices about the validation part would repeat, or contradict, those about the whole."""
-
-    def is_timing(record: logging.LogRecord) -> bool:
-        return record.levelno <= logging.DEBUG
-
-    log.addFilter(is_timing)
-    try:
-        yield
-    finally:
-        log.removeFilter(is_timing)

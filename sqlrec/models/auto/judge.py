@@ -9,9 +9,12 @@ from sqlrec.dialects import Sql
 from sqlrec.execution.product import Product, TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.models.auto.blend import Tables, blend, blend_product, fit_signals, user_features_of
+from sqlrec.models.auto.funnel import Funnel
+from sqlrec.models.auto.funnel_judge import FunnelScorer, learned_funnel, starting_funnel
 from sqlrec.models.auto.learner import learn
 from sqlrec.models.auto.settings import (
     CART_TERMS,
+    FIXED_FUNNEL_BOOST,
     FIXED_WEIGHTS,
     ITEM_FEATURES,
     OTHER_SIGNALS,
@@ -110,7 +113,7 @@ class Judge:
 
     def popular(self) -> float:
         exams = self.validation.exams
-        lists = [rank_popular(self.steps, exam.data.items, exam.batch.users, exam.top_k) for exam in exams]
+        lists = [rank_popular(self.steps, exam.data.items, exam.batch.users, exam.served) for exam in exams]
         return self._ndcg(exams, lists)
 
     def attempt(self, settings: AutoSettings) -> Attempt:
@@ -139,7 +142,10 @@ class Judge:
             def scorers(exams: list[Exam], names: list[str]) -> list[Scorer]:
                 return [Scorer(steps, exam, signals[exam.data.interactions], start, names) for exam in exams]
 
-            best = self._learned(scorers(validation.exams, self.names), start, ROUNDS)
+            of_users = scorers(validation.exams, self.names)
+            best = self._learned(of_users, start, ROUNDS)
+            if "funnel" in parts and validation.of_target:
+                best = self._with_funnel(of_users, best)
             if not validation.carts:
                 return best
             cart_start = replace(start, weights=supported(FIRST_CART_WEIGHTS, parts))
@@ -161,6 +167,22 @@ class Judge:
         with self.steps.temporary():
             lists = [scorer.ranked(settings, scorer.exam.top_k) for scorer in scorers]
             return Attempt(settings, self._ndcg([scorer.exam for scorer in scorers], lists), shares)
+
+    def _with_funnel(self, scorers: list[Scorer], best: Attempt) -> Attempt:
+        steps, settings, exams = self.steps, best.settings, self.validation.exams
+        if not (is_given := bool(settings.funnel)):
+            funnel = starting_funnel(steps, exams[0].data)
+            settings = replace(settings, funnel=funnel, funnel_boost=FIXED_FUNNEL_BOOST)
+        with steps.temporary():
+            on_top = []
+            for scorer in scorers:
+                tables = blend(steps, scorer.signals, settings)
+                product = blend_product(steps, tables, settings, scorer.user_features)
+                on_top.append(FunnelScorer(steps, scorer.exam, settings, product, tables["boosts"]))
+            if not is_given:
+                settings = learned_funnel(Funnel(steps, settings), [each.examples() for each in on_top])
+            ndcg = self._ndcg(exams, [each.ranked(settings) for each in on_top])
+        return replace(best, settings=settings, ndcg=ndcg)
 
     def _ndcg(self, exams: list[Exam], lists: list[Sql]) -> float:
         total = 0.0

@@ -31,6 +31,12 @@ TIMED_FEATURES = (*TRENDS, "age")
 ITEM_FEATURES = ("popularity", "extremity", *TIMED_FEATURES)
 USUAL_TREND_DAYS = 14.0
 LARGEST_WEIGHT = 100
+#: The funnel's stages, besides those of single event types. sql/models/auto/funnel/ has the terms' formulas.
+STAGES = ("target", "touched", "intent", "browsing")
+#: Terms that lead from an item at a stage to others, and terms that speak for the item itself.
+FLOW_TERMS = ("blend", "links")
+TIMED_OWN_TERMS = ("last_day", "last_week", "last_month", "latest")
+OWN_TERMS = ("own", "repeated", "breadth", "conversion", "popularity", *TIMED_OWN_TERMS)
 
 
 @dataclass(frozen=True)
@@ -74,6 +80,12 @@ FIXED_WEIGHTS = {
 FIXED_CART_WEIGHTS = {"together": 1.0, "graph": 0.25, "content": 0.1}
 #: This makes the graph as wary of best-sellers as cosine is: a carrier bag is not like pasta.
 FIXED_BOOSTS = {"popularity": -0.2}
+FIXED_FUNNEL = {
+    "touched": {"conversion": 0.5},
+    "intent": {"links": 0.5, "own": 4.0, "last_week": 2.0},
+    "browsing": {"links": 0.25, "own": 1.0, "last_week": 1.0},
+}
+FIXED_FUNNEL_BOOST = 0.5
 
 
 @dataclass(frozen=True)
@@ -82,6 +94,8 @@ class AutoSettings:
     boosts: dict[str, float] = setting({}, "With weights: a power for each feature of an item.")
     cart_weights: dict[str, float] = setting({}, "With weights: those that score a cart, if they differ.")
     cart_boosts: dict[str, float] = setting({}, "With cart_weights: the boosts that go with them.")
+    funnel: dict[str, dict[str, float]] = setting({}, "For each stage before the target, its terms' weights.")
+    funnel_boost: float = setting(0.0, "With funnel: the power of an item's conversion rate.", low=-2, high=2)
     horizon_days: float | None = setting(
         None, "How long a list is served before the next build. Default: from the data.", low=0.001
     )
@@ -112,6 +126,9 @@ class AutoSettings:
             )
         _check_blend("", self.weights, self.boosts, TERMS)
         _check_blend("cart_", self.cart_weights, self.cart_boosts, CART_TERMS)
+        for term in (term for weights in self.funnel.values() for term in weights):
+            if term not in FLOW_TERMS + OWN_TERMS:
+                raise unknown("term in funnel", term, FLOW_TERMS + OWN_TERMS)
         if self.cart_weights and not self.weights:
             raise SqlrecError("cart_weights are learned together with weights. Set weights too.")
 

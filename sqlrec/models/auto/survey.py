@@ -4,11 +4,13 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from sqlrec.config import EVERY_TYPE
 from sqlrec.execution.steps import Steps
 from sqlrec.models.auto.settings import USUAL_TREND_DAYS, AutoSettings
 from sqlrec.models.shared.properties import DIALECTS, choose_properties
 from sqlrec.pipeline.interactions import Data
 from sqlrec.pipeline.model import Model
+from sqlrec.pipeline.roles import target_types
 
 # Past these, a signal would cost more than all the others together.
 MOST_FOR_EASE = 12_000_000
@@ -28,6 +30,7 @@ GREAT_CHANGE = 1.5
 @dataclass(frozen=True)
 class Survey:
     #: The signals and the views of a history that can be used, and "sessions" or "short_lived" for such a log.
+    #: "funnel" is there if some positive events are no target, and "touched" if lists may hold their items.
     parts: list[str]
     trend_days: float | None
     interactions: int = 0
@@ -85,6 +88,7 @@ def survey(steps: Steps, data: Data, model: Model, since: float | None = None) -
         "friends": bool(source.follows and shape.user),
         "content": steps.dialect.name in DIALECTS and bool(choose_properties(source, content)),
         "frequent": shape.user,
+        "funnel": shape.user and data.encoding.typed and model.events.target != EVERY_TYPE,
         "similar_users": not data.by_baskets,
         "together": shape.user and shape.basket,
     }
@@ -107,6 +111,8 @@ def survey(steps: Steps, data: Data, model: Model, since: float | None = None) -
             "similar_users": few_users and not data.by_baskets,
             "frequent": shape.user and (data.by_baskets or (found["most_occasions"] or 0) > 1),
         }
+        usable["funnel"] = usable["funnel"] and bool(target_types(steps, data.encoding.types))
+        usable["touched"] = usable["funnel"] and model.hide == "target"
         if is_timed and shape.user:
             sizes["mean_age_days"] = float(found["mean_age_days"])
             usable |= _pace(steps, data, sizes["mean_age_days"])

@@ -6,12 +6,13 @@ from copy import copy
 from dataclasses import dataclass, replace
 from math import ceil
 
-from sqlrec.config import Rules
+from sqlrec.config import EVERY_TYPE, Rules
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.execution.product import TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.models.auto.survey import Survey
-from sqlrec.pipeline.interactions import Data, UserBatch
+from sqlrec.pipeline.interactions import Data, UserBatch, without_users
+from sqlrec.pipeline.lists import hidden
 from sqlrec.pipeline.model import Model
 from sqlrec.pipeline.source import Source
 from sqlrec.pipeline.split_options import DEFAULT_CART_SIZE, Split
@@ -24,6 +25,7 @@ MOST_USERS = 6_000
 MOST_CARTS = 3_000
 MOST_EVENTS = 1_500_000
 TIME_SHARE = 0.12
+WIDE_TIME_SHARE = 0.3
 RANDOM_SHARE = 0.15
 MOST_LAST_STEPS = 5
 LONGEST_JUDGED = 50
@@ -37,7 +39,9 @@ class Exam:
 
     trial: Trial
     batch: UserBatch
+    #: The blend is learned on what users have not touched. Lists as they are served may hold the rest.
     top_k: TopK
+    served: TopK
     users: int
 
     @property
@@ -53,6 +57,8 @@ class Validation:
     carts: list[Exam]
     #: In words.
     split: str
+    #: False if too few users reached the target, so that every positive event is a hit.
+    of_target: bool
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,7 @@ class _Question:
     split: Split
     #: Ask for the next step of sessions that begin after the cut, and not for what known users do.
     of_sessions: bool = False
+    of_target: bool = True
 
 
 @contextmanager
@@ -68,7 +75,7 @@ def validation(steps: Steps, data: Data, model: Model, found: Survey) -> Iterato
     if found.interactions >= LEAST_INTERACTIONS:
         with steps.temporary():
             source = _sampled(steps, data)
-            for question in _questions(data, model, found):
+            for question in _questions(data, model, found, steps.count(source.events)):
                 with steps.temporary():
                     if held_out := _hold_out(steps, source, question, data, model, found):
                         yield held_out
@@ -83,13 +90,27 @@ def obstacle(data: Data, model: Model, found: Survey) -> str:
     return f"it takes {LEAST_INTERACTIONS:,} interactions, and {LEAST_USERS} users with something to hold out"
 
 
-def _questions(data: Data, model: Model, found: Survey) -> Iterator[_Question]:
+def _questions(data: Data, model: Model, found: Survey, events: int = 1) -> Iterator[_Question]:
+    usual = list(_usual_questions(data, model, found, events))
+    if "funnel" not in found.parts:
+        yield from usual
+        return
+    if "latest" in found.parts:
+        # Only a cut in time shows how long ago an item was touched, so look further back for users.
+        yield from (question for question in usual if question.split.split == "time")
+        yield _Question(Split("time", WIDE_TIME_SHARE))
+    else:
+        yield from usual
+    yield from (replace(question, of_target=False) for question in usual)
+
+
+def _usual_questions(data: Data, model: Model, found: Survey, events: int) -> Iterator[_Question]:
     if "sessions" in found.parts:
         yield _Question(Split("time", TIME_SHARE), of_sessions=True)
     if "latest" in found.parts:
         if days := found.horizon_days:
             # Each fold fits the signals again, and needs events before it.
-            most = max(1, min(MOST_EVENTS // (data.event_count or 1), int(found.mean_age_days / days)))
+            most = max(1, min(MOST_EVENTS // events, int(found.mean_age_days / days)))
             for folds in sorted({min(folds, most) for folds in ROLLING_FOLDS}):
                 yield _Question(Split("time", horizon=f"{days:g}d", folds=folds))
         yield _Question(Split("time", TIME_SHARE))
@@ -102,7 +123,10 @@ def _questions(data: Data, model: Model, found: Survey) -> Iterator[_Question]:
 
 def _sampled(steps: Steps, data: Data) -> Source:
     source = data.source
-    if (stride := ceil((data.event_count or 0) / MOST_EVENTS)) <= 1:
+    if data.crawlers and not data.by_baskets:
+        # Its events would move the cuts.
+        source = source.part(without_users(steps, source.events, data.crawlers))
+    if (stride := ceil(steps.count(source.events) / MOST_EVENTS)) <= 1:
         return source
     sampled = steps.table(
         "sampled_events",
@@ -112,15 +136,21 @@ def _sampled(steps: Steps, data: Data) -> Source:
         has_users=source.shape.user,
         stride=stride,
     )
-    return replace(source, events=sampled)
+    return source.part(sampled)
 
 
 def _hold_out(
     steps: Steps, source: Source, question: _Question, data: Data, model: Model, found: Survey
 ) -> Validation | None:
-    rules = Rules(repeats=model.repeats, exclude_users=list(data.encoding.excluded_users))
+    if not question.of_target:
+        model = replace(model, events=replace(model.events, target=EVERY_TYPE))
+    rules = Rules(hide=model.hide, repeats=model.repeats, exclude_users=list(data.encoding.excluded_users))
     split, count = question.split, question.split.folds or 1
-    folds, exams, carts = make_folds(steps, source, split, model.events, model.repeats), [], []
+    folds, exams, carts = (
+        make_folds(steps, source, split, model.events, model.repeats, hide=model.hide),
+        [],
+        [],
+    )
     for _ in range(count):
         with _unless_empty():
             if (fold := next(folds, None)) is None:
@@ -134,7 +164,10 @@ def _hold_out(
     if sum(exam.users for exam in exams) < LEAST_USERS:
         return None
     has_carts = sum(exam.users for exam in carts) >= LEAST_USERS
-    return Validation(exams, carts if has_carts else [], exams[0].trial.fold.description)
+    on_what = "" if question.of_target else "; on every positive event, as too few reached the target"
+    return Validation(
+        exams, carts if has_carts else [], exams[0].trial.fold.description + on_what, question.of_target
+    )
 
 
 @contextmanager
@@ -169,4 +202,6 @@ def _exam(steps: Steps, training: Training, model: Model, most: int) -> list[Exa
     if not (users := steps.count(trial.judged)):
         return []
     batch = trial.batch(steps)
-    return [Exam(trial, batch, TopK(trial.n, excluded=None if trial.rules.repeats else batch.seen), users)]
+    served = TopK(trial.n, excluded=hidden(steps, trial.data.source, batch, trial.rules))
+    top_k = served if trial.rules.repeats else replace(served, excluded=batch.seen)
+    return [Exam(trial, batch, top_k, served, users)]
