@@ -15,6 +15,8 @@ ALL_ON_SPARK = os.environ.get("SQLREC_SPARK_MODELS") == "all"
 RANKS = {
     "recommendations": ("user_id", "item_id"),
     "similar_items": ("item_id", "similar_id"),
+    "bought_together": ("item_id", "similar_id"),
+    "fallback_items": ("model", "item_id"),
     "similar_users": ("user_id", "similar_id"),
 }
 SOURCES = {"source": "shop.events", "items_source": "shop.items", "follows_source": "shop.follows"}

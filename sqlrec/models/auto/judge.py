@@ -33,6 +33,8 @@ CANDIDATES = 100
 # Each round learns from the candidates of the blend before it.
 ROUNDS = 2
 CART_ROUNDS = 1
+# At their full power, the boosts put this week's hit in a quarter of all carts' lists, and gain almost nothing.
+CART_BOOST_SHARE = 0.5
 #: The blends that find the first candidates give every kind of signal a chance.
 FIRST_WEIGHTS = FIXED_WEIGHTS | {
     "graph": 0.15,
@@ -149,11 +151,15 @@ class Judge:
             if not validation.carts:
                 return best
             cart_start = replace(start, weights=supported(FIRST_CART_WEIGHTS, parts))
-            cart = self._learned(scorers(validation.carts, self.cart_names), cart_start, CART_ROUNDS)
+            cart = self._learned(
+                scorers(validation.carts, self.cart_names), cart_start, CART_ROUNDS, CART_BOOST_SHARE
+            )
         both = replace(best.settings, cart_weights=cart.settings.weights, cart_boosts=cart.settings.boosts)
         return replace(best, settings=both, cart_ndcg=cart.ndcg)
 
-    def _learned(self, scorers: list[Scorer], settings: AutoSettings, rounds: int) -> Attempt:
+    def _learned(
+        self, scorers: list[Scorer], settings: AutoSettings, rounds: int, boost_share: float = 1.0
+    ) -> Attempt:
         shares: dict[str, float] = {}
         for _ in range(rounds):
             examples = _stacked([scorer.examples(settings, self.item_features) for scorer in scorers])
@@ -163,6 +169,7 @@ class Judge:
                 examples, scorers[0].names, self.item_features, self.steps.threads()
             )
             if weights:
+                boosts = {feature: power * boost_share for feature, power in boosts.items()}
                 settings, shares = replace(settings, weights=weights, boosts=boosts), found
         with self.steps.temporary():
             lists = [scorer.ranked(settings, scorer.exam.top_k) for scorer in scorers]
