@@ -56,13 +56,16 @@ def plan(session: Session, store: Store, request: Request) -> list[ModelRecord]:
     if not names and not request.drop:
         names = [find_built(store).name] if built and request.settings else list(built)
     needed = [config.default_model, *(config.experiment.arms if config.experiment else ())]
+    # A placement's model is built beside the default one, and not in its place.
+    if not (names or request.drop or any(needed)):
+        names = [DEFAULT_MODEL]
     needed += [placement.model for placement in config.rules.placements.values()]
     for name in filter(None, needed):
         if name in request.drop:
             raise SqlrecError(f"sqlrec.toml serves {name}, so it cannot be dropped. Change that first.")
         if name not in built:
             names.append(name)
-    names = list(dict.fromkeys(names or ([] if request.drop else [DEFAULT_MODEL])))
+    names = list(dict.fromkeys(names))
     if request.default and config.default_model not in (None, names[0]):
         raise SqlrecError(f"sqlrec.toml sets default_model to {config.default_model}. Change it there.")
     everyone = {*built, *names}
