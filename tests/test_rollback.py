@@ -84,13 +84,13 @@ def test_items_that_are_unavailable_now_stay_out_and_the_lists_close_up(rec):
 
 def test_someone_forgotten_is_in_no_kept_run_and_forgetting_does_not_undo_a_rollback(rec, tmp_path):
     rec.build(random_events(0).replace("u0", PERSON), model=["user-knn", "auto"], publish="copy.duckdb")
-    others = f"from all_recommendations where user_id not in ('u1', '{PERSON}') order by all"
+    others = f"select * exclude (reason) from all_recommendations where user_id not in ('u1', '{PERSON}') order by all"
     first = rec.query(others)
     rec.forget(PERSON)
     assert files_naming_the_person(tmp_path) == []
     rec.rollback()
     rec.forget("u1")
-    assert rec.query("from all_recommendations order by all").equals(first)
+    assert rec.query("select * exclude (reason) from all_recommendations order by all").equals(first)
     assert not {PERSON, "u1"} & set(rec.query("from all_similar_users").similar_id)
     assert len(rec.query("select distinct user_key from sqlrec_user_knn__interactions")) == 38
     assert len(rec.recommend("u2")) == 10
@@ -107,3 +107,42 @@ def test_an_item_with_no_events_that_has_left_the_catalogue_stays_out(rec):
         *rec.query("from recommendations").item_id,
         *rec.query("from fallback_items").item_id,
     }
+
+
+PLACEMENTS = """
+[rules]
+exclude_items = ["i2"]
+max_per_category = 3
+
+[placements.mine]
+where = "category = users.likes"
+
+[placements.alike]
+where = "category = viewed.category"
+"""
+
+
+def test_forget_and_rollback_reach_every_table_that_a_build_can_make(rec, tmp_path):
+    Path("sqlrec.toml").write_text(PLACEMENTS)
+    log = random_events(0).replace("u0", PERSON)
+    items = pd.DataFrame(
+        {"item_id": [f"i{n}" for n in range(27)], "category": list("abc") * 9, "available": True}
+    )
+    rec.load(items.assign(title="a thing of kind " + items.category), "items")
+    rec.load(pd.DataFrame({"user_id": [PERSON, f"{PERSON}-idle", "u1"], "likes": "a"}), "users")
+    rec.build(
+        log.assign(basket_id=log.user_id + (log.index % 2).astype(str)),
+        model="user-knn",
+        publish="copy.duckdb",
+    )
+    assert f"user {PERSON}" in set(rec.query("from recommendations").reason)
+    rec.forget([PERSON, f"{PERSON}-idle"])
+    assert files_naming_the_person(tmp_path) == []
+
+    rec.load(items.head(1).assign(available=False), "items")
+    rec.rollback()
+    for table in ("recommendations", "fallback_items", "placements", "similar_items", "bought_together"):
+        rows = rec.query(f"from {table}")
+        listed = set(rows.get("similar_id", rows.item_id))
+        assert "i1" in listed, table
+        assert not {"i0", "i2"} & listed, table

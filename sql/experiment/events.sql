@@ -37,7 +37,7 @@ where events.user_id is not null
 {% set time = seconds('shown.timestamp') %}
 union all
 -- What `sqlrec serve` showed during the test.
-select user_id, item_id, {{ time }}, 'during', 'impression', 1, null
+select cast(user_id as {{ text }}), cast(item_id as {{ text }}), {{ time }}, 'during', 'impression', 1, null
 from {{ impressions }} as shown
 where user_id is not null
     and arm in ({{ commas(arms) }})

@@ -8,7 +8,7 @@
     or (user_id is null and {{ in_their_basket(table, 'lines', is_one_of('user_id', users)) }})
 {% endif %}
 {% endset %}
--- DuckDB only. Delete some users' rows from a table, or show what that would leave.
+-- Delete some users' rows from a table, or show what that would leave.
 {% if delete %}
 delete from {{ table }} as lines where {{ theirs }}
 {% else %}

@@ -10,7 +10,7 @@ from sqlrec.commands.session import Session
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.runner import Runner, running
-from sqlrec.pipeline.interactions import UserBatch, measure
+from sqlrec.pipeline.interactions import UserBatch, measure, without_items
 from sqlrec.pipeline.lists import eligibility, fill
 from sqlrec.pipeline.source import Source
 from sqlrec.rows import Rows
@@ -86,9 +86,9 @@ def _available_now(steps: Runner, store: Store, source: Source, record: ModelRec
     tables = {role: engine.published(name) for role, name in names.items()}
     encoding = replace(record, tables=names).encoding(record.model(), engine.published)
     encoding, changes = replace(encoding, shape=measure(steps, source)[1]), {}
-    if source.catalog:
+    if catalog := without_items(steps, source, record.rules.exclude_items).catalog:
         changes["items"] = steps.table(
-            "items", "new_items/with_catalog", items=encoding.items, catalog=source.catalog
+            "items", "new_items/with_catalog", items=encoding.items, catalog=catalog
         )
         encoding = replace(encoding, items=changes["items"])
     batch = UserBatch.of_events(steps, encoding, tables["users"], source.events, None)

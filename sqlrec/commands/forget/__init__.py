@@ -158,7 +158,7 @@ def _own_rows(store: Store, name: str, user_ids: list[str]) -> dict[str, Any]:
 def _refit(steps: Runner, store: Store, location: Location, user_ids: list[str]) -> list[building.Finished]:
     """Every model with its stored settings, as if these users had never been there."""
     source = open_source(steps, store, location)
-    for kind in ("events", "follows"):
+    for kind in ("events", "follows", "users"):
         if kind not in location and store.table(kind):
             rows = _own_rows(store, kind, user_ids) | {"table": getattr(source, kind)}
             left: Any = steps.view(kind, "forget/own_rows", **rows, delete=False)

@@ -15,18 +15,16 @@ def erase(store: Store, user_ids: list[str]) -> None:
     for record in kept.every_run(store.state).values():
         tables = kept.where(store.state, record)
         found = engine.fetch("forget/keys", users=engine.published(tables["users"]), user_ids=user_ids)
-        if not (keys := [key for (key,) in found.values]):
-            continue
+        keys = [key for (key,) in found.values]
         for name in sorted(set(tables.values())):
-            columns = list(engine.columns(engine.published(name)))
+            table = engine.published(name)
+            columns = list(engine.columns(table))
+            # A placement may have a list for someone with no events, and so no key.
             by_id = [column for column in columns if column in traces.USER_COLUMNS]
-            if by_id + (by_key := _key_columns(record, columns)):
+            if by_id + (by_key := _key_columns(record, columns) if keys else []):
                 naming = {"id_columns": by_id, "user_ids": user_ids, "key_columns": by_key, "user_keys": keys}
                 store.put_table(
-                    name,
-                    engine.render(
-                        "forget/kept_rows", table=engine.published(name), columns=columns, **naming
-                    ),
+                    name, engine.render("forget/kept_rows", table=table, columns=columns, **naming)
                 )
 
 

@@ -6,9 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from sqlrec.dialects import Sql
-from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.pipeline.source import Location, Source
-from sqlrec.storage import kept
+from sqlrec.storage import kept, results
 from sqlrec.storage.store import Store
 
 USER_COLUMNS = ("user_id", "followed_id")
@@ -42,20 +41,13 @@ def user_columns(store: Store, relation: Sql) -> list[str]:
 
 
 def loaded_tables(store: Store) -> list[str]:
-    """The tables with a user column that no build makes. Only DuckDB has any."""
-    engine = store.engine
-    if not isinstance(engine, DuckDB):
-        return []
-    tables = {
-        name for (name,) in engine.fetch("forget/tables", catalog=engine.catalog, schema=engine.schema).values
-    }
-    # A column of the catalogue may be called user_id too, but its rows are items.
-    others = {"items", *(name for tables in _of_runs(store) for name in tables.values())}
-    return [
-        name
-        for name in store.names()
-        if name in tables - others and user_columns(store, engine.published(name))
-    ]
+    """The tables with a user column that no build makes."""
+    runs = kept.every_run(store.state).values()
+    built = {*results.NAMES, *(name for record in runs for name in record.tables.values())}
+    built |= {name for tables in _of_runs(store) for name in tables.values()}
+    # `follows` is a view. A column of the catalogue may be called user_id, but its rows are items.
+    names = [name for name in store.names() if name not in built | {"follows", "items"}]
+    return [name for name in names if user_columns(store, store.engine.published(name))]
 
 
 def _of_runs(store: Store) -> list[dict[str, str]]:
