@@ -9,8 +9,10 @@ import pytest
 
 import sqlrec
 from sqlrec.errors import SqlrecError
+from tests.servers import postgres, spark  # noqa: F401
 from tests.test_typed_events import log as typed
 from tests.typed_shop import DAY, START, typed_shop
+from tests.warehouse_helpers import assert_same, ranks
 
 KITCHEN = typed(
     "ann kettle view 0 / ann mug view 0 / ann mug add_to_cart 0 / ann pan add_to_cart 0 / ann pan remove_from_cart 1 / "
@@ -110,3 +112,26 @@ def test_a_crawler_with_the_newest_times_changes_no_list(sample):
                 )
             )
     pd.testing.assert_frame_equal(*lists)
+
+
+@pytest.mark.parametrize(
+    ("engine", "users", "timed"),
+    [
+        pytest.param(
+            "postgres", 1000, False, marks=[pytest.mark.postgres, pytest.mark.xdist_group("postgres")]
+        ),
+        pytest.param("postgres", 60, True, marks=[pytest.mark.postgres, pytest.mark.xdist_group("postgres")]),
+        pytest.param("spark", 60, True, marks=[pytest.mark.spark, pytest.mark.xdist_group("spark")]),
+    ],
+)
+def test_a_warehouse_gives_the_same_lists(request, rec, engine, users, timed):
+    log, server = typed_shop(users), request.getfixturevalue(engine)
+    log = log if timed else log.drop(columns="timestamp")
+    server.sql("create schema if not exists shop")
+    server.put(f"shop.typed_{users}", log)
+    with server.connect(schema=f"funnel_{users}", source=f"shop.typed_{users}") as remote:
+        used = json.loads(remote.build().settings.item())
+        assert ("view_item" in used["funnel"]) == (users == 1000)
+        rec.build(log, settings={name: value for name, value in used.items() if name not in ("n", "repeats")})
+        assert_same(ranks(remote.query, "recommendations"), ranks(rec.query, "recommendations"))
+        assert list(remote.recommend("u1").reason) == list(rec.recommend("u1").reason)

@@ -105,6 +105,7 @@ def test_a_first_dislike_after_the_build_counts_at_once(rec):
     rec.build(log("u a view 0 / u b view 0 / v a view 0 / w c view 0"), model="item-knn")
     rec.load(log("v a dislike 1"))
     assert set(rec.recommend("v").source) == {"popular"}
+    assert "the user disliked" in rec.explain("v", "a").summary[0]
 
 
 @pytest.mark.parametrize("model", ["auto", "item-knn", "user-knn", "popular", "ease", "svd", "bigrams"])
@@ -115,6 +116,13 @@ def test_neither_negative_events_nor_low_ratings_promote_an_item(rec, model):
     rec.load(events("ann:a=5,good=5,bad=1 bob:a=5,bad=1 cat:a=5,bad=1 me:a=5"), replace=True)
     rec.build()
     assert items(rec, "me") == ["good"]
+
+
+@pytest.mark.parametrize("settings", [{"similarity": "pearson", "threshold": -1}, {"weighting": "rating"}])
+def test_measures_that_read_ratings_still_count_only_likes_as_together(rec, settings):
+    rec.build(events("u:a=5,b=4,c=1 v:a=1,b=2,c=5 w:a=2,b=1,c=4"), model="item-knn", settings=settings)
+    pair = rec.query("from similar_items where item_id = 'a' and similar_id = 'b'").iloc[0]
+    assert (pair.together, pair.confidence) == (1, 1)
 
 
 @pytest.mark.parametrize(("code", "is_code"), [(0, True), (-1, True), (1, False)])

@@ -5,6 +5,7 @@ select
     target.user_id,
     target.item_id,
     target.is_seen,
+    coalesce(not seen.liked, false) as is_disliked,
     target.is_allowed,
     {{ 'titles.title' if titles else no_title }} as title,
     placed.rank,
@@ -23,6 +24,7 @@ select
     cause.users as because_users,
     target.users as item_users
 from {{ target }} as target
+left join {{ seen }} as seen on seen.item_key = target.item_key
 left join {{ placed }} as placed on placed.item_key = target.item_key
 left join {{ lines }} as lines on true
 left join {{ together }} as together on together.kind = lines.kind and together.because_key = lines.because_key

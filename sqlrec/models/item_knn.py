@@ -21,6 +21,7 @@ from sqlrec.pipeline.neighbors import (
     SimilaritySettings,
     among,
     item_neighbors,
+    nearest,
     with_together,
 )
 
@@ -60,7 +61,7 @@ class ItemKnn(Knn):
         if not self.for_lists.needs_ratings:
             return item_neighbors(steps, data, measure)
         neighbors = self._comparison(steps, fitted, replace(self.for_lists, measure=measure)).nearest()
-        return with_together(steps, neighbors, SparseMatrix(data.opinions, "item_key", "user_key"))
+        return with_together(steps, neighbors, SparseMatrix(data.interactions, "item_key", "user_key"))
 
     def _comparison(
         self, steps: Steps, fitted: Fitted, recipe: Recipe, pairs: Sql | None = None
@@ -120,7 +121,9 @@ class ItemKnn(Knn):
             return self._neighbors(steps, fitted, data, replace(measure, reverse=False))
         if self.events.weighting == "rating" and not self.for_lists.needs_ratings:
             # The textbook measure compares whole columns of ratings, though lists rest on the likes alone.
-            return item_neighbors(steps, replace(data, interactions=data.opinions), measure)
+            whole = SparseMatrix(data.opinions, "item_key", "user_key", "weight")
+            neighbors = nearest(steps, whole, data.population, measure, together=False)
+            return with_together(steps, neighbors, SparseMatrix(data.interactions, "item_key", "user_key"))
         return fitted["neighbors"]
 
     def predict(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql) -> Sql:

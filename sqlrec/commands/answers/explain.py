@@ -56,6 +56,7 @@ class _Pair:
         return context.answer(
             "explain/answer",
             target=target,
+            seen=batch.seen,
             placed=steps.view("placed", "explain/placed", lists=lists, target=target),
             lines=lines,
             together=together,
@@ -118,6 +119,8 @@ def _standing(pair: _Pair, top_k: TopK, where: str | None) -> tuple[str, str, li
 
     if rows[0]["rank"]:
         return "listed", f"{item} is listed at {place(rows)}.", rows
+    if rows[0]["is_disliked"]:
+        return "seen", f"{item} is not listed: the user disliked, returned or removed it.", rows
     if rows[0]["is_seen"]:
         days = rules.repeat_after_days
         why = "already has it, and repeats are off" if days is None else f"had it in the last {days:g} days"
