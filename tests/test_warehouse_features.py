@@ -76,7 +76,7 @@ def shop(users, items):
             for depth, event in enumerate(funnel[: random.choice([1, 2, 2, 3, 4, 4, 4, 5])]):
                 at, is_sale = time + pd.Timedelta(minutes=5 * step + depth), depth >= 3
                 sale = (f"b{visit}", 1.0 + item % 30) if is_sale else (None, None)
-                events.append((f"u{user}" if user else None, f"i{item}", at, event, *sale))
+                events.append((None if is_sale and not user else f"u{user}", f"i{item}", at, event, *sale))
     numbers = np.arange(items)
     catalogue = {
         "item_id": [f"i{number}" for number in numbers],
