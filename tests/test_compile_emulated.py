@@ -20,6 +20,15 @@ from tests.warehouse_helpers import RULES
 pytestmark = [pytest.mark.emulators]
 NOT_IN_THEIR_SQL = {"svd", "nmf", "ease", "content"}
 EVERY_TERM = {name: 1 / (3 + place) for place, name in enumerate(TERMS)}
+CANCELLATIONS = """
+[events]
+cancels = { refund = "purchase" }
+target = "cart"
+window_days = 120
+[rules]
+hide = "all"
+exclude_items = ["i2"]
+"""
 #: The options of `compile`, and sqlrec.toml.
 CASES = {kind: ({"model": kind}, "") for kind in KINDS if kind not in NOT_IN_THEIR_SQL} | {
     "switch": ({"model": "switch", "settings": {"members": ["popular", "item-knn"]}}, ""),
@@ -30,6 +39,7 @@ CASES = {kind: ({"model": kind}, "") for kind in KINDS if kind not in NOT_IN_THE
     "ratings": ({"model": "item-knn", "settings": {"similarity": "pearson", "weighting": "rating"}}, ""),
     "baskets": ({"model": "item-knn", "settings": {"count_by": "baskets", "similarity": "lift"}}, ""),
     "business rules": ({"model": "item-knn"}, RULES + "max_per_category = 2"),
+    "cancellations": ({"model": "item-knn"}, CANCELLATIONS),
     "mining": ({"min_count": 2, "max_length": 3}, ""),
 }
 
@@ -41,7 +51,7 @@ def inputs():
     for basket in range(24):
         user, time = f"u{basket % 9}", str(start + timedelta(days=7 * basket, seconds=basket / 4))
         for item in sorted(set(random.geometric(0.18, 4).clip(max=13).tolist())):
-            event = str(random.choice(["view", "cart", "purchase"]))
+            event = str(random.choice(["view", "view", "cart", "purchase", "purchase", "refund", "impression"]))
             rating = [None, 1.0, 2.5, 4.0, 5.0][random.integers(5)]
             events.append(
                 [user, f"i{item}", time, event, rating, 1 + item % 2, f"b{basket}", item / 2, "web"]

@@ -93,6 +93,10 @@ def shop(users, items):
     }
 
 
+def with_plain_nulls(rows):
+    return rows.astype(object).where(rows.notna(), None)
+
+
 def rows_of(rec, table):
     rows = rec.query(f"select * from {table}")
     return rows.sort_values([name for name in rows if rows[name].dtype.kind != "f"], ignore_index=True)
@@ -125,4 +129,4 @@ def test_the_default_model_answers_as_it_does_locally(request, engine, users, it
         ).items():
             print(name)
             assert len(answer := ask(rec))
-            assert_same(ask(remote), answer)
+            assert_same(with_plain_nulls(ask(remote)), with_plain_nulls(answer))
