@@ -66,6 +66,12 @@ def test_a_receipt_number_on_another_day_is_another_order(rec):
     assert stored(rec, "user_id, month(timestamp)") == [("ann", 1), ("ann", 1), (None, 2), (None, 2)]
 
 
+def test_merged_cells_saved_as_text_belong_to_the_order_above(rec):
+    text = "order,user,date,item / 1,ann,2026-01-05,tea / ,,,mug / ,,2026-01-05,jam / ,bob,2026-01-06,tea / ,,,egg"
+    assert load(rec, text) == (3, 0, 2)
+    assert stored(rec, "user_id, item_id, basket_id, day(timestamp)")[1] == ("ann", "mug", "1", 5)
+
+
 def test_a_merged_cell_counts_on_each_of_its_rows(rec):
     book = openpyxl.load_workbook(
         workbook(a=[["user", "item"], ["ann", "tea"], [None, "mug"], [None, "jam"]])

@@ -77,6 +77,8 @@ def test_a_rare_first_item_is_a_basket_if_it_comes_again_or_others_are_as_rare(r
         ("order_id,product,quantity / 1,tea,2 / 1,jam,1 / 1,Total,3 / 2,tea,4 / 2,Total,4", "tea jam tea"),
         ("order_id,product,paid / 1,tea,2.5 / 1,Total,3.1 / 2,tea,4 / 2,Total,4.9", "tea tea"),
         ("order_id,product,quantity / 1,tea,2 / 1,Total,1 / 2,Total,1 / 2,jam,1", "tea Total Total jam"),
+        ("order_id,product,quantity / 1,tea,2 / 1,jam,1 / 1,Total,3", "tea jam"),
+        ("user,item / ann,1 / bob,2 / Sum,3", "1 2 3"),
         ("user,item,rating / ann,10,5 / bob,20,4 / Sum,40,3", "10 20 40"),
     ],
 )

@@ -33,21 +33,16 @@
     ), '')
 {%- endmacro %}
 
-{# Whether the text in a column is a word such as Total. The cheap tests come first. #}
-{% macro is_totals(position, rules) -%}
-    (c{{ position }} >= 'G' and (c{{ position }} < 'U' or c{{ position }} between 'g' and 'h' or c{{ position }} between 's' and 'u')
-        and ascii(c{{ position }}[-1]) not between 48 and 57 and regexp_full_match(trim(c{{ position }}), {{ rules.totals }}))
-{%- endmacro %}
-
 {# The id of the basket on the line `number`. See `stretches` in sqlrec/ingest/baskets.py. #}
 {% macro line_id(stretches) -%}
     case {% for last, name in stretches %}when {{ 'true' if loop.last else 'number <=' }} {{ '' if loop.last else last }} then {{ name }} {% endfor %}end
         || '-' || number
 {%- endmacro %}
 
-{# Whether `tidy` has nothing to do. Most ids pass this, at a fraction of the cost. #}
-{% macro is_tidy(text) -%}
-    ({{ text }} >= '(' and {{ text }} < '~' and ascii({{ text }}[-1]) between 33 and 126)
+{# Whether an id is too plain to need tidying or a closer look. Most are, which saves most of the cost.
+   One with no digit that starts as Total, Sum, Grand total or Order total does is not. #}
+{% macro is_plain(text) -%}
+    regexp_full_match({{ text }}, '([^\WtTsSgGoO]|[#-]|[tT][^\WoO]|[sS][^\WuU]|[gGoO][^\WrR]|\w[\w ./-]*[\d@])([\w#.@:/ -]*\w)?')
 {%- endmacro %}
 
 {% macro id_text(cell, rules) -%}
@@ -60,13 +55,12 @@
             when isfinite({{ column }}) then {{ raw(cell) }}
         end
     {%- else -%}
-        case when {{ is_tidy(raw(cell)) }} then {{ raw(cell) }} else {{ tidy(raw(cell), rules) }} end
+        {{ tidy(raw(cell), rules) }}
     {%- endif %}
 {%- endmacro %}
 
 {% macro unless_null(text, cell) -%}
     {% if cell.nulls -%}
-        {# A list keeps this a plain test. IN would become a join. #}
         case when not list_contains([{{ commas(cell.nulls) }}], {{ text }}) then {{ text }} end
     {%- else -%}
         {{ text }}

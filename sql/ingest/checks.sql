@@ -3,7 +3,7 @@
 {% set ids = present | selectattr('holds', 'eq', 'id') | list %}
 case
     {% for cell in ids if watch_quotes %}
-    when contains({{ cell.columns[0] }}, chr(10)) then error('A stray quote may have swallowed lines.')
+    when not {{ cell.name }}_is_plain and contains({{ cell.columns[0] }}, chr(10)) then error('A stray quote may have swallowed lines.')
     {% endfor %}
     {% if width and not strict %}
     when {{ ids[0].name }}_value is null
@@ -11,23 +11,26 @@ case
         then 'empty'
     {% endif %}
     {% if has_header %}
-    when {% for cell in present if cell.columns | length == 1 %}{{ '' if loop.first else ' and ' }}trim({{ cell.columns[0] }}) = {{ cell.header }}{% else %}false{% endfor %}
+    when {% for cell in present if cell.columns | length == 1 and cell.role != 'title' %}{{ '' if loop.first else ' and ' }}{{ cell.name }}_text = {{ cell.header }}{% else %}false{% endfor %}
         then 'repeated header'
     {% endif %}
     {% for position in labelled %}
-    when {{ read.is_totals(position, rules) }} then 'row of totals'
+    when case
+        when {% for cell in ids if cell.columns[0] == 'c%d' % position %}not {{ cell.name }}_is_plain{% else %}c{{ position }} >= 'A'{% endfor %}
+
+        then regexp_full_match(trim(c{{ position }}), {{ rules.totals }})
+    end then 'row of totals'
     {% endfor %}
 
     {% for cell in present if cell.holds in ('id', 'text') and cell.stored == 'text' and cell.role != 'title' %}
-    when contains({{ cell.name }}_text, chr(0)) then 'bad character in ' || {{ cell.role }}
+    when not {{ cell.name }}_is_plain and contains({{ cell.name }}_text, chr(0)) then 'bad character in ' || {{ cell.role }}
     {% endfor %}
     {% for cell in ids %}
     {% if cell.stored == 'text' %}
-    -- A spreadsheet writes 1234567890123456 as 1.23457E+15, and many other ids too. The cheap tests come first.
-    when {{ cell.name }}_text < ':' and contains({{ cell.name }}_text, '+')
-        and regexp_full_match({{ cell.name }}_text, '\d[.,]\d+(E\+\d|e\+[1-9])\d|\dE\+1[1-9]')
+    -- A spreadsheet writes 1234567890123456 as 1.23457E+15, and many other ids too.
+    when not {{ cell.name }}_is_plain and regexp_full_match({{ cell.name }}_text, '\d[.,]\d+(E\+\d|e\+[1-9])\d|\dE\+1[1-9]')
         then 'bad ' || {{ cell.role }}
-    when ({{ cell.name }}_text >= '{' or starts_with({{ cell.name }}_text, '[')) and regexp_full_match(
+    when not {{ cell.name }}_is_plain and regexp_full_match(
         {{ cell.name }}_text, '\{\s*(["''].*)?\}|\[\s*[{"''].*\]|\[[\d., ]+,[\d., ]+\]'
     ) then 'bad object as ' || {{ cell.role }}
     {% endif %}

@@ -10,6 +10,6 @@ create or replace table {{ table }} (
     quantity double{{ plain('quantity' not in roles) }},
     basket_id varchar,
     price double{{ plain('price' not in roles) }},
-    load_id integer using compression rle
+    load_id integer using compression bitpacking
 );
 comment on table {{ table }} is {{ mark }}

@@ -10,7 +10,14 @@ with quick as (
         {% for cell in present %}
         {{ value.quick(cell) }} as {{ cell.name }}_quick,
         {% endfor %}
-    from {{ source }}
+    from (
+        select
+            *,
+            {% for cell in present if cell.holds in ('id', 'text') and cell.stored == 'text' %}
+            {{ read.is_plain(read.raw(cell)) }} as {{ cell.name }}_is_plain,
+            {% endfor %}
+        from {{ source }}
+    )
 ),
 
 -- Only where that fails is its text looked into.

@@ -20,12 +20,14 @@ with cells as materialized (
 plain as materialized (from cells where position not in (select position from cells where is_label)),
 
 columns as (
-    select place, count(*) as height, count(text) as filled, count(figure) as figures, sum(figure) as total
+    select place, count(*) as height, count(text) as filled, count(figure) as figures, sum(figure) as total, max(figure) as most
     from plain
     group by place
 ),
 
-baskets as (select basket, place, max(position) as last, sum(figure) as total from plain group by basket, place),
+baskets as (
+    select basket, place, max(position) as last, count(*) as lines, sum(figure) as total from plain group by basket, place
+),
 
 suspects as (
     select
@@ -36,11 +38,16 @@ suspects as (
         position > (select max(position) from plain) as ends_file,
         bool_or(position > baskets.last) as ends_basket,
         bool_or(abs(figure - baskets.total) < 0.011 and place not in ({{ commas(labelled) }})) as sums_basket,
+        max(baskets.lines) as lines,
+        bool_and(basket is null) as has_no_basket,
         -- It has a gap or a word where no other row has, or a number new to its column that sums or counts them.
         bool_or(
-            (text is null and filled = height)
+            (text is null and filled = height and (figures < height or place in ({{ commas(labelled) }})))
             or (is_label and figures = height)
-            or (height > 1 and (abs(figure - columns.total) < 0.011 or figure = height)
+            or (figures > 1 and abs(figure - columns.total) < 0.011 and figure <> columns.most and place not in ({{ commas(labelled) }}))
+            -- Among a few rows, someone called Sum may have such an id or rating by chance.
+            or (height > if(position in (select position from cells where lower(text) = 'sum'), 9, 1)
+                and (abs(figure - columns.total) < 0.011 or figure = height)
                 and (place, figure) not in (select place, figure from plain where figure is not null))
         ) or bool_or(is_label and place in ({{ commas(roles.get('time', [-1])) }})) as sums_file
     from cells
@@ -55,8 +62,9 @@ judged as (
         position,
         (has_only_figures and label not in ('total', 'totals', 'sum'))
         or (has_only_figures and sums_file and {{ 'ends_file' if group is not none else 'true' }})
+        or (is_item and has_only_figures and has_no_basket and {{ 'basket' in roles and 'user' not in roles }})
         or (is_item and bool_and(coalesce(ends_basket, false)) over same and (
-            (count(*) over same > 1 and bool_and(coalesce(sums_basket, false)) over same)
+            ((count(*) over same > 1 or lines > 1) and bool_and(coalesce(sums_basket, false)) over same)
             or ({{ 'basket' in roles }} and count(*) over same >= greatest(2, (select count(distinct basket) from plain)))
         )) as is_total
     from suspects

@@ -37,7 +37,7 @@ chosen as (
         max(position) as position,
         {% for column in columns %}
         {% if column.is_title %}
-        arg_max(v{{ loop.index }}, votes * 1e10 + position) as v{{ loop.index }},
+        arg_max(v{{ loop.index }}, votes * 1e11 + if(only_adds, 0, 1e10) + position) as v{{ loop.index }},
         {% else %}
         arg_max_null(v{{ loop.index }}, if(not only_adds, 1e10 + position, if(v{{ loop.index }} is null, 0, 2e10 + position)))
             as v{{ loop.index }},

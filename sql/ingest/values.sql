@@ -7,8 +7,10 @@
 
 {% macro quick(cell) -%}
     {% set column, raw = cell.columns[0], read.raw(cell) %}
-    {% if cell.holds in ('id', 'text') %}
-        {{ 'nfc_normalize' if composed and cell.stored == 'text' else '' }}({{ read.id_text(cell, rules) }})
+    {% if cell.holds in ('id', 'text') and cell.stored == 'text' %}
+        case when {{ cell.name }}_is_plain then {{ raw }} else {{ 'nfc_normalize' if composed else '' }}({{ read.id_text(cell, rules) }}) end
+    {% elif cell.holds in ('id', 'text') %}
+        {{ read.id_text(cell, rules) }}
     {% elif cell.holds == 'flag' %}
         {{ read.no_value(cell) }}
     {% elif cell.holds == 'time' %}

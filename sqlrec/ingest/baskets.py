@@ -60,7 +60,11 @@ def open_baskets(workspace: Workspace, file: TextFile, options: ReadOptions) -> 
     faults = _faults(file, skip, separator, options)
     return Table(
         label=file.label,
-        names=["each field", "each line", *(names[position] for position in kept)],
+        names=[
+            "each field",
+            "" if "basket" in roles else "each line",
+            *(names[position] for position in kept),
+        ],
         relation=workspace.subquery(
             "ingest/read_baskets",
             path=literal_path(file.path),
@@ -115,7 +119,7 @@ def is_matrix(rows: list[list[str]]) -> bool:
     if not values or any(len(cells) != len(head) for cells in body):
         return False
     if values <= {*NO, *YES} and len(head) > 2 and len(body) > 1:
-        return values.isdisjoint(map(str.lower, head[1:]))
+        return {cell for cells in body for cell in cells if cell}.isdisjoint(head)
     names = [cell for cell in head if any(map(str.isalpha, cell))]
     are_numbers = all(re.fullmatch(r"[\d.,-]+|true|false", value) for value in values - {*NO})
     return are_numbers and bool(names or not head[0]) and not any(map(_names_items, names)) and head[1] != "0"

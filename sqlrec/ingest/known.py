@@ -96,6 +96,17 @@ EXPORTS = [
         "order_item_id order_id product_id product_qty",
         {"item": "product_id", "time": "date_created"},
     ),
+    Export(
+        "WooCommerce order export",
+        "events",
+        "order_number sku item_name item_cost",
+        {
+            "user": "email_billing",
+            "item": "sku item_name",
+            "quantity": "quantity_refund",
+            "price": "item_cost",
+        },
+    ),
     Export("WooCommerce products", "items", "id type sku in_stock", {"item": "id"}),
     Export(
         "Magento order items",
@@ -155,4 +166,4 @@ ZONES = {
 ZONES |= {"jst": 9, "kst": 9, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13, "z": 0, "utc": 0, "gmt": 0}
 ZONES |= {"edt": -4, "est": -5, "cdt": -5, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8, "hst": -10}
 #: What a report writes beside its sums.
-TOTALS = r"(?i:((grand |sub-?)?totals?( rows| count)?|sum) ?:?)"
+TOTALS = r"(?i:((grand |order |sub[ -]?)?totals?( rows| count)?|sum) ?:?)"

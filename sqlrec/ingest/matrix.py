@@ -54,7 +54,12 @@ def unpivot(workspace: Workspace, table: Table, options: ReadOptions) -> Table:
     )
     return Table(
         label=table.label,
-        names=["each column", "each row", "each cell", *(names[at] or "the first column" for at in kept)],
+        names=[
+            "each column",
+            "each row" * ("basket" in own.keys() - roles),
+            "each cell" * bool(cells["others"]),
+            *(names[at] or "the first column" for at in kept),
+        ],
         relation=relation,
         types={3 + place: table.types[at] for place, at in enumerate(kept) if at in table.types},
         guarded=table.guarded,

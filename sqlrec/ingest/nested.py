@@ -68,6 +68,10 @@ def flatten(workspace: Workspace, table: Table, options: ReadOptions, kind: str)
             continue
         structure = workspace.record("ingest/structure", source=table.relation, column=at)["structure"]
         top, shape = Leaf(name, at, ""), json.loads(structure or "{}")
+        if not name and not isinstance(shape, dict):
+            raise SqlrecError(
+                f"{table.label} holds more than objects. Give one JSON object a line, or an array of them."
+            )
         inside = list(_leaves(top, shape))
         if kind in CATALOGUES or options.select:
             # A catalogue keeps its objects and lists as they are.

@@ -8,6 +8,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from sqlrec.dialects import Sql
@@ -23,6 +24,7 @@ from sqlrec.ingest.memory import Memory
 from sqlrec.ingest.options import ReadOptions
 from sqlrec.ingest.sources import File, open_table, stem
 from sqlrec.ingest.table import Workspace, is_about_input
+from sqlrec.ingest.text import fingerprint
 
 log = logging.getLogger("sqlrec")
 
@@ -105,27 +107,44 @@ class Reading:
         except Ambiguous:
             self._settle()
 
-    def select(self, *, strict: bool, **params: Any) -> Sql:
+    @cached_property
+    def fingerprint(self) -> str | None:
+        """The same for the same file, sheet and columns of ids, whatever the other options."""
+        part = repr([self.options.sheet, self.positions.get("user"), self.positions["item"]])
+        return fingerprint(self.source.path, part) if isinstance(self.source, File) else None
+
+    def select(self, *, strict: bool, **changes: Any) -> Sql:
         """The parsed rows. If `strict`, any problem is an error; otherwise each row names its own."""
         table = self.table
         text = table if isinstance(table, Delimited) else None
-        return self.workspace.subquery(
-            "ingest/parsed",
-            source=table.relation,
-            width=len(table.names) if text else 0,
-            kind=self.kind,
-            cells=self.cells,
-            rules=cells.text_rules(table),
-            composed=self._rules.state.composed_ids,
-            others=self.others if self.kind in CATALOGUES else [],
-            parts=named(table.names, self.export.part_of) if self.export else [],
-            has_header=bool(text and text.has_header),
-            watch_quotes=bool(text and text.escape and not text.mended),
-            labelled=self._labelled() if text and not self._settled else [],
-            strict=strict,
-            forgotten=self._rules.state.forgotten,
-            **params,
+        params = {
+            "source": table.relation,
+            "kind": self.kind,
+            "cells": self.cells,
+            "rules": cells.text_rules(table),
+            "others": self.others if self.kind in CATALOGUES else [],
+            "parts": named(table.names, self.export.part_of) if self.export else [],
+            "width": len(table.names) if text else 0,
+            "has_header": bool(text and text.has_header),
+            "watch_quotes": bool(text and text.escape and not text.mended),
+            "labelled": self._labelled() if text and not self._settled else [],
+            "composed": self._rules.state.composed_ids,
+            "forgotten": self._rules.state.forgotten,
+        }
+        return self.workspace.subquery("ingest/parsed", strict=strict, **params | changes)
+
+    def titles(self) -> tuple[Sql, Sql]:
+        """(item_id, title) of a source with no problems, and the column that counts each pair's lines."""
+        width, used = len(self.table.names), {*self.positions["item"], *self.positions["title"]}
+        # Counting comes first, since reading each line's values again would double the time of a load.
+        rows = self.workspace.subquery(
+            "ingest/counted", rows=self.table.relation, positions=used, width=width
         )
+        both = [cell for cell in self.cells if cell.role in ("item", "title")]
+        titles = self.select(
+            strict=True, source=rows, kind="items", cells=both, others=[width], parts=[], labelled=[]
+        )
+        return titles, Sql(f"c{width}")
 
     def in_one_pass(self, write: Callable[[Sql], object]) -> bool:
         """Whether `write` could store the parsed rows, with none that needs a reason or a second look.
@@ -153,14 +172,18 @@ class Reading:
         """Read into a scratch table, and account for each row that is left out."""
         workspace, engine = self.workspace, self.workspace.engine
         parsed = self.table.read(lambda: workspace.materialize(self.select(strict=False, **params)))
-        is_in_doubt = any(each["problem"].startswith(("bad ", TOTALS)) for each in self._problems(parsed))
+        problems = self._problems(parsed)
+        is_in_doubt = any(each["problem"].startswith(("bad ", TOTALS)) for each in problems)
         if (is_in_doubt and not self._settled) or self._finds_guests(parsed):
             engine.drop_scratch(parsed)
             if not self._settled:
                 self._settle()
             return self.stage(**params)
-        if self._has_gaps(parsed):
-            engine.fetch("ingest/carry_down", parsed=parsed)
+        is_bare = (
+            any(each["problem"] == "no user or basket" for each in problems) and "basket" in self.positions
+        )
+        if is_bare or self._has_gaps(parsed):
+            engine.fetch("ingest/carry_down", parsed=parsed, has_times="time" in self.positions)
         if self.kind == "events" and "basket" in self.positions and self._rules.state.forgotten:
             engine.fetch("ingest/forgotten_baskets", parsed=parsed, forgotten=self._rules.state.forgotten)
         reasons = Counter(self.table.dropped)

@@ -114,9 +114,9 @@ def literal_path(path: Path) -> str:
     return re.sub(r"[*?\[]", r"[\g<0>]", str(path.absolute()))
 
 
-def fingerprint(path: Path) -> str:
+def fingerprint(path: Path, part: str) -> str:
     """What tells the same file again from another, at the speed of the disk."""
-    checksum = 0
+    checksum = zlib.crc32(part.encode())
     with path.open("rb") as file:
         while block := file.read(_BLOCK):
             checksum = zlib.crc32(block, checksum)

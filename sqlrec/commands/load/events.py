@@ -1,7 +1,6 @@
 """Add to `events` and `tags`, where equal rows can be different facts."""
 
 import logging
-import zlib
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -15,9 +14,7 @@ from sqlrec.execution.engine import OWNER_MARK
 from sqlrec.ingest.headers import plain
 from sqlrec.ingest.reading import Reading, Staged
 from sqlrec.ingest.report import LoadReport
-from sqlrec.ingest.sources import File
 from sqlrec.ingest.table import Workspace
-from sqlrec.ingest.text import fingerprint
 
 log = logging.getLogger("sqlrec")
 
@@ -84,7 +81,7 @@ def _add_tags(job: Job, reading: Reading, staged: Staged) -> None:
 
 def _add_events(job: Job, reading: Reading, staged: Staged) -> None:
     workspace, events = job.workspace, job.engine.published("events")
-    span, mark = _span(workspace, staged.rows, reading), _fingerprint(reading)
+    span, mark = _span(workspace, staged.rows, reading), reading.fingerprint
     in_span = workspace.subquery("ingest/nearby", stored=events, span=span)
 
     def new() -> Sql:
@@ -109,8 +106,9 @@ def _add_events(job: Job, reading: Reading, staged: Staged) -> None:
                 take_back(job.store, earlier["load_id"])
     before, loaded = job.engine.count(in_span), _append(job, new())
     holds_span = staged.count - loaded == before and not (span["some_untimed"] and span["earliest"])
-    report = LoadReport(loaded, staged.count - loaded, staged.reasons)
-    _record(job, reading, staged.rows, report, span, holds_span=holds_span, fingerprint=mark)
+    _record(job, reading, LoadReport(loaded, staged.count - loaded, staged.reasons), span, holds_span)
+    if loaded and "title" in reading.positions:
+        titles.count(job.store, staged.rows, 1)
 
 
 def _load_in_one_pass(job: Job, reading: Reading) -> bool:
@@ -122,25 +120,19 @@ def _load_in_one_pass(job: Job, reading: Reading) -> bool:
             loaded = _append(job, new_rows(job.workspace, rows, None, job.store.state.last_load + 1))
             reading.accept(table)
             span = _span(job.workspace, table, reading)
-            _record(
-                job,
-                reading,
-                reading.select(strict=False),
-                LoadReport(loaded),
-                span,
-                fingerprint=_fingerprint(reading),
-            )
+            _record(job, reading, LoadReport(loaded), span)
+            if "title" in reading.positions:
+                titles.count(job.store, *reading.titles())
             _finish(job, is_first=True)
 
     return reading.in_one_pass(write)
 
 
 def _record(
-    job: Job, reading: Reading, rows: Sql, report: LoadReport, span: dict[str, Any], **more: Any
+    job: Job, reading: Reading, report: LoadReport, span: dict[str, Any], holds_span: bool = True
 ) -> None:
-    job.record(reading.table.label, report, first_time=span["earliest"], last_time=span["latest"], **more)
-    if report.loaded and "title" in reading.positions:
-        titles.count(job.store, rows)
+    times = {"first_time": span["earliest"], "last_time": span["latest"], "holds_span": holds_span}
+    job.record(reading.table.label, report, fingerprint=reading.fingerprint, **times)
 
 
 def _finish(job: Job, is_first: bool) -> None:
@@ -159,14 +151,6 @@ def _create(job: Job, reading: Reading) -> Sql:
         job.engine.execute(job.engine.render("ingest/empty_events", table=table, mark=OWNER_MARK, **layout))
         titles.discard(job.store)
     return table
-
-
-def _fingerprint(reading: Reading) -> str | None:
-    """The same for the same file, sheet and columns of ids, whatever the other options."""
-    if not isinstance(reading.source, File):
-        return None
-    part = [reading.options.sheet, reading.positions.get("user"), reading.positions["item"]]
-    return f"{fingerprint(reading.source.path)}-{zlib.crc32(repr(part).encode()):08x}"
 
 
 def _check_headers(job: Job, reading: Reading, known: list[dict[str, str]]) -> None:

@@ -8,8 +8,11 @@ from sqlrec.storage.store import Store
 COUNTS = "sqlrec_titles"
 
 
-def count(store: Store, rows: Sql) -> None:
-    store.append(COUNTS, store.engine.render("loads/count_titles", rows=rows, load_id=store.state.last_load))
+def count(store: Store, rows: Sql, lines: Sql | int) -> None:
+    store.append(
+        COUNTS,
+        store.engine.render("loads/count_titles", rows=rows, lines=lines, load_id=store.state.last_load),
+    )
 
 
 def discard(store: Store, load_id: int | None = None) -> None:
