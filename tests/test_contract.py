@@ -15,6 +15,7 @@ from sqlrec.engines.duckdb import plans
 from sqlrec.models import KINDS, model_class
 from sqlrec.models.own import installed
 from tests import warehouse_helpers
+from tests.function_helpers import assert_functions_agree
 from tests.helpers import events
 
 LISTS = (
@@ -93,6 +94,10 @@ def test_recommend_equals_the_stored_list(rec, model):
         assert live.item_id.tolist() == stored.item_id.tolist()
         assert live.source.tolist() == stored.source.tolist()
         assert live.score.tolist() == pytest.approx(stored.score.tolist(), rel=1e-6)
+
+
+def test_the_sql_functions_give_the_ranks_of_recommend(rec):
+    assert_functions_agree(rec, ["u1", "nobody"])
 
 
 def test_row_order_threads_and_plan_change_no_rank(rec, model, site, monkeypatch):

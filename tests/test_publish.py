@@ -98,7 +98,7 @@ def test_what_writes_or_needs_a_history_is_refused(here, cli):
             "evaluate",
             "status",
             "explain --user u1 --item d",
-            "recommend --item a",
+            "recommend --user u1 --item a",
             "recommend --user u1 --where true",
             "similar --user u1",
         ):

@@ -3,7 +3,7 @@
 import logging
 from dataclasses import replace
 
-from sqlrec.commands.builds import snapshot
+from sqlrec.commands.builds import functions, snapshot
 from sqlrec.commands.live import posted
 from sqlrec.commands.locating import open_source
 from sqlrec.commands.session import Session
@@ -33,7 +33,7 @@ def rollback(session: Session, to: int | None = None) -> Rows:
         store = session.store()
         find_built(store)
         if build := _target(store.state, to):
-            _serve(steps, store, build)
+            _serve(session, steps, store, build)
     if store.state.rollback_unfinished:
         _publish_again(session, store)
     run_ids = list(kept.served(store.state).runs.values())
@@ -61,7 +61,7 @@ def _target(state: State, to: int | None) -> Build | None:
     return None if found[0] == now else found[0]
 
 
-def _serve(steps: Runner, store: Store, build: Build) -> None:
+def _serve(session: Session, steps: Runner, store: Store, build: Build) -> None:
     source, records = open_source(steps, store, store.state.source), kept.every_run(store.state)
     changes = {
         name: _available_now(steps.within(name), store, source, records[run_id])
@@ -78,6 +78,7 @@ def _serve(steps: Runner, store: Store, build: Build) -> None:
             save_model(store, replace(record, tables=others), tables, keep=True)
         experiments.note_period(store.state, latest)
         store.state.rollback_unfinished, store.state.stopped = bool(store.state.published_copies), None
+        functions.publish(session, store)
 
 
 def _available_now(steps: Runner, store: Store, source: Source, record: ModelRecord) -> dict[str, Sql]:

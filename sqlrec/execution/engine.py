@@ -4,9 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from sqlrec.dialects import Dialect, Sql
+from sqlrec.execution.functions import Function
 from sqlrec.execution.planner import Planner
 from sqlrec.execution.product import Product, TopK
 from sqlrec.rows import Rows
@@ -154,6 +155,20 @@ class Engine(ABC):
 
     @abstractmethod
     def drop(self, name: str) -> None: ...
+
+    # Functions
+
+    def inside_functions(self) -> Self | None:
+        """This engine, naming tables as the body of a function must. None if it keeps no functions."""
+        return None
+
+    def functions(self) -> dict[str, bool]:
+        """The functions in the schema, by lower-case name, and whether sqlrec made each."""
+        return {}
+
+    def put_function(self, name: str, function: Function | None) -> None:
+        """Make `name` be `function`, or with None drop it."""
+        raise NotImplementedError
 
     @abstractmethod
     def close(self) -> None: ...

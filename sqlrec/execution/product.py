@@ -53,8 +53,8 @@ class TopK:
     Scores are rounded to 26 binary digits, and the smaller `col` wins a tie.
     """
 
-    #: How many to keep for each row, or None for all.
-    k: int | None
+    #: How many to keep for each row, or None for all. In a SQL function it is an expression.
+    k: int | Sql | None
     row: str = "user_key"
     col: str = "item_key"
     #: Relations of distinct (`row`, `col`) pairs: those to leave out, and the only ones to consider.
@@ -71,3 +71,8 @@ class TopK:
 
     def __post_init__(self) -> None:
         _mark_as_sql(self, "row", "col")
+
+    @property
+    def number(self) -> int | None:
+        """`k`, where it is known before the steps run."""
+        return None if isinstance(self.k, Sql) else self.k

@@ -12,6 +12,7 @@ from sqlrec.models.shared.hybrids import Hybrid, predictions
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted
 from sqlrec.pipeline.neighbors import with_together
+from sqlrec.placement import LONGEST_LIST
 from sqlrec.settings import setting
 
 log = logging.getLogger("sqlrec")
@@ -67,14 +68,15 @@ class Ensemble(Hybrid):
             **options,
         )
 
-    def _members_cut(self, top_k: TopK) -> TopK:
+    def _members_cut(self, steps: Steps, top_k: TopK) -> TopK:
+        k: int | Sql | None = top_k.number and max(top_k.number, self.settings.depth)
+        if isinstance(top_k.k, Sql):
+            k = steps.render("functions/length", n=top_k.k, low=self.settings.depth, high=LONGEST_LIST)
         # Boosts and category limits apply once, to the merged list.
-        return replace(
-            top_k, k=top_k.k and max(top_k.k, self.settings.depth), boosted=False, per_category=None
-        )
+        return replace(top_k, k=k, boosted=False, per_category=None)
 
     def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Sql:
-        deep = self._members_cut(top_k)
+        deep = self._members_cut(steps, top_k)
         lists = [member.ranked(member.sees(batch), deep) for member in self.members(steps, fitted)]
         shares = self._shares(steps, lists, deep, sources=True)
         merged = steps.view(
@@ -84,7 +86,7 @@ class Ensemble(Hybrid):
         return steps.keep_best("ranked", merged, replace(top_k, excluded=None, only=None), keep=["source"])
 
     def contributions(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
-        deep, lists, causes = self._members_cut(top_k), [], []
+        deep, lists, causes = self._members_cut(steps, top_k), [], []
         for member in self.members(steps, fitted):
             seen = member.sees(batch)
             lists.append(member.ranked(seen, deep))

@@ -60,13 +60,26 @@ class ServingContext:
     def _make(
         cls, session: Session, store: Store, model: str | None, repeats: bool | None
     ) -> "ServingContext":
-        built, find = find_built(store, model), store.engine.published
-        steps, made = session.steps(), built.model()
+        built, steps = find_built(store, model), session.steps()
         source = session.keep("source", lambda: posted.current_source(session, store, steps)[0])
+        return cls.of(session, store, steps, source, built, session.current_rules(store), repeats)
+
+    @classmethod
+    def of(
+        cls,
+        session: Session,
+        store: Store,
+        steps: Inline,
+        source: Source,
+        built: ModelRecord,
+        rules: Rules,
+        repeats: bool | None,
+    ) -> "ServingContext":
+        made, find = built.model(), store.engine.published
         # Events since the build may fill columns that were empty then, such as a first return.
         encoding = replace(built.encoding(made, find), shape=source.shape)
         tables = {role: find(name) for role, name in built.tables.items()}
-        rules = built.under(session.current_rules(store))
+        rules = built.under(rules)
         if repeats is not None:
             rules = replace(rules, repeats=repeats, repeat_after_days=None)
         return cls(session, store, steps, source, built, made, built.fitted(find), encoding, rules, tables)

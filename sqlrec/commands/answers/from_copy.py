@@ -1,6 +1,7 @@
 """`recommend` and `similar` on a published copy, which has stored lists and nothing to score with."""
 
 import logging
+from collections.abc import Sequence
 
 from sqlrec.commands.answers.context import arm_of
 from sqlrec.commands.answers.options import ListOptions
@@ -26,7 +27,7 @@ def recommend(
     store: Store, user_ids: list[str], item_ids: list[str], options: ListOptions, has_histories: bool
 ) -> Rows:
     given = {
-        "--item": item_ids,
+        "--user --item": item_ids and user_ids,
         "--histories": has_histories,
         "--where": options.where,
         "--repeats": options.repeats is not None,
@@ -34,10 +35,21 @@ def recommend(
     for option in filter(given.get, given):
         raise _needs_history(store, f"`recommend {option}`")
     name, n = _model(store, options.model), _length(options)
+    if item_ids:
+        return _cart(store, item_ids, options)
     if n and not options.placement and n > (stored := store.state.list_lengths[name]):
         log.warning("This copy holds lists of %d items. For longer ones, publish with `build -n`.", stored)
+    found = store.engine.rows(stored_lists(store, user_ids, options))
+    rows = found.records()
+    for user_id in dict.fromkeys(row["asked_id"] for row in rows if row["user_id"] is None):
+        log.warning('This copy has no list for the user "%s". This is the list for newcomers.', user_id)
+    rows = [row | {"user_id": row["asked_id"]} if row["user_id"] is None else row for row in rows]
+    return Rows(found.columns, [tuple(row.values()) for row in rows]).without("asked_id")
+
+
+def stored_lists(store: Store, user_ids: Sequence[str], options: ListOptions) -> Sql:
     everyone = store.table("all_recommendations")
-    found = store.engine.fetch(
+    return store.engine.render(
         "snapshot/recommend",
         lists=_placed(store, options, for_items=False) or everyone,
         everyone=everyone,
@@ -45,16 +57,22 @@ def recommend(
         placement=options.placement,
         users=user_ids,
         model=options.model,
-        default=name,
+        default=store.state.default_model,
         experiment=arm_limits(store.state.experiment),
-        n=n,
-        titles=_titles(store),
+        n=options.n,
+        titles=titles_of(store),
     )
-    rows = found.records()
-    for user_id in dict.fromkeys(row["asked_id"] for row in rows if row["user_id"] is None):
-        log.warning('This copy has no list for the user "%s". This is the list for newcomers.', user_id)
-    rows = [row | {"user_id": row["asked_id"]} if row["user_id"] is None else row for row in rows]
-    return Rows(found.columns, [tuple(row.values()) for row in rows]).without("asked_id")
+
+
+def _cart(store: Store, item_ids: list[str], options: ListOptions) -> Rows:
+    name = _model(store, None)
+    if options.placement or options.params or options.model not in (None, name):
+        raise _needs_history(store, "a cart with a placement or another model")
+    if "recommend_cart" not in store.engine.functions():
+        raise SqlrecError("An earlier sqlrec published this copy, without carts. Publish it again.")
+    return store.engine.fetch(
+        "snapshot/call_cart", items=item_ids, n=options.n or store.state.list_lengths[name]
+    )
 
 
 def similar(
@@ -88,7 +106,7 @@ def similar(
     experiment = arm_limits(store.state.experiment)
     with blaming_rules(source, Rules(), where):
         found = engine.fetch(
-            "serve/similar_items", pairs=pairs, titles=_titles(store), user=user_id, experiment=experiment
+            "serve/similar_items", pairs=pairs, titles=titles_of(store), user=user_id, experiment=experiment
         )
     if not found.values and not where:
         least = engine.rows(engine.all_rows(engine.published(COPY_TABLE))).records()[0]["min_users"]
@@ -138,7 +156,7 @@ def _catalog(store: Store) -> Source:
     return Source(Sql(""), catalog=items, catalog_columns=columns)
 
 
-def _titles(store: Store) -> Sql | None:
+def titles_of(store: Store) -> Sql | None:
     source = _catalog(store)
     if not (title := source.catalog_column(*TITLE_COLUMNS)):
         return None

@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlrec.commands.builds import guards
+from sqlrec.commands.builds import functions, guards
 from sqlrec.commands.builds.listing import OPTIONAL_ROLES, list_tables
 from sqlrec.commands.builds.planning import Request, plan, what_is_served
 from sqlrec.commands.live import posted
@@ -69,6 +69,7 @@ def build(session: Session, request: Request) -> Rows:
                 session, store, request, list(state.models)
             )
             experiments.note_period(state, latest)
+            functions.publish(session, store)
     if request.drop:
         log.info("Dropped %s.", ", ".join(request.drop))
     return Rows.of(runs)
@@ -213,5 +214,6 @@ def relist(
             for record, tables in finished:
                 save_model(store, record, tables, keep=True)
             store.state.rules, store.state.stopped = rules, None
+            functions.publish(session, store)
 
     return publish

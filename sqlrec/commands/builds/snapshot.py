@@ -5,18 +5,21 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
 import duckdb
 
 from sqlrec.commands.answers.context import ServingContext
 from sqlrec.commands.answers.from_copy import NEWCOMERS
+from sqlrec.commands.builds import copy_carts, functions
 from sqlrec.commands.session import Session
 from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.engines.duckdb.file import COPY_TABLE, attach_new, drafting, put_in_place
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.execution.engine import OWNER_MARK, Engine
+from sqlrec.execution.runner import running
 from sqlrec.models.content import Content
 from sqlrec.pipeline.lists import eligibility, labelled, make_lists
 from sqlrec.storage import neighbors
@@ -136,7 +139,11 @@ def _write(session: Session, store: Store, path: Path) -> None:
     min_users = store.state.rules.publish_min_users
     with drafting(path) as draft:
         try:
-            _copy_tables(store.engine, dict(_contents(session, store, min_users)), draft)
+            with running(store.engine, progress=session.progress) as steps:
+                served = ServingContext.about(session, store, None)
+                shared = partial(_shared, served, together=False, min_users=min_users)
+                carts = copy_carts.cart_tables(steps, served, min_users, shared)
+                _copy_tables(store.engine, dict(_contents(session, store, min_users)) | carts, draft)
             with closing(DuckDB(draft, schema="main")) as engine:
                 copy = Store(engine)
                 with copy.publishing():
@@ -273,3 +280,4 @@ def _finish(copy: Store, store: Store, origin: str, min_users: int) -> None:
         whole_number_ids=state.whole_number_ids,
         list_lengths={name: record.n for name, record in state.models.items()},
     )
+    functions.publish_in_copy(copy, state.models[state.default_model or ""].rules.max_per_category)

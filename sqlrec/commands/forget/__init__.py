@@ -9,7 +9,7 @@ from itertools import chain
 from typing import Any
 
 from sqlrec.commands.answers.context import typed_id
-from sqlrec.commands.builds import building, guards, snapshot
+from sqlrec.commands.builds import building, functions, guards, snapshot
 from sqlrec.commands.forget import kept_runs, traces
 from sqlrec.commands.live import posted
 from sqlrec.commands.load.follows import LATEST
@@ -77,6 +77,7 @@ def undo(session: Session, users: Sequence[object]) -> Rows:
             before.hash_of(each) for user_id in user_ids for each in traces.spellings(user_id)
         }
         store.state.forgotten = replace(before, hashes=sorted(hashes)) if hashes else None
+        functions.publish(session, store)
     log.info(
         "Later loads and builds accept their events. What was erased is back only if it is loaded again."
     )
@@ -147,6 +148,7 @@ def _erase(session: Session, store: Store, location: Location, user_ids: list[st
                 building.save_runs(store, finished, limits.keep_runs, [] if finished else list(state.models))
             if not state.models:
                 state.default_model = state.experiment = None
+            functions.publish(session, store)
 
 
 def _own_rows(store: Store, name: str, user_ids: list[str]) -> dict[str, Any]:

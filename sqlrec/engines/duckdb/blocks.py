@@ -38,7 +38,7 @@ def run_in_blocks(
         excluded=top_k.excluded and sorted_by_row(top_k.excluded, top_k.row, top_k.col),
         only=top_k.only and sorted_by_row(top_k.only, top_k.row, top_k.col),
     )
-    use_heap = bool(top_k.k and top_k.k <= LARGEST_HEAP and not top_k.per_category)
+    use_heap = bool(top_k.number and top_k.number <= LARGEST_HEAP and not top_k.per_category)
     # Every block scans the right side, so blocks grow with it, as far as memory allows.
     room = engine.memory_limit() // (BYTES_PER_TERM * engine.threads())
     size = min(max(BLOCK_TERMS, right_entries // 4), room)

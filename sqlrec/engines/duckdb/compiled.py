@@ -103,7 +103,7 @@ class _Job:
         self.width = max(
             matrices.beyond(self.right[1]), matrices.beyond(excluded[1]), matrices.beyond(only[1]), 1
         )
-        self.k = min(top_k.k or self.width, self.width)
+        self.k = min(top_k.number or self.width, self.width)
         largest = engine.rows(engine.all_rows(product.scale)).values[0][0] if product.scale else 1.0
         self.reduction = (product.reduce == "max", 65536 * float(largest), product.min_count)
         self.columns = self._columns()

@@ -1,10 +1,11 @@
 """DuckDB: a file of sqlrec's own, someone else's file, or their open connection."""
 
+import copy
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import duckdb
 
@@ -13,6 +14,7 @@ from sqlrec.engines.duckdb.file import file_of, open_file, with_advice
 from sqlrec.engines.names import split_name
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.execution.engine import OWNER_MARK, STATE_TABLE, Engine
+from sqlrec.execution.functions import LENGTH, USUAL_LENGTH, Function
 from sqlrec.execution.inline import values_of
 from sqlrec.rows import Rows
 
@@ -66,6 +68,7 @@ class DuckDB(Engine):
         self._created = self.path is not None and not self.path.exists()
         self._borrowed = isinstance(db, duckdb.DuckDBPyConnection)
         self._scratch_depth = 0
+        self._names_catalog = True
         #: The owner's values of the settings that sqlrec has changed on a borrowed connection.
         self._their_settings: dict[str, Any] = {}
         #: Whether each name is a table or a view, in the open transaction.
@@ -263,7 +266,7 @@ class DuckDB(Engine):
 
     def published(self, name: str) -> Sql:
         # With the catalog, since a schema that is named like its file would be ambiguous.
-        return self.dialect.identifier(self.catalog, self.schema, name)
+        return self.dialect.identifier(*[self.catalog] * self._names_catalog, self.schema, name)
 
     def published_in_view(self, name: str) -> Sql:
         # Without the catalog, so that views survive a renamed or attached file.
@@ -328,6 +331,20 @@ class DuckDB(Engine):
     def drop(self, name: str) -> None:
         if found := self._own_schema().get(name):
             self.execute(f"drop {found[0]} {self.published(name)}")
+
+    def inside_functions(self) -> Self:
+        inside = copy.copy(self)
+        # Without the catalog where that can be, so that functions survive a renamed file.
+        inside._names_catalog = self.catalog.lower() == self.schema.lower()
+        return inside
+
+    def functions(self) -> dict[str, bool]:
+        found = self.fetch("duckdb/functions", catalog=self.catalog, schema=self.schema).values
+        return {name: comment == OWNER_MARK for name, comment in found}
+
+    def put_function(self, name: str, function: Function | None) -> None:
+        params = {"function": function, "length": LENGTH, "usual_length": USUAL_LENGTH, "mark": OWNER_MARK}
+        self.execute(self.render("duckdb/function", name=self.published(name), **params))
 
     def close(self) -> None:
         if self._borrowed:

@@ -14,9 +14,11 @@ from functools import partial
 from psycopg import errors
 
 from sqlrec.dialects import Sql
+from sqlrec.engines.postgres import functions
 from sqlrec.engines.postgres.connection import POSTGRES, Connection
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.engine import OWNER_MARK
+from sqlrec.execution.functions import Function
 
 SECONDS_TO_WAIT_FOR_READERS = 60
 LOOKUP_COLUMNS = ("user_id", "item_id", "user_key", "item_key")
@@ -117,6 +119,9 @@ class Changes:
         else:
             self._replace(name, create)
         self._stand_ins[target], self._after[name] = stand_in, Object("view", OWNER_MARK + version)
+
+    def put_function(self, name: str, function: Function | None) -> None:
+        self._statements += functions.statements(self.connection, self.schema, name, function)
 
     def drop(self, name: str) -> None:
         # sqlrec's views may read it until they are replaced.

@@ -1,9 +1,10 @@
 """PostgreSQL. Steps are temporary tables, so even a killed build leaves none."""
 
+import copy
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from sqlrec.dialects import Sql
 from sqlrec.engines.names import DEFAULT_SCHEMA, split_name
@@ -11,6 +12,7 @@ from sqlrec.engines.postgres.changes import Changes, Object
 from sqlrec.engines.postgres.connection import POSTGRES, Connection
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.execution.engine import OWNER_MARK, STATE_TABLE, Engine
+from sqlrec.execution.functions import Function
 from sqlrec.rows import Rows
 
 if TYPE_CHECKING:
@@ -44,6 +46,7 @@ class Postgres(Engine):
         #: How many steps have been made in the scratch space, while it is held.
         self._steps: int | None = None
         self._changes = Changes(self.connection, self.schema, {})
+        self._names_schemas = False
 
     def execute(self, statement: str) -> None:
         self.connection.execute(statement)
@@ -63,8 +66,8 @@ class Postgres(Engine):
         # As in SQL, a name that was created without quotes may be typed in any case.
         for spelling in (name, name.lower()):
             relation = self.dialect.identifier(*split_name(spelling))
-            if self.connection.fetch("exists", name=relation)[0][0]:
-                return relation
+            if found := self.connection.fetch("full_name", name=relation):
+                return self.dialect.identifier(*found[0]) if self._names_schemas else relation
         raise SqlrecError(f'{self.label} has no table or view "{name}". Write it as schema.table.')
 
     @contextmanager
@@ -219,6 +222,20 @@ class Postgres(Engine):
 
     def drop(self, name: str) -> None:
         self._changes.drop(name)
+
+    def inside_functions(self) -> Self:
+        inside = copy.copy(self)
+        # A function has a search path of its own.
+        inside._names_schemas = True
+        return inside
+
+    def functions(self) -> dict[str, bool]:
+        found = self.connection.fetch("functions", schema=self.schema)
+        theirs = {name for name, comment in found if not comment.startswith(OWNER_MARK)}
+        return {name: name not in theirs for name, _ in found}
+
+    def put_function(self, name: str, function: Function | None) -> None:
+        self._changes.put_function(name, function)
 
     def close(self) -> None:
         self.connection.close()

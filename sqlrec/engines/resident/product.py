@@ -94,7 +94,7 @@ class RightSide:
             (product.reduce == "max", job.grid, product.min_count),
             (self._pairs(excluded), _NO_PAIRS if only is None else self._pairs(only), False),
             (as_row, job.as_col, *allowed),
-            (min(top_k.k or self.width, self.width), top_k.per_category or 0),
+            (min(top_k.number or self.width, self.width), top_k.per_category or 0),
             (self._sums, self._counts, *self._sorting, totals, in_category, self._own_row),
             self._out,
         )

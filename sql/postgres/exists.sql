@@ -1,1 +1,0 @@
-select to_regclass({{ name | literal }}) is not null as found
