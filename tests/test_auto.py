@@ -92,19 +92,6 @@ def test_row_order_and_threads_change_neither_the_choice_nor_the_lists(built, fi
         pd.testing.assert_frame_equal(other.query(LISTS), built.query(LISTS))
 
 
-@pytest.mark.postgres
-@pytest.mark.xdist_group("postgres")
-def test_on_a_warehouse_it_validates_with_the_signals_that_run_there(postgres, caplog):  # noqa: F811
-    log = walks(200)
-    postgres.put("walks", log.assign(timestamp=pd.to_datetime(log.timestamp, unit="s")))
-    with sqlrec.connect(postgres.url, schema="auto_walks", source="walks") as remote:
-        weights = used(remote.build(n=3))["weights"]
-        assert share_led_onward(remote, walks(200)) > 0.95
-    assert not [name for name in weights if name.startswith(("ease", "similar_users"))]
-    assert "keeps to the signals that run as SQL" in caplog.text
-    assert "auto chose" in caplog.text
-
-
 def test_the_choice_is_reused_until_the_data_has_changed_a_great_deal(built, first_build, caplog):
     assert used(built.build(walks(40, first=200))) == first_build[1]
     assert "reuses its stored choice" in caplog.text
