@@ -48,11 +48,11 @@ def test_a_cart_and_a_purchase_since_the_build_count_at_once(rec):
 
 def test_own_terms_are_as_the_manual_defines_them(rec):
     rows = typed("u a view 0 / u a view 7 / v a view 0 / v a buy 1 / w b view 14 / x c view 0 / y d buy 0")
-    weights = {"own": 1, "repeated": 10, "last_week": 100, "conversion": 1000}
+    weights = {"own": 1, "repeated": 10, "last_week": 100, "conversion": 1600}
     rec.build(rows, settings={"weights": {"graph": 1}, "funnel": {"browsing": weights}})
     # Four users viewed something and one of them bought it: a typical rate of (1 + 1) / (4 + 1), to the nearest 1%.
     conversion = log((1 + 2) / (2 * exp(round(log(0.4), 2)) + 2))
-    assert rec.recommend("u").score[0] == pytest.approx(1 + 10 * log(2) + 100 * 0.5 + 1000 * conversion)
+    assert rec.recommend("u").score[0] == pytest.approx(1 + 10 * log(2) + 100 * 0.5 + 1600 * conversion)
 
 
 def test_a_term_that_does_not_exist_is_refused(rec):
@@ -118,7 +118,7 @@ def test_a_crawler_with_the_newest_times_changes_no_list(sample):
     ("engine", "users", "timed"),
     [
         pytest.param(
-            "postgres", 1000, False, marks=[pytest.mark.postgres, pytest.mark.xdist_group("postgres")]
+            "postgres", 1600, False, marks=[pytest.mark.postgres, pytest.mark.xdist_group("postgres")]
         ),
         pytest.param("postgres", 60, True, marks=[pytest.mark.postgres, pytest.mark.xdist_group("postgres")]),
         pytest.param("spark", 60, True, marks=[pytest.mark.spark, pytest.mark.xdist_group("spark")]),
@@ -131,7 +131,7 @@ def test_a_warehouse_gives_the_same_lists(request, rec, engine, users, timed):
     server.put(f"shop.typed_{users}", log)
     with server.connect(schema=f"funnel_{users}", source=f"shop.typed_{users}") as remote:
         used = json.loads(remote.build().settings.item())
-        assert ("view_item" in used["funnel"]) == (users == 1000)
+        assert ("view_item" in used["funnel"]) == (users == 1600)
         rec.build(log, settings={name: value for name, value in used.items() if name not in ("n", "repeats")})
         assert_same(ranks(remote.query, "recommendations"), ranks(rec.query, "recommendations"))
         assert list(remote.recommend("u1").reason) == list(rec.recommend("u1").reason)
