@@ -57,7 +57,7 @@ select
         when role = 'purchase' then 'bought'
         when role = 'browsing' then 'viewed'
         when name like '%cart%' or name like '%basket%' or name like '%bag' or name like '%checkout%'
-            or name in ('productadded', 'productremoved', 'addshippinginfo', 'addpaymentinfo') then 'carted'
+            or name like '%payment%' or name in ('add', 'remove', 'productadded', 'productremoved', 'addshippinginfo') then 'carted'
         when name like '%wishlist%' or name like '%fav%' or name like '%bookmark%' or name like '%save%' then 'saved'
         when name like '%like%' or name in ('thumbsup', 'upvote') then 'liked'
         else 'showed interest in'

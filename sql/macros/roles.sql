@@ -10,39 +10,44 @@
 {% macro usual_role(name) -%}
     case
             when {{ name }} in (
-                'view', 'viewed', 'viewitem', 'itemview', 'productview', 'productviewed', 'viewproduct', 'viewedproduct',
-                'viewcontent', 'pageview', 'detailpageview', 'detailview', 'detail', 'pv', 'click', 'clicks', 'clicked',
-                'selectitem', 'selectcontent', 'productclicked', 'productclick', 'visit', 'open', 'read', 'play',
-                'watch', 'listen', 'mediaplay', 'mediacomplete'
+                'view', 'viewed', 'viewitem', 'itemview', 'productview', 'productviewed', 'viewproduct',
+                'viewedproduct', 'viewcontent', 'pageview', 'detailpageview', 'detailview', 'detail', 'pv', 'click',
+                'clicks', 'clicked', 'selectitem', 'selectcontent', 'productclicked', 'productclick', 'visit', 'open',
+                'read', 'play', 'watch', 'listen', 'mediaplay', 'mediacomplete', 'views', 'pagevisit', 'watched',
+                'played'
             ) then 'browsing'
             when {{ name }} in (
-                'cart', 'carts', 'addtocart', 'addedtocart', 'addcart', 'cartadd', 'addtobasket', 'addtobag', 'productadded',
-                'productaddedtocart', 'viewcart', 'cartviewed', 'shoppingcartpageview', 'begincheckout', 'checkoutstarted',
-                'startedcheckout', 'initiatecheckout', 'addshippinginfo', 'addpaymentinfo', 'wishlist', 'addtowishlist',
-                'productaddedtowishlist', 'wishlistproductaddedtocart', 'bookmark', 'save', 'fav', 'favorite', 'favourite',
-                'like', 'thumbsup', 'upvote', 'follow', 'share', 'productshared', 'comment', 'commentcreated', 'rate',
-                'rating', 'review', 'productreviewed', 'download', 'cook'
+                'cart', 'carts', 'addtocart', 'addedtocart', 'addcart', 'cartadd', 'addtobasket', 'addtobag',
+                'productadded', 'productaddedtocart', 'viewcart', 'cartviewed', 'shoppingcartpageview', 'begincheckout',
+                'checkoutstarted', 'startedcheckout', 'initiatecheckout', 'addshippinginfo', 'addpaymentinfo',
+                'wishlist', 'addtowishlist', 'productaddedtowishlist', 'wishlistproductaddedtocart', 'bookmark', 'save',
+                'fav', 'favorite', 'favourite', 'like', 'thumbsup', 'upvote', 'follow', 'share', 'productshared',
+                'comment', 'commentcreated', 'rate', 'rating', 'review', 'productreviewed', 'download', 'cook', 'add',
+                'checkout', 'startcheckout', 'checkoutstepviewed', 'checkoutstepcompleted', 'paymentinfoentered',
+                'wishlisted', 'bookmarked', 'saved', 'favorited', 'collect', 'liked', 'rated'
             ) then 'intent'
             when {{ name }} in (
-                'purchase', 'purchased', 'purchasecomplete', 'ecommercepurchase', 'inapppurchase', 'productpurchased', 'buy',
-                'bought', 'order', 'orders', 'ordered', 'ordercompleted', 'completedorder', 'orderplaced', 'placedorder',
-                'orderedproduct', 'checkout', 'checkoutcompleted', 'transaction', 'sale', 'conversion', 'booking'
+                'purchase', 'purchased', 'purchasecomplete', 'ecommercepurchase', 'inapppurchase', 'productpurchased',
+                'buy', 'bought', 'order', 'orders', 'ordered', 'ordercompleted', 'completedorder', 'orderplaced',
+                'placedorder', 'orderedproduct', 'checkoutcompleted', 'transaction', 'sale', 'conversion', 'booking',
+                'purchases', 'productbuy', 'paid'
             ) then 'purchase'
             when {{ name }} in (
                 'dislike', 'disliked', 'thumbsdown', 'downvote', 'notinterested', 'hide', 'dismiss', 'block', 'report'
             ) then 'negative'
             when {{ name }} in (
-                'refund', 'refunded', 'orderrefunded', 'refundedorder', 'return', 'returned', 'productreturned', 'cancel',
-                'cancelled', 'canceled', 'ordercancelled', 'ordercanceled', 'cancelledorder', 'chargeback'
+                'refund', 'refunded', 'orderrefunded', 'refundedorder', 'return', 'returned', 'productreturned',
+                'cancel', 'cancelled', 'canceled', 'ordercancelled', 'ordercanceled', 'cancelledorder', 'chargeback'
             ) then 'refund'
             when {{ name }} in (
-                'removefromcart', 'removedfromcart', 'cartremove', 'removefrombasket', 'removefrombag', 'productremoved',
-                'productremovedfromcart', 'removefromwishlist', 'productremovedfromwishlist', 'unbookmark', 'unsave',
-                'unfav', 'unfavorite', 'unfavourite', 'unlike', 'unfollow'
+                'removefromcart', 'removedfromcart', 'cartremove', 'removefrombasket', 'removefrombag',
+                'productremoved', 'productremovedfromcart', 'removefromwishlist', 'productremovedfromwishlist',
+                'unbookmark', 'unsave', 'unfav', 'unfavorite', 'unfavourite', 'unlike', 'unfollow', 'remove'
             ) then 'removal'
             when {{ name }} in (
-                'impression', 'impressions', 'productimpression', 'viewitemlist', 'productlistviewed', 'viewsearchresults',
-                'viewpromotion', 'promotionviewed', 'shown', 'exposure', 'skip'
+                'impression', 'impressions', 'productimpression', 'viewitemlist', 'productlistviewed',
+                'viewsearchresults', 'viewpromotion', 'promotionviewed', 'shown', 'exposure', 'skip', 'search',
+                'productssearched', 'productlistfiltered', 'categorypageview', 'homepageview'
             ) then 'impression'
         end
 {%- endmacro %}

@@ -14,7 +14,8 @@ def histories(steps: Steps, encoding: Encoding, known_users: Sql, events: Sql) -
     """
     users = steps.table("history_users", "batches/history_users", events=events, known=known_users)
     own = steps.table("history_events", "batches/history_events", events=events, items=encoding.items)
-    return UserBatch.of_events(steps, encoding, users, own, None)
+    # They may have types that the build had not, such as a first dislike.
+    return UserBatch.of_events(steps, encoding.under(encoding.settings), users, own, None)
 
 
 def carts(steps: Steps, encoding: Encoding, users: Sql, lines: Sql, in_order: bool = False) -> UserBatch:
