@@ -4,6 +4,7 @@ import json
 from math import exp, log
 from pathlib import Path
 
+import duckdb
 import pandas as pd
 import pytest
 
@@ -53,6 +54,15 @@ def test_own_terms_are_as_the_manual_defines_them(rec):
     # Four users viewed something and one of them bought it: a typical rate of (1 + 1) / (4 + 1), to the nearest 1%.
     conversion = log((1 + 2) / (2 * exp(round(log(0.4), 2)) + 2))
     assert rec.recommend("u").score[0] == pytest.approx(1 + 10 * log(2) + 100 * 0.5 + 1600 * conversion)
+
+
+def test_the_compiled_script_finds_the_roles_and_the_funnel_for_itself():
+    with duckdb.connect() as connection, sqlrec.connect(connection) as rec:
+        rec.load(typed_shop(40))
+        script = rec.compile(model="auto")
+        rec.build()
+        connection.execute(script)
+        assert_same(ranks(rec.query, "sqlrec.recommendations"), ranks(rec.query, "recommendations"))
 
 
 def test_a_term_that_does_not_exist_is_refused(rec):

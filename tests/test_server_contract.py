@@ -106,6 +106,11 @@ def test_lists_are_the_commands_and_come_from_memory(model, monkeypatch):
     assert check(model, monkeypatch) == 0
 
 
+def test_so_they_are_with_a_funnel(monkeypatch):
+    Path("sqlrec.toml").write_text('[events]\ntarget = "cook"')
+    assert check("auto", monkeypatch) == 0
+
+
 def test_so_they_are_under_every_kind_of_rule(monkeypatch):
     Path("sqlrec.toml").write_text(RULES)
     assert check(["item-knn", "auto"], monkeypatch, {"placement": "quick", "params": {"most": 30}}) == 0
