@@ -347,6 +347,7 @@ def connect(
     schema: str | None = None,
     source: str | None = None,
     items_source: str | None = None,
+    users_source: str | None = None,
     follows_source: str | None = None,
     config: str | Path | None = None,
     threads: int | None = None,
@@ -356,7 +357,17 @@ def connect(
 ) -> Recommender:
     """Open a DuckDB file (by default SQLREC_DB, or sqlrec.duckdb), ":memory:", a URL or an open connection."""
     recommender = Recommender(
-        db, schema, source, config, threads, memory_limit, read_only, progress, items_source, follows_source
+        db,
+        schema,
+        source,
+        config,
+        threads,
+        memory_limit,
+        read_only,
+        progress,
+        items_source,
+        follows_source,
+        users_source,
     )
     try:
         recommender.store(copy_will_do=True)

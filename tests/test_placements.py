@@ -60,7 +60,6 @@ n = 7
 model = "popular"
 max_age_days = 20
 """
-STORED = "select user_id, viewed_id, item_id, source from placements where placement = '{}' order by all"
 
 
 def build(rec):
@@ -232,3 +231,31 @@ def test_a_mistake_in_a_placement_is_named(lines, message):
     Path("sqlrec.toml").write_text(f"[placements.x]\n{lines}")
     with sqlrec.connect(":memory:") as rec, pytest.raises(SqlrecError, match=message):
         (rec.load(ITEMS, "items"), rec.build(EVENTS, model="popular"))
+
+
+@pytest.mark.postgres
+def test_postgres_gives_the_same_placements_from_its_own_tables_with_whole_number_ids(shop, postgres):  # noqa: F811
+    def numbered(rows):
+        return rows.assign(user_id=rows.user_id.str[1:].astype(int)).rename(columns={"user_id": "buyer"})
+
+    for name, rows in {"orders": numbered(EVENTS), "products": ITEMS, "people": numbered(USERS)}.items():
+        postgres.put(name, rows)
+    Path("sqlrec.toml").write_text(SETTINGS)
+    with postgres.connect(source="orders", items_source="products", users_source="people") as remote:
+        remote.build(model="item-knn", n=5, user_column="buyer")
+        every = "select placement, {}, viewed_id, rank, item_id, source, reason from placements"
+        ours, theirs = (
+            sorted(rec.query(every.format(user)).fillna("").values.tolist())
+            for rec, user in ((shop, "user_id"), (remote, "'u' || user_id"))
+        )
+        assert theirs == ours
+        for ask in (
+            lambda rec, u: rec.recommend(f"{u}1", placement="shelf", params={"category": "c1"}),
+            lambda rec, u: rec.recommend([f"{u}1", f"{u}50"], placement="shelf", params={"category": "c1"}),
+            lambda rec, u: rec.recommend(f"{u}1", item=["i3", "i1"], placement="dearer"),
+            lambda rec, u: rec.recommend("a visitor", item=["i3", "i1"]),
+            lambda rec, u: rec.recommend(histories=EVENTS.head(9)),
+            lambda rec, u: rec.rank(f"{u}1", ["i9", "i5", "nothing", "i2"]),
+        ):
+            assert ask(remote, "").item_id.tolist() == ask(shop, "u").item_id.tolist() != []
+        assert [f"u{user}" for user in remote.audience("i9").user_id] == shop.audience("i9").user_id.tolist()

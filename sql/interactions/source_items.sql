@@ -1,6 +1,6 @@
--- Your catalogue, with its key named item_id. One row per item.
+-- Your table of items or of users, with its key named {{ own_key }}. One row for each.
 select
-    {{ key | identifier }} as item_id{% for column in others %},
+    {{ key | identifier }} as {{ own_key }}{% for column in others %},
     {{ column | identifier }}{% endfor %}
 
 from {{ relation }} as sqlrec_input

@@ -36,6 +36,7 @@ class Database:
     schema: str | None = setting(None, "The schema for sqlrec's tables, in someone else's database.")
     source: str | None = setting(None, "A table or view of events that is already in that database.")
     items_source: str | None = setting(None, "A table or view of items that is already there.")
+    users_source: str | None = setting(None, "A table or view of users that is already there.")
     follows_source: str | None = setting(None, "A table or view of follows that is already there.")
     config: str | None = setting(None, "The settings file.  [default: sqlrec.toml, if there is one]")
     threads: int | None = setting(None, "How many threads to use.  [default: all cores]")
@@ -52,6 +53,7 @@ class Database:
             self.memory_limit,
             read_only,
             items_source=self.items_source,
+            users_source=self.users_source,
             follows_source=self.follows_source,
         )
         with creating_as_private_as(Path(os.path.expanduser(session.db))), session:

@@ -49,7 +49,12 @@ def locate(session: Session, store: Store, columns: Columns | None = None) -> Lo
             "Leave out --source, or give that build a --schema of its own."
         )
     chosen = Columns(**{field.name: getattr(columns, field.name, None) for field in fields(Columns)})
-    named = {"events": session.source, "items": session.items_source, "follows": session.follows_source}
+    named = {
+        "events": session.source,
+        "items": session.items_source,
+        "users": session.users_source,
+        "follows": session.follows_source,
+    }
     for kind, table in named.items():
         before = location[kind].table if kind in location else None
         if not (table := table or before):
@@ -59,8 +64,9 @@ def locate(session: Session, store: Store, columns: Columns | None = None) -> Lo
             continue
         types = store.engine.columns(store.engine.source(table))
         names = list(types)
-        if kind == "items" and "events" in location and (key := location["events"].columns["item"]) in names:
-            options = Columns(item_column=key)
+        role = {"items": "item", "users": "user"}.get(kind, "")
+        if "events" in location and (key := location["events"].columns.get(role)) in names:
+            options = Columns(**{f"{role}_column": key})
         roles = match_columns(names, options, kind, table)
         if "price" in roles and not options.price_column and not _NUMBER.match(types[roles["price"]]):
             del roles["price"]
@@ -153,6 +159,10 @@ def open_source(steps: Steps, store: Store, location: Location) -> Source:
         store.table("users"),
         vectors=store.table(VECTORS_TABLE),
     )
-    if source.users:
+    if found := location.get("users"):
+        relation = engine.source(found.table)
+        users, columns = their_items(steps, relation, found.columns["user"], engine.columns(relation), "user")
+        source = replace(source, users=users, user_columns=columns)
+    elif source.users:
         source = replace(source, user_columns=tuple(engine.columns(source.users).items()))
     return without_forgotten(steps, store.state.forgotten, source, location)

@@ -42,6 +42,7 @@ class Session:
     progress: bool = True
     items_source: str | None = None
     follows_source: str | None = None
+    users_source: str | None = None
     #: Where `db` is a server's private copy, the database itself.
     copied_from: Path | None = None
 

@@ -26,7 +26,11 @@ def is_forgotten(forgotten: Forgotten | None, user_id: str) -> bool:
 
 def without_forgotten(steps: Steps, forgotten: Forgotten | None, source: Source, kinds: Location) -> Source:
     """Leave them out of those `kinds` of table that are the user's own, where sqlrec deletes nothing."""
-    for kind, columns in (("events", ["user_id"]), ("follows", ["user_id", "followed_id"])):
+    for kind, columns in {
+        "events": ["user_id"],
+        "users": ["user_id"],
+        "follows": ["user_id", "followed_id"],
+    }.items():
         if forgotten and kind in kinds and (relation := getattr(source, kind)):
             params = {"relation": relation, "columns": columns, "forgotten": forgotten}
             has_baskets = kind == "events" and source.shape.basket

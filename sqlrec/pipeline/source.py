@@ -30,7 +30,7 @@ class SourceTable:
     time_form: str | int = "timestamp"
 
 
-#: The user's own tables, by kind: "events", "items" or "follows".
+#: The user's own tables, by kind: "events", "items", "users" or "follows".
 Location = dict[str, SourceTable]
 
 
@@ -93,13 +93,20 @@ def their_events(steps: Steps, relation: Sql, found: SourceTable) -> tuple[Sql, 
 
 
 def their_items(
-    steps: Steps, relation: Sql, key: str, types: dict[str, str]
+    steps: Steps, relation: Sql, key: str, types: dict[str, str], role: str = "item"
 ) -> tuple[Sql, tuple[tuple[str, str], ...]]:
-    others = {name: kind for name, kind in types.items() if name not in (key, "item_id")}
-    catalog = steps.view(
-        "source_items", "interactions/source_items", relation=relation, key=key, others=list(others)
+    """A table that describes items, or with the `role` "user" users, and the type of each of its columns."""
+    own_key = Sql(f"{role}_id")
+    others = {name: kind for name, kind in types.items() if name not in (key, own_key)}
+    described = steps.view(
+        f"source_{role}s",
+        "interactions/source_items",
+        relation=relation,
+        key=key,
+        own_key=own_key,
+        others=list(others),
     )
-    return catalog, (("item_id", types[key]), *others.items())
+    return described, ((own_key, types[key]), *others.items())
 
 
 def their_follows(steps: Steps, relation: Sql, found: SourceTable) -> Sql:
