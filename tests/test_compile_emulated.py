@@ -51,7 +51,9 @@ def inputs():
     for basket in range(24):
         user, time = f"u{basket % 9}", str(start + timedelta(days=7 * basket, seconds=basket / 4))
         for item in sorted(set(random.geometric(0.18, 4).clip(max=13).tolist())):
-            event = str(random.choice(["view", "view", "cart", "purchase", "purchase", "refund", "impression"]))
+            event = str(
+                random.choice(["view", "view", "cart", "purchase", "purchase", "refund", "impression"])
+            )
             rating = [None, 1.0, 2.5, 4.0, 5.0][random.integers(5)]
             events.append(
                 [user, f"i{item}", time, event, rating, 1 + item % 2, f"b{basket}", item / 2, "web"]

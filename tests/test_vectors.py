@@ -67,6 +67,29 @@ def test_vectors_that_cannot_be_compared_are_refused(rec, settings, message):
         rec.build(model="content", settings=settings)
 
 
+@pytest.mark.parametrize("model", ["content", "auto"])
+@pytest.mark.parametrize("column", ["title", "embedding"])
+def test_an_item_that_is_loaded_after_the_build_is_listed_for_what_it_is_like(rec, model, column):
+    def items(**kinds):
+        values = [
+            kind if column == "title" else [float(kind == "hat"), float(kind == "mug")]
+            for kind in kinds.values()
+        ]
+        return pd.DataFrame({"item_id": list(kinds), column: values})
+
+    rec.load(items(a="hat", b="mug", c="mug"), "items")
+    rec.build(events("u1:a u2:b u3:b,c"), model=model, n=1)
+    for late, kind in (("d", "mug"), ("e", "hat")):
+        rec.load(items(**{late: kind}), "items")
+    stored = rec.query(
+        "select user_id, item_id, source from recommendations where user_id <> 'u2' order by all"
+    )
+    assert stored.values.tolist() == [["u1", "e", model], ["u3", "d", model]]
+    assert rec.recommend("u1").item_id.tolist() == ["e"]
+    assert rec.similar("e").similar_id.tolist() == ["a"]
+    assert len(rec.query("from runs")) == 1
+
+
 def test_only_new_and_changed_texts_are_embedded_again(rec, monkeypatch):
     asked = []
 

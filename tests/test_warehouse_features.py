@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import sqlrec
 from tests.servers import postgres, spark  # noqa: F401
 from tests.warehouse_helpers import ALL_ON_SPARK, POSTGRES, SPARK, assert_same
 

@@ -55,20 +55,28 @@ class Content(Model):
         named = own.text or own.tags or own.paths or own.tag_table or own.weights
         return bool(named) or own.method in ("tfidf", "properties")
 
-    def _vectors(self, steps: Steps, source: Source) -> Vectors | None:
+    def vectors(self, steps: Steps, source: Source) -> Vectors | None:
         return None if self._wants_words else find_vectors(steps, source, self.settings.vector)
 
     def can_describe(self, steps: Steps, source: Source) -> bool:
         """Whether there is anything to compare items by, on this engine."""
         has_words = steps.dialect.name in DIALECTS and choose_properties(source, self.settings)
-        return bool(has_words or self._vectors(steps, source))
+        return bool(has_words or self.vectors(steps, source))
 
     def fit(self, steps: Steps, data: Data) -> Fitted:
-        return self.describe_items(steps, data.source, data.items)
+        fitted = self.describe_items(steps, data.source, data.items)
+        return Fitted(fitted.tables, fitted.notes | {"items": steps.known_count(data.items)})
+
+    def with_late_items(self, steps: Steps, fitted: Fitted, source: Source, items: Sql) -> dict[str, Sql]:
+        if steps.count(items) == fitted.notes.get("items") or not self.can_describe(steps, source):
+            return {}
+        tables = self.describe_items(steps, source, items).tables
+        # A change from words to vectors waits for a build.
+        return tables if tables.keys() == fitted.tables.keys() else {}
 
     def describe_items(self, steps: Steps, source: Source, items: Sql) -> Fitted:
         """The whole fit, which reads no events."""
-        if found := self._vectors(steps, source):
+        if found := self.vectors(steps, source):
             log.info("%s reads the vectors in %s.", self.name, found.label)
             return Fitted({"directions": directions(steps, found, items)})
         if self.settings.vector or self.settings.method == "vectors":

@@ -12,6 +12,7 @@ from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.fallback import wanted_now
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.neighbors import SimilaritySettings, item_neighbors
+from sqlrec.pipeline.source import Source
 
 # How many similar items a model keeps when it has no such notion of its own.
 FALLBACK_NEIGHBORS = 20
@@ -83,6 +84,10 @@ class Model:
 
     def fit(self, steps: Steps, data: Data) -> Fitted:
         return Fitted()
+
+    def with_late_items(self, steps: Steps, fitted: Fitted, source: Source, items: Sql) -> dict[str, Sql]:
+        """Those of the fit's tables that change when `items` has gained some, which have no events yet."""
+        return {}
 
     def product(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Product:
         """Scores as a product, with user keys on the left and item keys on the right."""

@@ -26,6 +26,7 @@ from sqlrec.pipeline.baskets import bought_together
 from sqlrec.pipeline.interactions import Data, UserBatch, follows_in_effect, measure, prepare, without_items
 from sqlrec.pipeline.lists import with_fallback
 from sqlrec.pipeline.model import Fitted, Model
+from sqlrec.pipeline.notices import quiet
 from sqlrec.pipeline.roles import report_types
 from sqlrec.pipeline.source import Source
 from sqlrec.rows import Rows
@@ -199,7 +200,11 @@ def relist(
             follows = follows_in_effect(steps, source, model.events, encoding.excluded_users)
             batch = UserBatch.of_events(steps, encoding, stored["users"], source.events, follows)
             fitted = record.fitted(engine.published)
+            with quiet():
+                late = model.with_late_items(steps, fitted, own, encoding.items)
+            fitted = replace(fitted, tables=fitted.tables | late)
             tables = list_tables(steps, model, fitted, own, batch, own_rules, record.n, stored)
+            tables |= {FITTED + name: relation for name, relation in late.items()}
             audit(steps, tables, batch, own_rules)
             others = {role: name for role, name in record.tables.items() if role not in OPTIONAL_ROLES}
             rules_obeyed = replace(

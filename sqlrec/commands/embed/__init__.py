@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 
+from sqlrec.commands.builds.building import relist
 from sqlrec.commands.embed.sentence_model import DEFAULT_MODEL, SentenceModel
 from sqlrec.commands.locating import locate, open_catalog
 from sqlrec.commands.session import Session
@@ -47,6 +48,11 @@ def embed(session: Session, model: str | None, columns: Sequence[str], download:
                 "embed/merged", texts=texts, new=new, stored=stored, model=model, columns=columns
             )
             store.put_table(VECTORS_TABLE, merged)
+        if missing and store.state.models:
+            # Items that were loaded since the build can now be listed.
+            publish_lists = relist(session, store, None)
+            with store.publishing():
+                publish_lists()
     return Rows(["items", "embedded"], [(items, len(missing))])
 
 

@@ -9,7 +9,15 @@ from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.product import Product, TopK
 from sqlrec.execution.steps import Steps
-from sqlrec.models.auto.blend import Tables, blend, blend_product, features_for_scoring, fit_signals, views_of
+from sqlrec.models.auto.blend import (
+    Tables,
+    blend,
+    blend_product,
+    features_for_scoring,
+    fit_signals,
+    views_of,
+    with_late_items,
+)
 from sqlrec.models.auto.funnel import Funnel
 from sqlrec.models.auto.related import related_items
 from sqlrec.models.auto.settings import (
@@ -27,6 +35,7 @@ from sqlrec.models.auto.survey import Survey, survey
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted, Model, changed
 from sqlrec.pipeline.popularity import rank_popular
+from sqlrec.pipeline.source import Source
 
 log = logging.getLogger("sqlrec")
 
@@ -116,6 +125,10 @@ class Auto(Model):
             cart_boosts=usable(settings.cart_boosts),
             trend_days=days,
         )
+
+    def with_late_items(self, steps: Steps, fitted: Fitted, source: Source, items: Sql) -> Tables:
+        used = AutoSettings(**fitted.notes["used"])
+        return with_late_items(steps, fitted.tables, used, source, items, self.resolve)
 
     def product(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Product:
         tables, used = _blend_for(fitted, batch)

@@ -1,21 +1,21 @@
 """From data to signals, from signals to one blend, and from the blend to scores."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import cast
 
 from sqlrec.dialects import Sql
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
+from sqlrec.models.auto import descriptions
 from sqlrec.models.auto.own_signals import links_of
 from sqlrec.models.auto.settings import OTHER_SIGNALS, TERMS, TRENDS, VIEWS, AutoSettings
-from sqlrec.models.content import Content
 from sqlrec.models.ease import EaseSettings, ease_weights, graph_neighbors, sampling_stride
 from sqlrec.models.sequence import SequenceSettings, second_hop, successors
 from sqlrec.pipeline.baskets import recently_together
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Model
 from sqlrec.pipeline.neighbors import SimilaritySettings
+from sqlrec.pipeline.source import Source
 
 NEIGHBORS = 100
 MOST_LINKS = 3_000_000
@@ -35,7 +35,7 @@ Tables = dict[str, Sql]
 def fit_signals(
     steps: Steps, data: Data, settings: AutoSettings, names: Iterable[str], resolve: Callable[..., Model]
 ) -> Tables:
-    """The tables that the terms in `names` read: features and links, and perhaps holdings, users and chart."""
+    """The tables that the terms in `names` read: item_features and links, and those of the other routes."""
     signals = {TERMS[name].signal for name in names}
     days = settings.trend_days
     item_features = steps.table(
@@ -47,16 +47,7 @@ def fit_signals(
         trends={name: days * multiple for name, multiple in TRENDS.items()} if days else {},
     )
     found = _item_signals(steps, data, settings, signals, resolve)
-    units = [
-        (Sql(name), steps.view("unit", "models/auto/unit", signal=table, items=data.items))
-        for name, table in found.items()
-    ]
-    tables = {
-        "item_features": item_features,
-        "links": steps.table("links", "models/auto/links", signals=units, item_features=item_features),
-    }
-    for table in found.values():
-        steps.free(table)
+    tables = {"item_features": item_features, "links": _side_by_side(steps, found, data.items, item_features)}
     if signals & {"similar_users", "friends"}:
         pairs = data.everyone.history if data.by_baskets else data.interactions
         tables["user_item_weights"] = steps.table(
@@ -68,6 +59,17 @@ def fit_signals(
             "popular_items", "models/auto/trending", item_features=item_features, length=TRENDING_ITEMS
         )
     return tables
+
+
+def _side_by_side(steps: Steps, found: Tables, items: Sql, item_features: Sql) -> Sql:
+    units = [
+        (Sql(name), steps.view("unit", "models/auto/unit", signal=table, items=items))
+        for name, table in found.items()
+    ]
+    links = steps.table("links", "models/auto/links", signals=units, item_features=item_features)
+    for table in found.values():
+        steps.free(table)
+    return links
 
 
 def _item_signals(
@@ -108,9 +110,7 @@ def _item_signals(
         found["sequence"] = successors(steps.within("sequence"), data, sequence, stride)
     if "onward" in signals:
         found["onward"] = second_hop(steps.within("onward"), found["sequence"], ONWARD_NEIGHBORS)
-    if "content" in signals:
-        content, own_steps = cast(Content, resolve("content")), steps.within("content")
-        found["content"] = content.neighbors(own_steps, content.fit(own_steps, data))
+    found |= descriptions.links(steps, data.source, data.items, signals, resolve)
     for signal, name in settings.own_signals.items():
         if signal in signals:
             found[signal] = links_of(steps.within(signal), resolve(name), data, NEIGHBORS)
@@ -133,19 +133,39 @@ def blend(steps: Steps, signals: Tables, settings: AutoSettings) -> Tables:
     boosts = steps.table(
         "boosts", "models/auto/boosts", item_features=signals["item_features"], boosts=powers
     )
-    terms = [
-        (TERMS[name], weight)
-        for name, weight in sorted(settings.weights.items())
-        if name not in OTHER_SIGNALS
-    ]
-    by_view = [
-        (view, [each for each in terms if each[0].view == view]) for view in views_of(settings.weights)
-    ]
-    blended = steps.table(
-        "blended", "models/auto/blended", links=signals["links"], boosts=boosts, by_view=by_view
-    )
     kept = {name: table for name, table in signals.items() if name not in ("links", "item_features")}
-    return kept | {"boosts": boosts, "blended": blended}
+    return kept | {"boosts": boosts, "blended": _blended(steps, signals["links"], boosts, settings.weights)}
+
+
+def _blended(steps: Steps, links: Sql, boosts: Sql, weights: Mapping[str, float]) -> Sql:
+    terms = [(TERMS[name], weight) for name, weight in sorted(weights.items()) if name not in OTHER_SIGNALS]
+    by_view = [(view, [each for each in terms if each[0].view == view]) for view in views_of(weights)]
+    return steps.table("blended", "models/auto/blended", links=links, boosts=boosts, by_view=by_view)
+
+
+def with_late_items(
+    steps: Steps,
+    tables: Tables,
+    settings: AutoSettings,
+    source: Source,
+    items: Sql,
+    resolve: Callable[..., Model],
+) -> Tables:
+    """The blend, with the links that descriptions give to the items that were loaded after the fit."""
+    last_key = steps.count(tables["boosts"])
+    if steps.count(items) == last_key:
+        return {}
+    signals = descriptions.usable(steps, source, resolve)
+    weights = {name: weight for name, weight in settings.weights.items() if TERMS[name].signal in signals}
+    if not weights:
+        return {}
+    boosts = steps.table(
+        "boosts", "models/auto/late_boosts", boosts=tables["boosts"], items=items, last_key=last_key
+    )
+    found = descriptions.links(steps, source, items, {TERMS[name].signal for name in weights}, resolve)
+    described = _blended(steps, _side_by_side(steps, found, items, boosts), boosts, weights)
+    params = {"blended": tables["blended"], "described": described, "last_key": last_key}
+    return {"blended": steps.table("with_late_items", "models/auto/with_late_items", **params)}
 
 
 @dataclass(frozen=True)

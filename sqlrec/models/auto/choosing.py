@@ -23,6 +23,7 @@ MEANINGS = {
     "sequence": "what comes next",
     "onward": "what comes after that",
     "content": "similar descriptions",
+    "meaning": "similar vectors",
     "repeats": "the user's own items",
     "similar_users": "similar users",
     "friends": "friends",

@@ -17,6 +17,7 @@ SIGNALS = {
     "sequence": (0.5, 0.2),
     "onward": (0.05, 0.2),
     "content": (0.5, 0.0),
+    "meaning": (0.25, 0.0),
 }
 #: Between baskets, what comes next is mostly what came into season.
 IN_ORDER = ("sequence", "onward")

@@ -19,6 +19,7 @@ SHAPES = {
     "sequence": ("", "broad"),
     "onward": ("",),
     "content": ("", "sharp"),
+    "meaning": ("", "sharp"),
     "repeats": ("",),
     **dict.fromkeys(OWN_SIGNALS, ("", "sharp")),
 }
@@ -63,7 +64,7 @@ TERMS: dict[str, Term] = {
 CART_TERMS = [
     name
     for name, term in TERMS.items()
-    if term.signal in ("ease", "graph", "together", "content", *OWN_SIGNALS) and term.view == "all"
+    if term.signal in ("ease", "graph", "together", "content", "meaning", *OWN_SIGNALS) and term.view == "all"
 ]
 
 #: For data too small to validate on. Terms that the data does not support are left out.
@@ -72,6 +73,7 @@ FIXED_WEIGHTS = {
     "graph_latest": 0.25,
     "sequence_latest": 0.25,
     "content": 0.1,
+    "meaning": 0.1,
     "friends": 0.1,
     "repeats": 1.0,
     "repeats_frequent": 2.0,

@@ -6,8 +6,8 @@ from typing import Any
 
 from sqlrec.config import EVERY_TYPE
 from sqlrec.execution.steps import Steps
+from sqlrec.models.auto import descriptions
 from sqlrec.models.auto.settings import USUAL_TREND_DAYS, AutoSettings
-from sqlrec.models.shared.properties import DIALECTS, choose_properties
 from sqlrec.pipeline.interactions import Data
 from sqlrec.pipeline.model import Model
 from sqlrec.pipeline.roles import target_types
@@ -79,14 +79,13 @@ class Survey:
 
 def survey(steps: Steps, data: Data, model: Model, since: float | None = None) -> Survey:
     shape, source = data.encoding.shape, data.source
-    content = model.resolve("content").settings
     usable = {
         "all": True,
         "graph": True,
         **dict.fromkeys(model.settings.own_signals, True),
         "repeats": model.repeats,
         "friends": bool(source.follows and shape.user),
-        "content": steps.dialect.name in DIALECTS and bool(choose_properties(source, content)),
+        **dict.fromkeys(descriptions.usable(steps, source, model.resolve), True),
         "frequent": shape.user,
         "funnel": shape.user and data.encoding.typed and model.events.target != EVERY_TYPE,
         "similar_users": not data.by_baskets,
