@@ -4,7 +4,7 @@ Between transactions, a pooler hands the server's process to other clients. So t
 runs inside a transaction, and no setting, lock or temporary table of sqlrec's outlives that.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Any
 
@@ -121,12 +121,15 @@ class Connection:
             yield
             self.execute("set local enable_mergejoin to default; set local enable_nestloop to default")
 
-    def execute(self, statement: str, binary: bool = False) -> psycopg.Cursor[Any]:
+    def execute(
+        self, statement: str, binary: bool = False, values: Sequence[str] = ()
+    ) -> psycopg.Cursor[Any]:
         with self.pinned():
-            return self.driver.execute(statement.encode(), binary=binary)
+            # This cursor takes the server's own placeholders, so a % in the statement is only a %.
+            return psycopg.RawCursor(self.driver).execute(statement.encode(), values or None, binary=binary)
 
-    def rows(self, select: str) -> Rows:
-        result = self.execute(select)
+    def rows(self, select: str, values: Sequence[str] = ()) -> Rows:
+        result = self.execute(select, values=values)
         names = [column.name for column in result.description or []]
         with translated_errors():
             return Rows(names, result.fetchall() if result.description is not None else [])

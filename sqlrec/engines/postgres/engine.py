@@ -13,6 +13,7 @@ from sqlrec.engines.postgres.connection import POSTGRES, Connection
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.execution.engine import OWNER_MARK, STATE_TABLE, Engine
 from sqlrec.execution.functions import Function
+from sqlrec.execution.inline import values_of
 from sqlrec.rows import Rows
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ class Postgres(Engine):
         self.connection.execute(statement)
 
     def rows(self, select: str) -> Rows:
-        return self.connection.rows(self._changes.resolved(select))
+        return self.connection.rows(self._changes.resolved(select), values_of(select))
 
     def arrays(self, select: str) -> dict[str, "NDArray[Any]"]:
         from sqlrec.engines.postgres import arrays
