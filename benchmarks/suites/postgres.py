@@ -35,7 +35,7 @@ MOST_DIFFERENCES = 10
 
 
 @contextmanager
-def _server_with(pairs: pd.DataFrame) -> Iterator[tuple[str, list[str], Callable[[str], str]]]:
+def server_with(pairs: pd.DataFrame) -> Iterator[tuple[str, list[str], Callable[[str], str]]]:
     """A new server's URL, the command for psql there, and a way to run a script."""
     with running_postgres() as url:
         psql = [program("psql"), url, "-qXAt", "-v", "ON_ERROR_STOP=1"]
@@ -52,7 +52,7 @@ def lastfm(bench: Bench) -> Iterator[Comparison]:
         "select userID, artistID from read_csv($path) where hash(userID) % 1000 < $share * 1000",
         {"path": str(bench.public("lastfm/user_artists.dat")), "share": bench.scale},
     ).df()
-    with _server_with(plays) as (url, psql, ask):
+    with server_with(plays) as (url, psql, ask):
         commands = {
             "build in PostgreSQL": sqlrec("build", "--db", url, "--source", "analytics.events", *SETTINGS),
             "self-joins and windows": [*psql, "-f", HERE / "peers" / "postgres_self_join.sql"],
@@ -77,7 +77,7 @@ def default_model(task: str) -> Row:
         local = Contender(
             "on a DuckDB file", lambda log, folder: sqlrec("build", log, "--db", folder / DATABASE)
         )
-        with _server_with(pairs) as (url, _, ask):
+        with server_with(pairs) as (url, _, ask):
             command, runs = sqlrec("build", "--db", url, "--source", "analytics.events"), []
             for _ in range(bench.repeat):
                 ask(AFRESH)
