@@ -26,6 +26,8 @@ EXAMPLES = Path(__file__).parent / "own_models"
 #: A user's own models are held to the same promises: those of this file, and those that are installed.
 OWN = Path(os.environ.get("SQLREC_OWN_MODELS", EXAMPLES / "sqlrec.toml")).resolve()
 MODELS = list(dict.fromkeys([*KINDS, *read_config(OWN).models, *installed.names(), "shared-fans"]))
+SLOW = {"pair-counts": [pytest.mark.slow], "shared-fans": [pytest.mark.slow]}
+CASES = [pytest.param(name, marks=[pytest.mark.xdist_group(name), *SLOW.get(name, [])]) for name in MODELS]
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -53,9 +55,7 @@ def loaded(site, tmp_path_factory):
     return path
 
 
-@pytest.fixture(
-    scope="module", params=[pytest.param(kind, marks=pytest.mark.xdist_group(kind)) for kind in MODELS]
-)
+@pytest.fixture(scope="module", params=CASES)
 def built(request, loaded):
     path = shutil.copy(loaded, loaded.with_name(f"{request.param}.duckdb"))
     with connect(path, request.param) as rec:
@@ -212,7 +212,7 @@ def floor_of(kind):
     return 0.1 if kind in ("popular", "trending") else 0.6
 
 
-@pytest.mark.parametrize("kind", MODELS)
+@pytest.mark.parametrize("kind", CASES)
 def test_planted_tastes_are_found(kind):
     assert reciprocal_rank(kind) >= floor_of(kind)
 
@@ -230,7 +230,7 @@ def test_inverted_scores_miss_the_floor(kind, monkeypatch):
     assert reciprocal_rank(kind) < floor_of(kind)
 
 
-@pytest.mark.parametrize("kind", MODELS)
+@pytest.mark.parametrize("kind", CASES)
 def test_the_smallest_shops_get_only_what_is_left(kind):
     def shop(histories, items):
         recommender = connect(":memory:", kind)

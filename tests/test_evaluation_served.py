@@ -18,7 +18,7 @@ def by_model(table):
     return table.set_index("model")
 
 
-@pytest.mark.parametrize("has_users", [True, False])
+@pytest.mark.parametrize("has_users", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_carts_are_judged_on_the_lists_that_recommend_gives(rec, has_users):
     log = random_events(1, users=60, rows=260).rename(columns={"user_id": "basket_id"})
     number = log.basket_id.str[1:].astype(int)
@@ -158,6 +158,7 @@ def test_lists_with_no_rank_are_in_the_order_of_their_rows(rec):
     assert table.mrr["lists"] == pytest.approx((1 / 3 + 1) / 2)
 
 
+@pytest.mark.slow
 def test_sessions_with_no_times_are_judged_on_the_lists_that_recommend_gives(rec):
     rec.build(random_events(0).assign(timestamp=range(1_700_000_000, 1_700_000_300)), model="sequence")
     histories = random_events(1, rows=120)

@@ -187,3 +187,15 @@ def test_folders_rank_in_postgres_as_they_do_locally(postgres):  # noqa: F811
             for rec in (remote, local):
                 rec.build(model=model, settings=settings, n=5, default=True)
             assert_same_answers(remote, local, model)
+
+
+@pytest.mark.slow
+def test_own_scores_stay_in_their_dialect_when_answers_come_from_memory():
+    # In SQLite, `like` would ignore the case, and match c.
+    write(
+        scores="select distinct history.user_key, items.item_key, 1 as score from {{ history }} as history "
+        "cross join {{ items }} as items where items.item_id like 'C' or items.item_id like 'd'"
+    )
+    with sqlrec.connect() as rec:
+        rec.build(LOG, model="mine")
+        assert [scores(rec.recommend("me")) for _ in range(14)] == [{"d": 1, "c": 0}] * 14

@@ -161,10 +161,12 @@ class SqlFolder(LinkModel):
             name: Sql(f"({steps.dialect.literal(value)})") for name, value in self.settings.params.items()
         }
         for name in names:
+            select = steps.render(
+                "models/own/file", select=_filled(steps, self._selects[name], found | params)
+            )
             with self._blaming(name):
-                found[name] = steps.table(
-                    name, "models/own/file", select=_filled(steps, self._selects[name], found | params)
-                )
+                # As finished SQL and not a template, so that nothing tries it in another dialect.
+                found[name] = steps.add_table(name, select)
         return found
 
     @contextmanager
