@@ -164,9 +164,12 @@ class Recommender(Session):
         model: str | None = None,
         where: str | None = None,
         repeats: bool | None = None,
+        placement: str | None = None,
+        params: Mapping[str, Any] | None = None,
     ) -> "pd.DataFrame":
         """What the score of `item` for `user` is made of, one row per cause, or why it is not listed."""
-        return self._typed(explain.explain(self, user, item, n, model, where, repeats).frame())
+        asked = ListOptions(n, model, where, repeats, placement, params or {})
+        return self._typed(explain.explain(self, user, item, asked).frame())
 
     def status(self, *, strict: bool = False) -> "pd.DataFrame":
         """Figures about the data and the lists. Each warning has a fix, and with `strict` is an error."""

@@ -192,6 +192,7 @@ def test_an_event_counts_at_once_and_is_learned_exactly_once(client, cli):
     assert query("select count(*) from events where user_id = 'eve'") == [[2]]
 
 
+@pytest.mark.slow
 def test_an_event_that_is_posted_and_also_exported_counts_once(cli):
     Path("old.csv").write_text("user_id,item_id,timestamp\nann,tea,2026-01-01\nbob,jam,2026-01-01\n")
     Path("new.csv").write_text("user_id,item_id,timestamp\nann,jam,2026-01-02 09:00:00.25\n")
@@ -221,6 +222,7 @@ def test_forget_reaches_all_that_the_server_holds(shop, cli):
     assert [path for path in Path().iterdir() if secret.encode() in path.read_bytes()] == []
 
 
+@pytest.mark.slow
 def test_a_new_settings_file_acts_and_a_broken_one_leaves_the_server_up(client):
     settings = '[serve]\nitem_columns = ["cost"]\n[placements.cheap]\n'
     settings += 'where = "cost / 2 <= params.most"\nparams = { most = "number" }'
@@ -235,10 +237,33 @@ def test_a_new_settings_file_acts_and_a_broken_one_leaves_the_server_up(client):
     # As whole numbers, 3 / 2 would be 1, and tea would pass.
     assert client.listed(item="milk", placement="cheap", most=1) == ["egg", "bread"]
     assert client.listed(item="milk", placement="cheap", most=1.5) == ["tea", "egg"]
+    why = client.ask("explain", user="ann", item="jam", placement="cheap", most=1)
+    assert (why["status"], "placement cheap" in why["summary"]) == ("filtered", True)
     assert client.get("/v1/recommend?item=milk&placement=cheap&most=1 or true").status_code == 400
     Path("sqlrec.toml").write_text("[serve")
     until(lambda: client.get("/healthz").json()["status"] == "behind")
     assert client.listed(user="eve") == ["milk", "egg"]
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ("select 1", "egg"),
+        ("insert into events (user_id, item_id) values ('ann', 'egg')", "milk"),
+        ("alter table items add available boolean; update items set available = item_id <> 'jam'", "milk"),
+    ],
+)
+def test_a_stored_list_is_served_only_while_nothing_has_changed(shop, change, expected):
+    with sqlrec.connect(DB) as rec:
+        rec.build(model="item-knn", n=1)
+        # The stored lists now differ from live ones, which shows which of them is served.
+        egg = "select item_key from sqlrec_item_knn__items where item_id = 'egg'"
+        ranked = rec.store().state.models["item-knn"].tables["ranked"]
+        rec.query(f"update {ranked} set item_key = ({egg}); {change}")
+    with serving() as client:
+        assert client.listed(user="eve") == [expected]
+        client.tell({"user_id": "eve", "item_id": "new"})
+        assert client.listed(user="eve") == ["milk"]
 
 
 def test_python_answers_from_memory_after_a_while_and_still_sees_every_change(shop, monkeypatch):

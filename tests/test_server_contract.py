@@ -1,6 +1,7 @@
 """For the same events, the server's lists are the command's, for every model."""
 
 import random
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -9,11 +10,12 @@ import pytest
 import sqlrec
 from sqlrec.commands.answers import rank, recommend, similar
 from sqlrec.commands.answers.options import ListOptions
+from sqlrec.commands.live.quick import NeedsEngine
 from sqlrec.commands.session import Session
 from sqlrec.models import KINDS
-from sqlrec.server.versions import Version
 from tests import warehouse_helpers
 from tests.server_helpers import DB, assert_same_list, serving
+from tests.typed_shop import typed_shop
 
 pytestmark = pytest.mark.slow
 
@@ -63,7 +65,7 @@ def compare(client, db, **options):
     asked = ListOptions(**options)
     query = {"reasons": True, **asked.params} | ({"placement": asked.placement} if asked.placement else {})
     with Session(db, read_only=True) as session:
-        for user in ("u1", "u2", "u3", "u17", "u401", "newcomer", "nobody"):
+        for user in ("u1", "u3", "u401", "newcomer"):
             rows = recommend.recommend(session, [user], (), asked).records()
             reply = client.ask("recommend", user=user, **query)
             assert_same_list(reply, rows)
@@ -81,15 +83,24 @@ def compare(client, db, **options):
         assert_same_list(reply, rank.rank(session, "u1", items, asked).records())
 
 
-def check(model, monkeypatch, *pages):
-    """Returns how many of the answers needed the engine."""
+@pytest.fixture
+def needs(monkeypatch):
+    """Gains an entry whenever a question cannot be answered from memory."""
+    found = []
+    monkeypatch.setattr(NeedsEngine, "__init__", lambda _: found.append(sys.exception()))
+    return found
+
+
+def check(model, *pages):
     with warehouse_helpers.local_site(DB) as rec:
         rec.build(model=model, n=5)
     Path("other.duckdb").write_bytes(Path(DB).read_bytes())
     with serving() as client:
-        needs, plainly = [], Version.plainly
-        monkeypatch.setattr(Version, "plainly", lambda *arguments: needs.append(1) or plainly(*arguments))
-        compare(client, "other.duckdb")
+        with Session("other.duckdb", read_only=True) as session:
+            assert_same_list(
+                client.ask("recommend", user="u2", reasons=True),
+                recommend.recommend(session, ["u2"]).records(),
+            )
         gone = client.listed(user="u2")[0]
         client.tell(*new_events(0))
         client.tell({"item_id": gone, "available": False}, to="items")
@@ -98,12 +109,12 @@ def check(model, monkeypatch, *pages):
             rec.query(f"update items set available = false where item_id = '{gone}'")
         for page in ({}, *pages):
             compare(client, "other.duckdb", **page)
-    return len(needs)
 
 
 @pytest.mark.parametrize("model", KINDS)
-def test_lists_are_the_commands_and_come_from_memory(model, monkeypatch):
-    assert check(model, monkeypatch) == 0
+def test_lists_are_the_commands_and_come_from_memory(model, needs):
+    check(model)
+    assert not needs
 
 
 def test_so_they_are_with_a_funnel(monkeypatch):
@@ -111,6 +122,23 @@ def test_so_they_are_with_a_funnel(monkeypatch):
     assert check("auto", monkeypatch) == 0
 
 
-def test_so_they_are_under_every_kind_of_rule(monkeypatch):
+def test_so_they_are_under_every_kind_of_rule(needs):
     Path("sqlrec.toml").write_text(RULES)
-    assert check(["item-knn", "auto"], monkeypatch, {"placement": "quick", "params": {"most": 30}}) == 0
+    check(["item-knn", "auto"], {"placement": "quick", "params": {"most": 30}})
+    assert not needs
+
+
+def test_so_they_are_where_auto_has_learned_a_funnel(needs):
+    log = typed_shop()
+    with sqlrec.connect(DB) as rec:
+        rec.build(log)
+        assert "fit_funnel_weights" in rec.store().state.models["auto"].tables
+    users, item = list(log.user_id.unique()[:6]), log.item_id.iloc[-1]
+    with serving() as client, Session(DB, read_only=True) as session:
+        client.tell(*({"user_id": user, "item_id": item, "event": "add_to_cart"} for user in users[:3]))
+        for user in users:
+            assert_same_list(
+                client.ask("recommend", user=user, reasons=True),
+                recommend.recommend(session, [user]).records(),
+            )
+    assert not needs

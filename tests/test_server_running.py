@@ -142,7 +142,7 @@ def test_a_merchandiser_can_look_into_lists_in_the_console(width):
         page.keyboard.press("Enter")
         expect(names("Placement: cheap")).to_have_text([SCRIPT, "Bread"])
         find("Tea").get_by_role("button", name="Why?").click()
-        expect(page.locator("#why")).to_contain_text("is not listed")
+        expect(page.locator("#why")).to_contain_text("In cheap: 10 (Tea) is not listed")
         find("Bread").get_by_role("button", name="+ Cart").click()
         expect(names("with this cart").first).to_contain_text("Jam")
         names("with this cart").first.click()

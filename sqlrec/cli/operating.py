@@ -6,9 +6,10 @@ import typer
 
 from sqlrec.cli import output
 from sqlrec.cli.options import Database, Format, ListLength, Repeats
-from sqlrec.cli.serving import ModelName, Where
+from sqlrec.cli.serving import ModelName, Params, PlacementName, Where, parameters
 from sqlrec.commands import status as diagnosis
 from sqlrec.commands.answers import explain as explaining
+from sqlrec.commands.answers.options import ListOptions
 
 # A table's first line says all of these.
 IN_SUMMARY = ("model", "user_id", "item_id", "title", "status", "rank", "score", "source", "summary")
@@ -22,11 +23,15 @@ def explain(
     model: ModelName = None,
     where: Where = None,
     repeats: Repeats = None,
+    placement: PlacementName = None,
+    param: Params = None,
     format: Format = "table",
 ) -> None:
     """Show what an item's score is made of, or why it is not listed."""
     with database.open(read_only=True) as session:
-        rows = explaining.explain(session, user, item, n, model, where, repeats)
+        rows = explaining.explain(
+            session, user, item, ListOptions(n, model, where, repeats, placement, parameters(param))
+        )
     if format != "table":
         output.show(rows, format)
         return

@@ -44,7 +44,7 @@ def recommend(
     format: Format = "table",
 ) -> None:
     """List items for users, for a cart or for a session."""
-    options = ListOptions(n, model, where, repeats, placement, _params(param))
+    options = ListOptions(n, model, where, repeats, placement, parameters(param))
     with database.open(read_only=True) as session:
         rows = recommending.recommend(session, user or (), item or (), options, histories or (), reading)
     _show(rows, format, *(() if histories or len(user or ()) > 1 else ("user_id",)))
@@ -65,7 +65,7 @@ def similar(
     format: Format = "table",
 ) -> None:
     """List the items nearest to an item, or the users nearest to a user."""
-    options = ListOptions(n, model, where, None, placement, _params(param))
+    options = ListOptions(n, model, where, None, placement, parameters(param))
     with database.open(read_only=True) as session:
         rows = relating.similar(session, item, user, options, together)
     _show(rows, format, "item_id", "user_id")
@@ -82,7 +82,7 @@ def rank(
     format: Format = "table",
 ) -> None:
     """Put the given items in a user's order, best first."""
-    options = ListOptions(None, model, where, None, placement, _params(param))
+    options = ListOptions(None, model, where, None, placement, parameters(param))
     with database.open(read_only=True) as session:
         rows = ranking.rank(session, user, item or (), options)
     _show(rows, format, "user_id")
@@ -102,7 +102,7 @@ def audience(
     _show(rows, format, "item_id")
 
 
-def _params(pairs: list[str] | None) -> dict[str, str]:
+def parameters(pairs: list[str] | None) -> dict[str, str]:
     found: dict[str, str] = {}
     for pair in pairs or ():
         name, equals, value = pair.partition("=")

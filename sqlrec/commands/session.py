@@ -90,7 +90,11 @@ class Session:
         vars(self)["_journal"] = journal
         return journal
 
-    # A session that answers from memory does these three in its own way.
+    # A session that answers from memory has these in its own way.
+
+    def followed(self) -> Mapping[str, Sql] | None:
+        """The journal's tables that answers from memory read, by kind."""
+        return None
 
     def steps(self) -> Inline:
         return Inline(self.engine.dialect)

@@ -89,16 +89,25 @@ def owners_of(steps: Steps, relation: Sql, key: str, user: str | None, viewed: s
 
 def placed(steps: Steps, page: Page, top_k: TopK, owners: Sql, make: Ranker) -> Sql:
     """The lists that `make` gives, under the placement's filter and greatest age."""
-    placement = page.placement
-    if placement.max_age_days is not None:
-        top_k = _no_older(steps, page, top_k, placement.max_age_days)
-    if not placement.where:
-        return make(None, top_k)
-    if not steps.has_data:
-        # A live answer is one list.
-        return make(None, narrowed(steps, top_k, page.encoding, _passing(steps, page, top_k, owners)))
+    # A live answer is one list.
+    if not (steps.has_data and page.placement.where):
+        return make(None, for_one_list(steps, page, top_k, owners))
+    top_k = _young_enough(steps, page, top_k)
     parts = [make(*part) for part in _parts(steps, page, top_k, owners)]
     return steps.table("placed", "store/stacked", relations=parts) if parts else make(owners, top_k)
+
+
+def for_one_list(steps: Steps, page: Page, top_k: TopK, owner: Sql) -> TopK:
+    """What one owner's list may hold, under the placement's filter and greatest age."""
+    top_k = _young_enough(steps, page, top_k)
+    if not page.placement.where:
+        return top_k
+    return narrowed(steps, top_k, page.encoding, _passing(steps, page, top_k, owner))
+
+
+def _young_enough(steps: Steps, page: Page, top_k: TopK) -> TopK:
+    days = page.placement.max_age_days
+    return top_k if days is None else _no_older(steps, page, top_k, days)
 
 
 def _described(steps: Steps, page: Page) -> Sql:

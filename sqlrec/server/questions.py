@@ -90,7 +90,7 @@ def first_questions(session: Session) -> list[Callable[[Version, Session], Any]]
 
 
 def explanation(message: Explain, version: Version, session: Session) -> dict[str, Any]:
-    rows = explain.explain(session, message.user, message.item, message.n, message.model).records()
+    rows = explain.explain(session, message.user, message.item, _options(message)).records()
     about = {
         name: rows[0][name]
         for name in _allowed(version, ("model", "title", "status", "rank", "score", "source"))

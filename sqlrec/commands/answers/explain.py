@@ -3,13 +3,16 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlrec.commands.answers.context import ServingContext, arm_of, typed_id
-from sqlrec.commands.answers.options import ListOptions
+from sqlrec.commands.answers.context import ServingContext, typed_id
+from sqlrec.commands.answers.options import USUAL, ListOptions
+from sqlrec.commands.answers.recommend import one_list
 from sqlrec.commands.session import Session
 from sqlrec.config import Rules
+from sqlrec.dialects import Sql
 from sqlrec.execution.product import TopK
 from sqlrec.pipeline.interactions import UserBatch
 from sqlrec.pipeline.lists import Lists, eligibility, fill, item_rules, labelled
+from sqlrec.pipeline.placements import Page, for_one_list, owners_of
 from sqlrec.placement import LONGEST_LIST
 from sqlrec.rows import Rows
 
@@ -80,24 +83,18 @@ class _Pair:
         return bool(context.answer("explain/passes", target=target).values)
 
 
-def explain(
-    session: Session,
-    user: object,
-    item: object,
-    n: int | None = None,
-    model: str | None = None,
-    where: str | None = None,
-    repeats: bool | None = None,
-) -> Rows:
+def explain(session: Session, user: object, item: object, options: ListOptions = USUAL) -> Rows:
     """One row per cause, for the list that `recommend` gives with the same options."""
     store = session.store()
     user_id, item_id = typed_id(store, "user", user), typed_id(store, "item", item)
-    context = ServingContext.about(session, store, model or arm_of(session, store, user_id), repeats)
-    pair = _Pair(context, context.user(user_id), item_id)
-    n = context.built.n if n is None else n
-    top_k = eligibility(context.steps, context.source, pair.batch, context.rules, n, where)
-    with context.blaming_filters(context.page(ListOptions(where=where))):
-        status, summary, rows = _standing(pair, top_k, where)
+    context = ServingContext.for_list(session, store, options, user_id)
+    pair, page = _Pair(context, context.user(user_id), item_id), context.page(options)
+    top_k = eligibility(context.steps, context.source, pair.batch, page.rules, page.n, page.where)
+    owners = owners_of(context.steps, pair.batch.users, "user_key", Sql("asked_id"), None)
+    with context.blaming_filters(page):
+        status, summary, rows = _standing(pair, for_one_list(context.steps, page, top_k, owners), page)
+    if page.placement.pinned or page.placement.new_slots:
+        status, summary = _after_pins(one_list(context, options, user_id), rows, status, summary)
     if rows[0]["user_id"] is None or user_id in context.encoding.excluded_users:
         summary += f' The user "{user_id}" {context.why_unknown(user_id)}.'
     for row in rows:
@@ -106,13 +103,30 @@ def explain(
     return Rows(COLUMNS, [tuple(row[name] for name in COLUMNS) for row in rows])
 
 
-def _standing(pair: _Pair, top_k: TopK, where: str | None) -> tuple[str, str, list[dict[str, Any]]]:
+def _after_pins(listed: Rows, rows: list[dict[str, Any]], status: str, summary: str) -> tuple[str, str]:
+    """Pins and slots move the model's items down, or out. This puts the final rank in `rows`."""
+    final = next((row for row in listed.records() if row["item_id"] == rows[0]["item_id"]), None)
+    if final and final["rank"] != rows[0]["rank"]:
+        for row in rows:
+            row.update({name: final[name] for name in ("rank", "score", "source")})
+        status = status if status == "fallback" and final["source"] == "popular" else "listed"
+        return status, f"{_name(rows)} is listed at rank {final['rank']:,}, from {final['source']}."
+    if not final and status in ("listed", "fallback"):
+        return "ranked", f"{_name(rows)} is not listed: pinned or new items took its place."
+    return status, summary
+
+
+def _name(rows: list[dict[str, Any]]) -> str:
+    return str(rows[0]["item_id"]) + (f" ({rows[0]['title']})" if rows[0]["title"] else "")
+
+
+def _standing(pair: _Pair, top_k: TopK, page: Page) -> tuple[str, str, list[dict[str, Any]]]:
     """The status, a sentence about it, and the causes. Each query runs only if those before it settle nothing."""
     name, rules = pair.context.built.name, pair.context.rules
     rows = pair.causes(top_k)
     if not rows:
         raise pair.context.unknown_item(pair.item_id)
-    item = pair.item_id + (f" ({rows[0]['title']})" if rows[0]["title"] else "")
+    item = _name(rows)
 
     def place(rows: list[dict[str, Any]]) -> str:
         return f"rank {rows[0]['rank']:,} with a score of {rows[0]['score']:.4g} from {rows[0]['source']}"
@@ -126,7 +140,7 @@ def _standing(pair: _Pair, top_k: TopK, where: str | None) -> tuple[str, str, li
         why = "already has it, and repeats are off" if days is None else f"had it in the last {days:g} days"
         return "seen", f"{item} is not listed: the user {why}.", rows
     if not rows[0]["is_allowed"]:
-        return "filtered", f"{item} is not listed: {_failed_rule(pair, where)}.", rows
+        return "filtered", f"{item} is not listed: {_failed_rule(pair, page)}.", rows
     if (deep := pair.causes(replace(top_k, k=LONGEST_LIST)))[0]["rank"]:
         return "ranked", f"{item} is not in the top {top_k.k}: it is at {place(deep)}.", deep
     if (filled := pair.causes(top_k, with_fills=True))[0]["rank"]:
@@ -142,8 +156,8 @@ def _standing(pair: _Pair, top_k: TopK, where: str | None) -> tuple[str, str, li
     return "no evidence", f"{item} is not listed: {name} has no evidence that links it to this user.", rows
 
 
-def _failed_rule(pair: _Pair, where: str | None) -> str:
-    rules = pair.context.rules
+def _failed_rule(pair: _Pair, page: Page) -> str:
+    rules, where = page.rules, page.where
     if not pair.passes(Rules()):
         withdrawn = ", or an event withdrew it" if pair.context.encoding.settings.withdraws_item else ""
         return f"it is not available{withdrawn}"
@@ -151,4 +165,6 @@ def _failed_rule(pair: _Pair, where: str | None) -> str:
         return f"it fails the standing filter {rules.where}"
     if where and not pair.passes(Rules(), where):
         return f"it fails --where {where}"
+    if page.name and pair.passes(rules, where):
+        return f"it fails the filter or the greatest age of the placement {page.name}"
     return f"its boost, {rules.boost}, is not above 0"

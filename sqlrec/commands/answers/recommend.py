@@ -8,6 +8,7 @@ from sqlrec.commands.answers import batch, from_copy
 from sqlrec.commands.answers.context import ServingContext, typed_id, typed_items
 from sqlrec.commands.answers.notices import say_if_short, with_unknown_users
 from sqlrec.commands.answers.options import USUAL, ListOptions
+from sqlrec.commands.answers.stored import stored_list
 from sqlrec.commands.session import Session
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
@@ -52,6 +53,8 @@ def one_list(
 ) -> Rows:
     """For a user, a cart, or with both a session."""
     page = context.page(options, has_viewed=bool(item_ids))
+    if user_id is not None and not item_ids and (stored := stored_list(context, options, user_id)):
+        return with_unknown_users(context, stored)
     known = context.known_items(item_ids) if item_ids else set()
     if unknown := [item for item in item_ids if item not in known]:
         log.warning("The model does not know these items, so they are left out: %s.", ", ".join(unknown))

@@ -13,7 +13,7 @@ from sqlrec.commands.builds import building, functions, guards, snapshot
 from sqlrec.commands.forget import kept_runs, traces
 from sqlrec.commands.live import posted
 from sqlrec.commands.load.follows import LATEST
-from sqlrec.commands.locating import locate, open_source
+from sqlrec.commands.locating import LIVE_EVENTS, locate, open_source
 from sqlrec.commands.session import Session
 from sqlrec.engines.duckdb.engine import DuckDB, translated_errors
 from sqlrec.engines.duckdb.file import check_sole_connection, rewrite
@@ -154,7 +154,12 @@ def _erase(session: Session, store: Store, location: Location, user_ids: list[st
 def _own_rows(store: Store, name: str, user_ids: list[str]) -> dict[str, Any]:
     table = store.engine.published(name)
     columns = traces.user_columns(store, table)
-    return {"table": table, "columns": columns, "has_baskets": name == "events", "users": user_ids}
+    return {
+        "table": table,
+        "columns": columns,
+        "has_baskets": name in ("events", LIVE_EVENTS),
+        "users": user_ids,
+    }
 
 
 def _refit(steps: Runner, store: Store, location: Location, user_ids: list[str]) -> list[building.Finished]:

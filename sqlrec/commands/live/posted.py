@@ -122,7 +122,7 @@ def _add_events(store: Store, posted: Sql) -> None:
         load |= {"read": read, "loaded": loaded, "already_there": read - loaded}
         store.append("loads", engine.render("loads/load", load=load))
     else:
-        store.append(LIVE_EVENTS, engine.all_rows(Sql(f"{posted} as posted")))
+        store.append(LIVE_EVENTS, engine.render("journal/live_events", posted=posted))
     state.events_version += 1
     log.info(f"Took in {read:,} event(s) that were posted to `sqlrec serve`.")
 

@@ -105,6 +105,9 @@ class QuickSession(Session):
         kept: T = self._kept[key]
         return kept
 
+    def followed(self) -> Mapping[str, Sql]:
+        return self._posted
+
     def steps(self) -> Inline:
         return self._trace
 
@@ -123,7 +126,7 @@ class QuickSession(Session):
     def ask(self, key: Hashable, describe: Callable[..., Sql], ids: Mapping[str, Any]) -> Rows:
         values: dict[str, Any] = {}
         stand_ins = {name: _stand_in(f"sqlrec_{name}", value, values) for name, value in ids.items()}
-        key = (key, *values, *stand_ins)
+        key = (key, *values)
         try:
             if key not in self._plans:
                 self._plan(key, partial(describe, **stand_ins))
@@ -161,11 +164,9 @@ class QuickSession(Session):
 
 def _stand_in(name: str, value: Any, values: dict[str, Any]) -> Any:
     """`value`, with a placeholder for each of its parts. Those go into `values`."""
-    if isinstance(value, Mapping):
-        return {key: _stand_in(f"{name}_{key}", each, values) for key, each in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, str):
+        values[name] = value
+        return placeholder(name)
+    if isinstance(value, list):
         return [_stand_in(f"{name}_{place}", each, values) for place, each in enumerate(value)]
-    if value is None:
-        return None
-    values[name] = value
-    return placeholder(name)
+    return value and {key: _stand_in(f"{name}_{key}", each, values) for key, each in value.items()}

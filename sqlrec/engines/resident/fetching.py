@@ -51,7 +51,6 @@ class Fetcher:
     def keep(self, step: Step, form: Hashable, make: Callable[[], T]) -> T:
         if (key := (step.name, form)) not in self._kept:
             self._kept[key] = make()
-            self._tables.restart_clock()
         kept: T = self._kept[key]
         return kept
 
@@ -63,7 +62,6 @@ class Fetcher:
             self._results[key] = found
             if len(self._results) > RESULTS_KEPT:
                 del self._results[next(iter(self._results))]
-        self._tables.restart_clock()
         return found
 
     def types(self, step: Step) -> dict[str, str]:

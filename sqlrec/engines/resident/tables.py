@@ -2,9 +2,9 @@
 
 import hashlib
 import itertools
+import math
 import re
 import sqlite3
-import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
@@ -15,8 +15,8 @@ from sqlrec.templates import render
 
 # Other threads get a turn between two inserts. SQLite allows 32,766 values in one.
 VALUES_PER_INSERT = 10_000
-# Past this much processor time, the engine is the quicker way.
-SECONDS_PER_QUESTION = 0.1
+# This many of SQLite's take about as long as the engine's answer, which is then the quicker way.
+INSTRUCTIONS_PER_QUESTION, INSTRUCTIONS_PER_LOOK = 5_000_000, 100_000
 # What the planner is told, so that it starts from a question's own rows and looks the others up.
 FEW_ROWS, OWN_ROWS, MANY_ROWS = 10, 200, 10_000_000
 
@@ -78,28 +78,24 @@ class Tables:
         self._candidates: dict[str, tuple[Sql, str, str]] = {}
         self._indexed: set[str] = set()
         self._made: set[str] = set()
-        self._deadline: float | None = None
-        self.connection.set_progress_handler(self._is_late, 100_000)
+        self._work_left = math.inf
+        self.connection.set_progress_handler(self._has_run_out, INSTRUCTIONS_PER_LOOK)
 
-    def _is_late(self) -> bool:
-        return self._deadline is not None and time.thread_time() > self._deadline
-
-    def restart_clock(self) -> None:
-        """Time that was spent outside SQLite does not count against the question."""
-        if self._deadline:
-            self._deadline = time.thread_time() + SECONDS_PER_QUESTION
+    def _has_run_out(self) -> bool:
+        self._work_left -= INSTRUCTIONS_PER_LOOK
+        return self._work_left < 0
 
     @contextmanager
     def question(self) -> Iterator[None]:
         """The tables that the block fills are empty again after it."""
         self.connection.execute("begin")
-        self._deadline = time.thread_time() + SECONDS_PER_QUESTION
+        self._work_left = INSTRUCTIONS_PER_QUESTION
         try:
             yield
         except sqlite3.Error as error:
             raise Unsupported(error) from error
         finally:
-            self._deadline = None
+            self._work_left = math.inf
             self.connection.rollback()
 
     def run_on_both(self, text: str, *values: Any) -> None:

@@ -24,12 +24,12 @@ function change(values) {
   show();
 }
 
-function itemRow(item, query, ...more) {
+function itemRow(item, onWhy, ...more) {
   const others = state.cart.filter((each) => each.item_id !== item.item_id);
   return element("li", {},
     element("div", {}, named(item, () => change({ viewed: item })), more),
     button("+ Cart", () => change({ cart: [...others, item] })),
-    state.user !== null && query && button("Why?", () => explain(item, query)));
+    state.user !== null && onWhy && button("Why?", () => onWhy(item)));
 }
 
 async function search() {
@@ -43,16 +43,22 @@ async function search() {
   const group = (title, rows) => element("div", {}, element("h2", {}, title),
     rows.length ? element("ul", {}, rows) : note("None found."));
   fill("found", element("div", { className: "columns" },
-    group("Items", found.items.map((item) => itemRow(item, []))), group("Users", found.users.map(userRow))));
+    group("Items", found.items.map((item) => itemRow(item, explain))), group("Users", found.users.map(userRow))));
 }
 
-async function explain(item, query) {
+const valuesOf = (placement) => (state.params[placement.name] ??= { ...placement.defaults });
+const queryOf = (placement) => (placement ? [["placement", placement.name], ...Object.entries(valuesOf(placement))] : []);
+
+async function explain(item, placement) {
+  const ask = (each) => get("explain", [["user", state.user], ["item", item.item_id], ...queryOf(each)]);
   const heading = element("h2", {}, `${nameOf(item)}, for user ${state.user}`);
   try {
-    const found = await get("explain", [["user", state.user], ["item", item.item_id], ...query]);
+    const found = await ask(placement);
+    const others = await Promise.all(state.placements.filter((each) => !placement && each.page === "recommend").map((each) =>
+      ask(each).then((reply) => reply.summary, (error) => error.message).then((text) => note(`In ${each.name}: ${text}`))));
     const causes = found.causes.slice(0, 8).map((cause) =>
       [cause.because_title ?? cause.because ?? cause.label ?? cause.kind, cause.contribution.toPrecision(3)]);
-    fill("why", heading, note(found.summary, ""), causes.length && table(["Because of", "Adds to the score"], causes));
+    fill("why", heading, note(found.summary, ""), others, causes.length && table(["Because of", "Adds to the score"], causes));
   } catch (error) {
     fill("why", heading, note(error.message, "error"));
   }
@@ -60,21 +66,21 @@ async function explain(item, query) {
 }
 
 function reasonOf(item) {
-  if (item.reason_title) return `because of ${item.reason_title}`;
-  return item.reason && item.reason !== item.source ? `because of ${item.reason}` : item.source;
+  // A reason is an id, or else words such as "in your cart".
+  if (item.reason?.includes(" ") && !item.reason.startsWith("user ")) return item.reason;
+  return item.reason && item.reason !== item.source ? `because of ${item.reason_title ?? item.reason}` : item.source;
 }
 
 function list(title, route, query, placement) {
   const body = element("div", {}, note("Loading…"));
-  const values = placement && (state.params[placement.name] ??= { ...placement.defaults });
+  const values = placement && valuesOf(placement);
   async function load() {
     const names = Object.keys(placement?.params ?? {});
     const missing = names.filter((name) => !values[name]);
     if (missing.length) return body.replaceChildren(note(`Enter ${missing.join(" and ")} to see this list.`));
-    const page = placement ? [["placement", placement.name], ...names.map((name) => [name, values[name]])] : [];
     try {
-      const reply = await get(route, [...query, ...page, ["reasons", true], ["preview", true]]);
-      const explains = route === "recommend" && !state.cart.length ? page : null;
+      const reply = await get(route, [...query, ...queryOf(placement), ["reasons", true], ["preview", true]]);
+      const explains = route === "recommend" && !state.cart.length && ((item) => explain(item, placement));
       const rows = reply.items.map((item) => itemRow(item, explains, note(reasonOf(item))));
       const notices = state.user === null && !state.cart.length && route === "recommend" ? [] : reply.notices;
       body.replaceChildren(element("ol", {}, rows), ...notices.map((notice) => note(notice, "warning")),

@@ -16,6 +16,8 @@ from sqlrec.templates import render
 
 ROWS_PER_UPLOAD = 200_000
 SECONDS_TO_WAIT = 30
+SETTINGS = """pragma synchronous = full; pragma secure_delete = on;
+pragma temp_store = memory; pragma cache_size = -16000"""
 
 
 class FileJournal(Journal):
@@ -28,7 +30,7 @@ class FileJournal(Journal):
             self._connection = sqlite3.connect(
                 path, SECONDS_TO_WAIT, isolation_level=None, check_same_thread=False
             )
-            self._connection.executescript("pragma synchronous = full; pragma secure_delete = on")
+            self._connection.executescript(SETTINGS)
         except sqlite3.Error as error:
             raise self._refusal(error) from error
 
