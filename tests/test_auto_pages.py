@@ -39,6 +39,17 @@ def test_a_cart_and_a_product_page_get_the_rest_of_the_kit_and_not_this_weeks_hi
         assert "hit" not in set(similar)
 
 
+def test_the_items_of_a_visit_lead_the_list_of_a_customer_with_a_long_history(rec):
+    # The regular has five items that go with "old". Only the item of the visit goes with "new".
+    baskets = [[f"own{n}", "old"] for n in range(5)] + [["viewed", "new"]] * 2
+    rows = [(f"u{n}", item, START, f"b{n}") for n, basket in enumerate(baskets) for item in basket]
+    rows += [("regular", f"own{n}", START, "r") for n in range(5)]
+    weights = {"weights": {"graph": 1}, "cart_weights": {"together": 1}}
+    rec.build(pd.DataFrame(rows, columns=COLUMNS), settings=weights)
+    assert rec.recommend("regular", n=1).item_id.tolist() == ["old"]
+    assert rec.recommend("regular", item="viewed", n=2).item_id.tolist() == ["new", "old"]
+
+
 def test_a_log_of_sessions_is_validated_on_the_next_step_of_later_ones(rec, caplog):
     starts = np.random.default_rng(0).integers(0, 40, 300)
     rows = [
@@ -51,6 +62,7 @@ def test_a_log_of_sessions_is_validated_on_the_next_step_of_later_ones(rec, capl
     assert "108 users (the next step of later sessions" in caplog.text
     first = rec.query("select user_id, item_id from recommendations where rank = 1").set_index("user_id")
     assert [first.item_id[f"s{n}"] for n in range(300)] == [f"i{(start + 4) % 40}" for start in starts]
+    assert [rec.recommend(item=items).item_id[0] for items in (["i5", "i20"], ["i20", "i5"])] == ["i21", "i6"]
 
 
 def test_news_is_validated_on_the_next_day_and_lists_hold_fresh_stories(rec, caplog):

@@ -21,8 +21,18 @@ with weighed as (
 {% elif 'frequent' in views %}
         weight * occasions as as_frequent,
 {% endif %}
+{% if earlier_share %}
+        -- What is newer than the build, and from the user's last hour, is a visit that is going on.
+        case
+            when history.time > facts.latest and history.time > max(history.time) over (partition by user_key) - 3600 then 1
+            else 0
+        end as in_visit,
+{% endif %}
         weight as as_all
     from {{ history }} as history
+{% if earlier_share %}
+    cross join {{ facts }} as facts
+{% endif %}
 ),
 
 lengths as (
@@ -31,16 +41,21 @@ lengths as (
 {% set square %}pow(as_{{ view }}, 2){% endset %}
         sqrt(greatest(sum({{ on_grid(square) }}), 1e-9)) as as_{{ view }},
 {% endfor %}
+{% if earlier_share %}
+        -- A visit has a length of its own, or a long history would drown it.
+        in_visit,
+        case when in_visit < max(in_visit) over (partition by user_key) then {{ earlier_share }} else 1 end as share,
+{% endif %}
         user_key
     from weighed
-    group by user_key
+    group by user_key{{ ', in_visit' if earlier_share else '' }}
 )
 
 select
     weighed.user_key,
 {% for view in views %}
-    weighed.as_{{ view }} / lengths.as_{{ view }} as as_{{ view }},
+    weighed.as_{{ view }} / lengths.as_{{ view }}{{ ' * lengths.share' if earlier_share else '' }} as as_{{ view }},
 {% endfor %}
     weighed.item_key
 from weighed
-join lengths on lengths.user_key = weighed.user_key
+join lengths on lengths.user_key = weighed.user_key{{ ' and lengths.in_visit = weighed.in_visit' if earlier_share else '' }}

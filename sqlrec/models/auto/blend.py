@@ -28,6 +28,8 @@ TRENDING_ITEMS = 200
 SEQUENCE_INTERACTIONS = 3_000_000
 # A habit fades this many times more slowly than a trend.
 HABIT_PER_TREND = 8
+# Beside a basket that a customer is filling, all that they had before weighs this much.
+EARLIER_SHARE = 0.5
 
 Tables = dict[str, Sql]
 
@@ -189,6 +191,8 @@ def user_features_of(
         history=batch.history,
         views=list(dict.fromkeys([Sql("all"), *views_of(names)])),
         habit_days=settings.trend_days and settings.trend_days * HABIT_PER_TREND,
+        earlier_share=EARLIER_SHARE if _has_visits(settings, batch) else None,
+        facts=batch.encoding.facts,
     )
     people = []
     if "similar_users" in names:
@@ -207,12 +211,18 @@ def user_features_of(
     return UserFeatures(histories, people)
 
 
+def _has_visits(settings: AutoSettings, batch: UserBatch) -> bool:
+    """Where people fill baskets, validation on their next weeks says nothing of what a visit's items weigh."""
+    return bool(settings.cart_weights and batch.encoding.shape.time and not batch.is_cart)
+
+
 def features_for_scoring(
     steps: Steps, tables: Tables, settings: AutoSettings, batch: UserBatch
 ) -> UserFeatures:
     """Where scores have one route, a history's length changes no rank. Leaving it out spares a large table."""
     others = set(settings.weights) & set(OTHER_SIGNALS)
-    if views_of(settings.weights) == ["all"] and not (others or batch.encoding.weighted or settings.funnel):
+    is_weighted = batch.encoding.weighted or settings.funnel or _has_visits(settings, batch)
+    if views_of(settings.weights) == ["all"] and not (others or is_weighted):
         return UserFeatures(batch.history, [], plain=True)
     return user_features_of(steps, tables, settings, settings.weights, batch)
 
