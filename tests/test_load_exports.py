@@ -108,6 +108,8 @@ def test_customer_zero_is_every_guest_but_user_zero_of_many_is_a_person(rec):
     assert stored(rec, "user_id") == [None] * 4 + ["7", None]
     load(rec, "user,item,order / 0,a,1 / 0,b,2 / 1,a,3 / 2,b,4", replace=True)
     assert stored(rec, "user_id") == ["0", "0", "1", "2"]
+    load(rec, "user,item,order / 0,a,5 / 0,b,6")
+    assert None not in stored(rec, "user_id")
 
 
 @pytest.mark.parametrize("items_first", [False, True])

@@ -78,3 +78,13 @@ def test_unload_takes_a_loads_titles_too_and_refuses_other_ids(cli):
         load(rec, "item / c", as_="items")
         with pytest.raises(SqlrecError, match="--replace"):
             rec.unload(3)
+
+
+def test_unload_names_a_later_file_whose_share_of_the_events_it_cannot_tell(rec, caplog):
+    load(rec, "user,item,date / ann,a,2026-01-01 / bob,a,2026-01-01")
+    later = write("user,item,date / ann,a,2026-01-01 / ann,b,2026-01-02", "later.csv")
+    rec.load(later)
+    rec.unload(1)
+    assert "later.csv may have had some of these events" in caplog.text
+    rec.load(later)
+    assert sorted(stored(rec)) == [("ann", "a"), ("ann", "b")]

@@ -184,7 +184,9 @@ def _faults(file: TextFile, skip: int, separator: str, options: ReadOptions) -> 
             if not options.skip_bad_rows:
                 raise delimited.bad_line(file.label, number)
             faults[number] = delimited.UNCLOSED
-        elif totals.fullmatch(line):
+        elif line.startswith("```"):
+            faults[number] = "code fence"
+        elif not line[:1].isdigit() and totals.fullmatch(line):
             faults[number] = delimited.TOTALS
     return faults
 

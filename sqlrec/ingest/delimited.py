@@ -126,15 +126,17 @@ class Delimited(Table):
                 line += written.count(b"\n")
 
 
-def _field(separator: str, escape: str, one_line: bool = False) -> str:
-    """The pattern of a well-formed field."""
-    bare = f"[^{re.escape(separator)}\\n]*+" if separator.isascii() and len(separator) == 1 else ""
-    bare = bare or f"(?:(?!{re.escape(separator)}).)*+"
+def _field(separator: str, escape: str, is_id: bool = False) -> str:
+    """The pattern of a well-formed field. An id may hold line breaks or separators, but not both."""
+    mark = re.escape(separator)
+    bare = f"[^{mark}\\n]*+" if len(separator.encode()) == 1 else f"(?:(?!{mark}).)*+"
     if not escape:
         return bare
-    ends = '"' + re.escape(escape) + "\\n" * one_line
-    inside = f"[^{ends}]*+(?:" + ('""' if escape == '"' else r"\\.") + f"[^{ends}]*+)*+"
-    return f'(?: ?"{inside}"{" *+" * (separator != " ")}|(?! ?"){bare})'
+    quote = '""' if escape == '"' else r"\\."
+    inside = "|".join(
+        f'(?:[^"{re.escape(escape)}{end}]++|{quote})*+' for end in (["\\n", mark] if is_id else [""])
+    )
+    return f'(?: ?"(?:{inside})"{" *+" * (separator != " ")}|(?! ?"){bare})'
 
 
 def is_closed_line(line: str, separator: str) -> bool:

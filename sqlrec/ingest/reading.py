@@ -208,18 +208,30 @@ class Reading:
 
     def _finds_guests(self, rows: Sql) -> bool:
         """Whether these rows show that the user 0 stands for all guests. If so, it is no user from now on."""
-        if self.kind != "events" or self.options.null_values is not None:
+
+        def has(relation: Sql, user: str) -> bool:
+            return bool(
+                self.workspace.record(
+                    "ingest/has_match", relation=relation, column=Sql("user_id"), value=user
+                )["found"]
+            )
+
+        if self.kind != "events" or self.options.null_values is not None or not has(rows, "0"):
             return False
-        if not self.workspace.record("ingest/has_match", relation=rows, column=Sql("user_id"), value="0")[
-            "found"
-        ]:
-            return False
-        if found := bool(
-            self.memory.hint("guest") or self.workspace.record("ingest/zero_is_guest", rows=rows)["found"]
+        stored = [table for role, table, _ in self.workspace.known_ids if role == "user"][:1]
+        # A small file says little about someone whom the stored events, or a model of them, know as a person.
+        is_person = (
+            has(stored[0], "0") and has(stored[0], "1")
+            if stored
+            else self._rules.state.events_version and not self.options.replace
+        )
+        if not self.memory.hint("guest") and (
+            is_person or not self.workspace.record("ingest/zero_is_guest", rows=rows)["found"]
         ):
-            self.cells[0].nulls.extend(["0", "0.0"])
-            self.memory.keep(guest="0")
-        return found
+            return False
+        self.cells[0].nulls.extend(["0", "0.0"])
+        self.memory.keep(guest="0")
+        return True
 
     def _has_gaps(self, rows: Sql) -> bool:
         """Whether a basket has a user or a time on some of its lines only."""

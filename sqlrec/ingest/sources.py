@@ -187,7 +187,7 @@ def _open_text(workspace: Workspace, file: TextFile, options: ReadOptions, kind:
     with_text = next((block for block in file.blocks() if block.strip()), None)
     if with_text is None:
         raise SqlrecError(f"{file.label} is empty.")
-    is_json = re.match(r'\s*(\[\s*)?\{\s*"', with_text)
+    is_json = re.match(r'((```|//|#).*\n)*\s*(\[\s*)?\{\s*"', with_text)
     # Only plain text is read on every core.
     is_packed = file.gzipped and file.path.stat().st_size < _MOST_TO_UNPACK
     if is_json or is_packed or options.layout != "table" or file.codec != "utf-8-sig":

@@ -25,4 +25,4 @@ def stored_id(state: State, role: str, value: object) -> str:
 
 
 def is_no_id(role: str, text: str) -> bool:
-    return not text or text in NO_ID or (text == "NA" and role != "item")
+    return not text or text in NO_ID or (text in ("NA", "-") and role != "item")
