@@ -184,8 +184,8 @@ def test_compile_keeps_to_sql_and_says_so(built, caplog):
     script = built.compile("postgres", model="auto", settings={"weights": {"ease": 1, "similar_users": 1}})
     assert "graph_link" in script
     assert "ease_link" not in script
-    assert "keeps to the signals that run as SQL" in caplog.text
-    assert "leaves out similar_users" in caplog.text
+    assert "auto__similar_users" in script
+    assert "It gives up ease," in caplog.text
 
 
 @pytest.mark.parametrize(

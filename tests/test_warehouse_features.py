@@ -19,7 +19,7 @@ max_per_category = 3
 category_column = "aisle"
 
 [placements.for-you]
-where = "price < 20"
+where = "users.segment = 'all' or price < 20"
 pinned = ["i9"]
 new_slots = [3]
 date_column = "added"
@@ -27,7 +27,8 @@ date_column = "added"
 [placements.dearer]
 where = "price > viewed.price"
 stored = "together"
-
+"""
+SECOND_MODEL = """
 [placements.aisle]
 model = "popular"
 where = "aisle = params.aisle and item_id <> params.skip and price <= params.most and added < params.day"
@@ -89,6 +90,9 @@ def shop(users, items):
             events, columns=["user_id", "item_id", "timestamp", "event", "basket_id", "price"]
         ),
         "items": pd.DataFrame(catalogue),
+        "users": pd.DataFrame(
+            {"user_id": [f"u{n}" for n in range(users)], "segment": ["all", "thrifty"] * (users // 2)}
+        ),
     }
 
 
@@ -111,11 +115,12 @@ def rows_of(rec, table):
 )
 def test_the_default_model_answers_as_it_does_locally(request, engine, users, items, validates, rec):
     server, tables = request.getfixturevalue(engine), shop(users, items)
-    Path("sqlrec.toml").write_text(SETTINGS)
+    is_thorough = engine == "postgres" or ALL_ON_SPARK
+    Path("sqlrec.toml").write_text(SETTINGS + SECOND_MODEL * is_thorough)
     for name, rows in tables.items():
         server.put(f"shop_{name}", rows)
         rec.load(rows, name)
-    sources = {"source": "shop_events", "items_source": "shop_items"}
+    sources = {"source": "shop_events", "items_source": "shop_items", "users_source": "shop_users"}
     with server.connect(schema="features", **sources) as remote:
         found, expected = (
             json.loads(each.build(n=5).set_index("model").settings["auto"]) for each in (remote, rec)
@@ -123,9 +128,7 @@ def test_the_default_model_answers_as_it_does_locally(request, engine, users, it
         assert found == expected
         assert any(name.startswith("ease") for name in found["weights"]) == validates
         questions = {table: lambda each, table=table: rows_of(each, table) for table in TABLES} | QUESTIONS
-        for name, ask in (
-            questions | (MORE_QUESTIONS if engine == "postgres" or ALL_ON_SPARK else {})
-        ).items():
+        for name, ask in (questions | (MORE_QUESTIONS if is_thorough else {})).items():
             print(name)
             assert len(answer := ask(rec))
             assert_same(with_plain_nulls(ask(remote)), with_plain_nulls(answer))
