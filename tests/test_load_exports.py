@@ -177,6 +177,14 @@ def test_select_compares_numbers_and_names_what_it_can_read(rec):
     assert stored(rec, "user_id, item_id, price") == [("a", "1.10", 2.5)]
 
 
+def test_select_sees_json_as_structs_and_lists(rec):
+    rec.load(EXPORTS / "segment.jsonl", select="from segment where properties.price > 20")
+    assert stored(rec) == [("u1", "KET")]
+    select = "select user_id, unnest(items).item_id as item from ga4 where user_id = 'c9'"
+    rec.load(EXPORTS / "ga4.jsonl", select=select, replace=True)
+    assert stored(rec) == [("c9", "MUG"), ("c9", "TEA")]
+
+
 def test_words_for_no_value_are_no_ids(rec):
     words = ["(not set)", "NULL", "null", "None", "nan", "#N/A"]
     rows = [f"u,{word},1 / {word},NA,{word}" for word in words]

@@ -4,6 +4,8 @@ select
 {% for leaf in leaves %}
     {% if leaf.path is none %}
     c{{ leaf.column }}
+    {% elif leaf.structure %}
+    json_transform(c{{ leaf.column }} -> {{ leaf.path }}, {{ leaf.structure }})
     {% elif leaf.type %}
     try_cast(c{{ leaf.column }} -> {{ leaf.path }} as {{ leaf.type }})
     {% elif leaf.within is none %}

@@ -25,6 +25,8 @@ class Leaf:
     within: str | None = None
     #: The type of a list that is kept whole.
     type: Sql | None = None
+    #: For --select, what json_transform needs to make structs and lists of it.
+    structure: str | None = None
 
 
 @dataclass(kw_only=True)
@@ -76,7 +78,9 @@ def flatten(workspace: Workspace, table: Table, options: ReadOptions, kind: str)
         if kind in CATALOGUES or options.select:
             # A catalogue keeps its objects and lists as they are.
             whole = (
-                [Leaf(name, at)] if name else [_whole(_child(top, key), shape[key]) for key in shape if key]
+                [Leaf(name, at)]
+                if name
+                else [_whole(_child(top, key), shape[key], options) for key in shape if key]
             )
             inside = whole + [leaf for leaf in inside if leaf.name in chosen and "." in leaf.name]
         leaves += inside
@@ -114,7 +118,9 @@ def _child(parent: Leaf, key: str) -> Leaf:
     return replace(parent, name=f"{parent.name}.{key}" if parent.name else key, path=f"{parent.path}/{step}")
 
 
-def _whole(leaf: Leaf, shape: Any) -> Leaf:
+def _whole(leaf: Leaf, shape: Any, options: ReadOptions) -> Leaf:
+    if options.select and isinstance(shape, list | dict):
+        return replace(leaf, type=Sql("STRUCT"), structure=json.dumps(shape))
     if not isinstance(shape, list):
         return leaf
     return replace(leaf, type=Sql("DOUBLE[]" if shape == ["DOUBLE"] else "VARCHAR[]"))

@@ -77,6 +77,9 @@ def resolve(
 
 
 def open_table(workspace: Workspace, source: Any, options: ReadOptions, kind: str) -> Table:
+    if isinstance(source, Sql):
+        # The query has run, and its result is a source like any other.
+        options = replace(options, select=None)
     if options.layout != "table" and kind != "events":
         raise SqlrecError(f"--layout {options.layout} reads events, so it does not go with --as {kind}.")
     is_text = isinstance(source, File) and source.format != "parquet"
