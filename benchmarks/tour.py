@@ -41,6 +41,7 @@ def tour(inputs: Path, folder: Path) -> dict[str, Call]:
         "compile": ("compile", None, {"dialect": "postgres", "model": "item-knn"}),
         "load a day": ("load", inputs / "day.csv", {}),
         "forget": ("forget", None, user),
+        "rollback": ("rollback", None, {}),
     }
 
 
