@@ -14,7 +14,7 @@ from sqlrec.models.shared.solvers import Array
 
 # The pull of each kind of weight towards 0, in hits. An own term may well be worth ten typical links.
 FLOW_PRIOR = 2.0
-OWN_PRIOR = 0.02
+OWN_PRIOR = 0.05
 POWER_PRIOR = 2.0
 ITERATIONS = 100
 
@@ -23,11 +23,11 @@ def learn_funnel(
     blend: Array, flows: Array, own: Array, conversion: Array, user_keys: Array, hits: Array
 ) -> tuple[Array, Array, float]:
     """The weights of the rows of `flows` and `own`, and the power. `user_keys` are in order, and each has a hit."""
-    blend_size, flow_sizes, own_sizes = _sizes(blend[None])[0], _sizes(flows), _sizes(own)
+    blend_size, flow_sizes = _sizes(blend[None])[0], _sizes(flows)
     blend, flows = blend / blend_size, flows / flow_sizes[:, None]
-    # Only touched items have own terms.
+    # Only touched items have own terms. Each is about 1 at most, so one that is always small stays unimportant.
     touched = np.flatnonzero(own.any(axis=0))
-    own = own[:, touched] / own_sizes[:, None]
+    own = own[:, touched]
     _, starts, counts = np.unique(user_keys, return_index=True, return_counts=True)
     # As in nDCG, a user with many hits counts for more than one with few, but not in proportion.
     user_totals = np.sqrt(np.add.reduceat(hits, starts))
@@ -76,7 +76,7 @@ def learn_funnel(
         )
     best = found.x * units
     flow_weights, own_weights = np.split(best[3:], [len(flows)])
-    return flow_weights * blend_size / flow_sizes, own_weights * blend_size / own_sizes, float(best[2])
+    return flow_weights * blend_size / flow_sizes, own_weights * blend_size, float(best[2])
 
 
 def _sizes(values: Array) -> Array:
