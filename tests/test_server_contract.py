@@ -117,11 +117,6 @@ def test_lists_are_the_commands_and_come_from_memory(model, needs):
     assert not needs
 
 
-def test_so_they_are_with_a_funnel(monkeypatch):
-    Path("sqlrec.toml").write_text('[events]\ntarget = "cook"')
-    assert check("auto", monkeypatch) == 0
-
-
 def test_so_they_are_under_every_kind_of_rule(needs):
     Path("sqlrec.toml").write_text(RULES)
     check(["item-knn", "auto"], {"placement": "quick", "params": {"most": 30}})

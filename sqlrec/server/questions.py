@@ -76,7 +76,8 @@ def kind_of(message: Listing) -> Hashable:
 def first_questions(session: Session) -> list[Callable[[Version, Session], Any]]:
     """What a server gets ready for before anyone has asked."""
     store = session.store()
-    find_built(store)
+    if not store.state.models:
+        return []
     user, items = console.examples(store)
     models = store.state.experiment.arms if store.state.experiment else [None]
     asked: list[Listing] = [Similar(item=item) for item in items[:1]]

@@ -19,6 +19,7 @@ from sqlrec.server.questions import first_questions
 from sqlrec.server.versions import Version
 from sqlrec.storage.journal import open_journal
 from sqlrec.storage.journal.base import Journal, Kind, Outdated
+from sqlrec.storage.models import find_built
 
 log = logging.getLogger("sqlrec")
 
@@ -54,7 +55,7 @@ class Service:
         self.version = Version(self._template, self.file, existing.head().erasures if existing else 0)
         if existing:
             existing.close()
-        self._usual |= enumerate(self.version.plainly(first_questions))
+        self.version.plainly(lambda plain: find_built(plain.store()))
         self._prune()
         self._rehearse(self.version)
         tasks = {
@@ -186,7 +187,8 @@ class Service:
                 return
         ready = self._next_version()
         try:
-            self._rehearse(ready)
+            with suppress(Outdated):
+                self._rehearse(ready)
         finally:
             with self._moving_turn:
                 if self.version is version:
@@ -205,12 +207,22 @@ class Service:
         version.close()
 
     def _next_version(self) -> Version:
-        with self._writing() as journal:
-            erasures = journal.head().erasures
+        try:
+            erasures = self._erasures()
+        except EngineError:
+            # The connection had been lost, and this opens another.
+            erasures = self._erasures()
+        if erasures != self.version.erasures:
+            # They name people.
+            self._usual.clear()
         return Version(self._template, self.file, erasures)
 
+    def _erasures(self) -> int:
+        with self._writing() as journal:
+            return journal.head().erasures
+
     def _rehearse(self, version: Version) -> None:
-        for question in list(self._usual.values()):
+        for question in [*version.plainly(first_questions), *self._usual.copy().values()]:
             with suppress(NeedsEngine, Outdated, SqlrecError):
                 if not self._stopped.is_set():
                     version.quickly(partial(question, version), may_take_time=True)

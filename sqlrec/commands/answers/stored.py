@@ -50,7 +50,10 @@ def _is_current(context: ServingContext) -> bool:
     if not events or run["events"] != engine.count(events) or run["recommendations"] > MOST_ROWS:
         return False
     steps, source = Inline(engine.dialect), replace(context.source, events=events)
-    now, then = item_rules(steps, source, context.encoding, context.rules).allowed, context.tables.get("allowed")
+    now, then = (
+        item_rules(steps, source, context.encoding, context.rules).allowed,
+        context.tables.get("allowed"),
+    )
     if not (now and then):
         return not (now or then)
     return not engine.rows(steps.select("serve/differences", first=now, second=then)).values
@@ -61,5 +64,7 @@ def _stored(context: ServingContext, reasons: bool, *, user: str) -> Sql:
     since = {"posted": _posted(context).get("events"), "position": context.store.state.journal_position}
     asker = steps.table("asker", "serve/unchanged_asker", users=tables["users"], user=user, **since)
     source = Sql("ranked.source") if model.names_sources else model.name
-    lists = steps.view("stored", "serve/stored_list", ranked=tables["ranked"], asker=asker, source=source, reasons=reasons)
+    lists = steps.view(
+        "stored", "serve/stored_list", ranked=tables["ranked"], asker=asker, source=source, reasons=reasons
+    )
     return steps.select("serve/recommend", **context.shown(lists, asker))

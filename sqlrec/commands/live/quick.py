@@ -29,9 +29,10 @@ log = logging.getLogger("sqlrec")
 
 T = TypeVar("T")
 
-MOST_PLANS = 2_000
+# Each length of a cart or of a list has a plan of its own. Later kinds of question go to the engine.
+MOST_PLANS = 500
 # A plan is given up when it has failed this many times more than it has worked.
-MOST_FAILURES = 3
+MOST_FAILURES = 20
 # What depends on all the events of a table on a server, such as the time of the latest, is kept this long.
 SECONDS_TO_TRUST_EVENTS = 10
 

@@ -1,7 +1,7 @@
 """Ids are stored as text. Those that came from a frame as integers go back as integers, so that `merge` works."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sqlrec.storage.transfer import ID_ROLES
 
@@ -15,8 +15,17 @@ def with_integer_ids(frame: "pd.DataFrame", integer_roles: list[str]) -> "pd.Dat
         if role in integer_roles and name in frame:
             # An id of another kind may have been loaded or asked for since.
             with suppress(ValueError, TypeError, OverflowError):
-                text = frame[name].astype("string")
-                numbers = text.astype("Int64")
-                if numbers.astype("string").equals(text):
-                    frame[name] = numbers if numbers.hasnans else numbers.astype("int64")
+                frame[name] = _as_integers(frame[name])
     return frame
+
+
+def _as_integers(column: Any) -> Any:
+    """Raises ValueError unless each is written as an integer would be. pandas takes a millisecond to find that."""
+    import numpy as np
+    import pandas as pd
+
+    ids = column.to_numpy(object, na_value=None).tolist()
+    numbers = [None if each is None else int(each) for each in ids]
+    if list(map(str, numbers)) != list(map(str, ids)):
+        raise ValueError
+    return pd.array(numbers, "Int64") if None in numbers else np.array(numbers, np.int64)

@@ -6,7 +6,8 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from sqlrec.commands import service_items
-from sqlrec.commands.locating import locate, open_source
+from sqlrec.commands.live.posted import current_source
+from sqlrec.commands.locating import locate
 from sqlrec.commands.session import Session
 from sqlrec.commands.status import operations
 from sqlrec.commands.status.finding import COLUMNS, Finding, listed
@@ -37,7 +38,7 @@ def status(session: Session) -> Rows:
     location, rules, models = locate(session, store), session.current_rules(store), store.state.models
     findings, source, events, limits = [], None, 0, session.current_guards(store)
     if store.table("events") or "events" in location:
-        source = open_source(Inline(store.engine.dialect), store, location)
+        source, _ = current_source(session, store, Inline(store.engine.dialect))
         shared = _shared_baskets(store, source.events)
         baskets = _by_basket(store, source.events, shared)
         totals = store.engine.fetch("status/totals", events=source.events, baskets=baskets).records()[0]
