@@ -61,12 +61,11 @@ def test_carts_are_completed_better_than_by_ease_on_baskets(shop):
     assert ours >= 1.05 * ease
 
 
-def test_tomorrows_news_is_found_better_than_by_one_day_of_trend(rec, shared):
+def test_tomorrows_news_is_found(rec, shared):
     rec.load(shared / "deskdrop" / "interactions.csv.gz")
     scores = [
         rec.evaluate("auto", cut=f"2016-{day}", horizon="1d").set_index("model").ndcg["auto"]
         for day in ("06-14", "07-19", "08-16", "09-20", "10-18", "11-22")
     ]
     print(fmean(scores))
-    # trending, with trend_days = 1, scores 0.213.
     assert fmean(scores) >= 0.225
