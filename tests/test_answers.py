@@ -9,6 +9,7 @@ import pytest
 
 import sqlrec
 from sqlrec.errors import SqlrecError
+from sqlrec.models.auto import Auto
 from sqlrec.pipeline import lists
 from tests import warehouse_helpers
 from tests.helpers import events, random_events
@@ -121,6 +122,17 @@ def test_stored_lists_have_reasons_unless_they_are_large_or_published(rec, monke
         rec.build()
     assert "set reasons = true" in caplog.text
     assert rec.query(reasons).reason.isna().all()
+
+
+def test_a_stored_reason_is_the_largest_cause_even_where_similar_users_decide_which(rec, monkeypatch):
+    def reasons():
+        rec.build(random_events(4), settings={"weights": {"graph": 1, "similar_users": 0.3}})
+        return rec.query("select user_id, item_id, reason from recommendations order by all")
+
+    pruned = reasons()
+    monkeypatch.setattr(Auto, "leading_causes", Auto.contributions)
+    pd.testing.assert_frame_equal(pruned, reasons())
+    assert pruned.reason.notna().all()
 
 
 def test_no_kept_run_names_a_forgotten_user_as_a_reason():

@@ -111,6 +111,10 @@ class Model:
             "contributions", "lists/contributions", product=product, pairs=pairs, kind=self.inner_key
         )
 
+    def leading_causes(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
+        """`contributions`, less any that cannot be the largest of its pair, if leaving those out saves work."""
+        return self.contributions(steps, fitted, batch, pairs, top_k)
+
     def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
         """(item_key, similar_key, rank, score, together). `neighbors.with_together` adds the last."""
         if "cosine_neighbors" not in data.cache:

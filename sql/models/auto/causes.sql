@@ -20,6 +20,14 @@ causes as (
     select user_key, item_key, kind, cause_key, contribution
     from routed
     where kind <> 'stranger'
+{% if contenders is defined %}
+        and (kind <> 'item' or exists (
+            select 1 from {{ contenders }} as contenders
+            where contenders.user_key = routed.user_key
+                and contenders.listed_key = routed.item_key
+                and contenders.item_key = routed.cause_key
+        ))
+{% endif %}
 {% for route, people in user_features.people if route == 'similar_users' %}
     union all
     -- A stranger is never named. Their part goes to the items that made them similar.
@@ -31,7 +39,11 @@ causes as (
         routed.contribution * histories.as_all * user_item_weights.likeness / people.score
     from routed
     join {{ people }} as people on people.user_key = routed.user_key and people.similar_key = routed.cause_key
+{% if contenders is defined %}
+    join {{ contenders }} as histories on histories.user_key = routed.user_key and histories.listed_key = routed.item_key
+{% else %}
     join {{ user_features.histories }} as histories on histories.user_key = routed.user_key
+{% endif %}
     join {{ tables.user_item_weights }} as user_item_weights
         on user_item_weights.user_key = routed.cause_key and user_item_weights.item_key = histories.item_key
     where routed.kind = 'stranger'

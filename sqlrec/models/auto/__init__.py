@@ -169,6 +169,30 @@ class Auto(Model):
             "causes", causes=causes, terms=terms, touches=touches, target=tables["funnel_target"]
         )
 
+    def leading_causes(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
+        tables, used = _blend_for(fitted, batch)
+        # For one user, there is too little work to save any.
+        if not steps.has_data or used.as_popular or used.funnel or "similar_users" not in used.weights:
+            return self.contributions(steps, fitted, batch, pairs, top_k)
+        features = features_for_scoring(steps, tables, used, batch)
+        product = blend_product(steps, tables, used, features)
+        terms = steps.table("terms", "lists/contributions", product=product, pairs=pairs, kind="inner_key")
+        causes = {"terms": terms, "tables": tables}
+        contenders = steps.table(
+            "contenders",
+            "models/auto/contenders",
+            direct=steps.table(
+                "direct", "models/auto/causes", user_features=replace(features, people=[]), **causes
+            ),
+            terms=terms,
+            people=dict(features.people)[Sql("similar_users")],
+            histories=features.histories,
+            weights=tables["user_item_weights"],
+        )
+        return steps.view(
+            "causes", "models/auto/causes", user_features=features, contenders=contenders, **causes
+        )
+
     def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
         related: Sql = data.cache["related", fitted["blended"]]()
         return related
