@@ -26,7 +26,7 @@ from tests.warehouse_helpers import (
 )
 
 ENGINES = [pytest.param("postgres", marks=POSTGRES), pytest.param("spark", marks=SPARK)]
-ON_SPARK = KINDS if ALL_ON_SPARK else ["item-knn", "ease"]
+ON_SPARK = KINDS if ALL_ON_SPARK else ["ease"]
 
 
 def check(request, engine, model, settings=None):

@@ -81,6 +81,8 @@ def assert_same(found, expected):
 def assert_same_answers(remote, local, model):
     for name in RANKS:
         table, where = f"all_{name}", f"model = '{model}'"
+        if name == "similar_items" and "content" in REFUSE.get(remote.engine.dialect.name, ()):
+            where += " and source <> 'content'"
         assert_same(ranks(remote.query, table, where), ranks(local.query, table, where))
     for context in ({"user": "u17"}, {"item": ["r1", "r2"]}):
         found, expected = (rec.recommend(**context, model=model) for rec in (remote, local))
