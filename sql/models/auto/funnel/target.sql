@@ -1,4 +1,4 @@
 -- What reaching the target is called in a reason. One row.
-select coalesce(min(action), 'bought') as done
+select coalesce(nullif(min(action), 'showed interest in'), 'went on to choose') as done
 from {{ types }} as types
 where is_target
