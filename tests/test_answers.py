@@ -185,13 +185,18 @@ def test_a_service_line_is_pointed_out_until_it_is_excluded(caplog):
     titles = {"a": "Carriage Clock", "b": "Post Box", "p": "DOTCOM POSTAGE", "s": "Shipping"}
     with sqlrec.connect() as rec:
         rec.load(pd.DataFrame({"item_id": list(titles), "title": titles.values()}), "items")
-        rec.build(events("u1:a,p u2:b,p,s u3:a,b"), model="popular")
+        log = events("u3:a,b u1:a,p u2:b,p,s")
+        rec.build(log.assign(timestamp=1_700_000_000 + log.index), model="popular")
         assert "service_items" in set(rec.status().query("level == 'warning'").name)
     assert "p (dotcom postage), s (shipping)." in caplog.text
     Path("sqlrec.toml").write_text('[rules]\nexclude_items = ["p", "s"]')
     with sqlrec.connect() as rec:
         assert set(rec.recommend("nobody").item_id) == {"a", "b"}
-        assert "service_items" not in set(rec.status().name)
+        rec.build(accept=True)
+        # The newest event is an excluded item's, and the build has not missed it.
+        assert not {"service_items", "events_since_build"} & set(
+            rec.status().query("level == 'warning'").name
+        )
 
 
 def test_an_audience_is_those_whose_history_points_to_the_item_and_then_the_most_active(rec):

@@ -21,7 +21,7 @@ log = logging.getLogger("sqlrec")
 
 DEFAULT_LENGTH = 10
 # A reason compares each listed item with each of the user's own. Past this many such pairs, it must be asked for.
-PAIRS_FOR_REASONS = 20_000_000
+PAIRS_FOR_REASONS = 6_000_000
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlrec.commands.answers import batch, from_copy
+from sqlrec.commands.answers import from_copy
 from sqlrec.commands.answers.context import ServingContext, typed_id, typed_items
 from sqlrec.commands.answers.notices import say_if_short, with_unknown_users
 from sqlrec.commands.answers.options import USUAL, ListOptions
@@ -36,9 +36,12 @@ def recommend(
     item_ids = typed_items(store, items)
     if store.is_copy:
         return from_copy.recommend(store, user_ids, item_ids, options, bool(histories))
-    if histories:
-        return batch.for_histories(session, store, histories, reading or ReadOptions(), options)
-    if len(user_ids) > 1:
+    if histories or len(user_ids) > 1:
+        # This brings in the readers of files, which one list has no time for.
+        from sqlrec.commands.answers import batch
+
+        if histories:
+            return batch.for_histories(session, store, histories, reading or ReadOptions(), options)
         return batch.for_users(session, store, user_ids, options)
     user_id = user_ids[0] if user_ids else None
     context = ServingContext.for_list(session, store, options, user_id, is_cart=user_id is None)

@@ -15,6 +15,7 @@ from sqlrec.config import EventSettings, Guards, Rules
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.inline import Inline
+from sqlrec.pipeline.interactions import without_items
 from sqlrec.pipeline.source import Location, Source, how_to_add_events
 from sqlrec.rows import Rows
 from sqlrec.storage.models import data_version
@@ -201,7 +202,9 @@ def _model(
         later = engine.rows(
             steps.select(
                 "status/later_events",
-                events=encoding.in_effect(steps, source.events),
+                events=encoding.in_effect(
+                    steps, without_items(steps, source, built.rules.exclude_items).events
+                ),
                 facts=tables["facts"],
                 users=tables["users"],
                 max_history=encoding.settings.max_history,
