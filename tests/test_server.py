@@ -192,6 +192,18 @@ def test_an_event_counts_at_once_and_is_learned_exactly_once(client, cli):
     assert query("select count(*) from events where user_id = 'eve'") == [[2]]
 
 
+def test_the_first_event_type_and_the_first_rating_count_although_the_model_saw_none(client, cli):
+    for event in (
+        {"user_id": "eve", "event": "impression"},
+        {"user_id": "fay", "rating": 5},
+        {"user_id": "gus"},
+    ):
+        client.tell(event | {"item_id": "bread"})
+        expected = cli("recommend", "--user", event["user_id"], "--format", "json").rows
+        assert client.listed(user=event["user_id"]) == [row["item_id"] for row in expected]
+    assert (client.listed(user="eve")[0], client.listed(user="fay")[0]) == ("milk", "jam")
+
+
 @pytest.mark.slow
 def test_an_event_that_is_posted_and_also_exported_counts_once(cli):
     Path("old.csv").write_text("user_id,item_id,timestamp\nann,tea,2026-01-01\nbob,jam,2026-01-01\n")

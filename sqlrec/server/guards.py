@@ -2,6 +2,7 @@
 
 import hmac
 import ipaddress
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
@@ -13,6 +14,14 @@ from sqlrec.errors import SqlrecError
 def is_loopback(host: str | None) -> bool:
     try:
         return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
+    except ValueError:
+        return False
+
+
+@lru_cache
+def _names_loopback(header: str) -> bool:
+    try:
+        return is_loopback(urlsplit(f"//{header}").hostname)
     except ValueError:
         return False
 
@@ -36,11 +45,7 @@ def check_key(headers: Headers, api_key: str) -> None:
 def check_site(headers: Headers, is_page: bool) -> None:
     """A browser lets any page send requests to loopback, also under a name that the page's owner has pointed there."""
     host = headers.get("host", "")
-    try:
-        name = urlsplit(f"//{host}").hostname
-    except ValueError:
-        name = None
-    if not is_loopback(name):
+    if not _names_loopback(host):
         raise HTTPException(
             403, "The Host must be localhost. To serve under another name, set SQLREC_API_KEY."
         )

@@ -41,17 +41,19 @@ def _rows(message: Listing, session: Session) -> Rows:
 
 def listing(message: Listing, version: Version, session: Session) -> ListReply:
     rows, notices = with_notices(partial(_rows, message, session))
-    records, store = rows.records(), session.store()
+    store, at = session.store(), {name: place for place, name in enumerate(rows.columns)}
     names = ["rank", "score", "source", "title", *(("reason", "reason_title") if message.reasons else ())]
-    names = [name for name in _allowed(version, names) if name in rows.columns]
-    items = []
-    for row in records:
-        item_id = str(row["similar_id" if "similar_id" in row else "item_id"])
-        items.append({"item_id": item_id, **{name: row[name] for name in names}})
-        if version.items:
-            items[-1] = items[-1] | version.items.get(item_id, {}) | items[-1]
-    if records:
-        model, arm = records[0]["model"], records[0].get("arm")
+    places = [(name, at[name]) for name in _allowed(version, names) if name in at]
+    items, id_place = [], at.get("similar_id", at["item_id"])
+    for row in rows.values:
+        item = {"item_id": str(row[id_place])}
+        for name, place in places:
+            item[name] = row[place]
+        for name, value in version.items.get(item["item_id"], {}).items():
+            item.setdefault(name, value)
+        items.append(item)
+    if rows.values:
+        model, arm = (rows.values[0][at[name]] if name in at else None for name in ("model", "arm"))
     else:
         arm = None if message.user is None else arm_of(session, store, typed_id(store, "user", message.user))
         model = _options(message).model_in(session.current_rules(store)) or arm

@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -14,6 +14,7 @@ from sqlrec.commands.live.stamps import state_stamp
 from sqlrec.commands.session import Session
 from sqlrec.config import Rules
 from sqlrec.dialects import Sql
+from sqlrec.engines.resident.fetching import MOST_ROWS_COPIED
 from sqlrec.engines.resident.plans import Plan, Resident
 from sqlrec.engines.resident.tables import Unsupported
 from sqlrec.engines.resident.trace import Trace, placeholder
@@ -31,6 +32,7 @@ T = TypeVar("T")
 
 # Each length of a cart or of a list has a plan of its own. Later kinds of question go to the engine.
 MOST_PLANS = 500
+COSTLY = ("event", "rating")
 # A plan is given up when it has failed this many times more than it has worked.
 MOST_FAILURES = 20
 # What depends on all the events of a table on a server, such as the time of the latest, is kept this long.
@@ -65,6 +67,8 @@ class QuickSession(Session):
         self._failures: Counter[Hashable] = Counter()
         self._head, self._trusted_since = Head(0, 0, 0, 0, 0), time.monotonic()
         self._posted: dict[str, Sql] = {}
+        #: The costly columns that no event fills yet. Plans leave out the work for them.
+        self._empty: set[str] = set()
 
     def store(self, *, copy_will_do: bool = False) -> Store:
         return self._store
@@ -94,8 +98,10 @@ class QuickSession(Session):
             self._trusted_since = time.monotonic()
         if head.stock != before.stock and "stock" in self._posted:
             self._resident.fetcher.changed(self._posted["stock"])
-        elif head.stock != before.stock:
-            # The first change of stock adds steps.
+        # The first change of stock adds steps, and so does the first event type or rating.
+        has_stock = head.stock != before.stock and "stock" not in self._posted
+        journal = self.journal() if self._empty and head.events != before.events else None
+        if has_stock or (journal and self._empty & journal.filled(before.events)):
             self._kept.clear()
             self._plans.clear()
 
@@ -115,14 +121,27 @@ class QuickSession(Session):
     def _source(self) -> Source:
         store, journal = self._store, self.journal()
         source, self._posted = current_source(self, store, self._trace, always=True)
+        events, volatile = self._trace.stored(source.events), self._resident.fetcher.volatile
+        # A table on a server changes with no sign, and SQLite cannot look up an id that must be cast.
         if self._stamp or (journal and id_types(store)):
-            # A table on a server changes with no sign, and SQLite cannot look up an id that must be cast.
-            self._resident.fetcher.volatile.add(self._trace.stored(source.events).name)
+            volatile.add(events.name)
+            return source
+        rows, *counts = self.engine.rows(
+            self._trace.for_engine(events, "resident/counts", columns=COSTLY)
+        ).values[0]
+        if rows > MOST_ROWS_COPIED:
+            volatile.add(events.name)
         elif isinstance(journal, FileJournal):
             self._resident.share(
-                self._posted["events"], str(journal.path), journal.tables["events"], source.events
+                self._posted["events"], str(journal.path), journal.tables["events"], events.name
             )
-        return source
+        built = [record.shape for record in store.state.models.values()]
+        self._empty = {
+            name
+            for name, count in zip(COSTLY, counts, strict=True)
+            if not (count or any(getattr(shape, name) for shape in built))
+        }
+        return replace(source, shape=replace(source.shape, **dict.fromkeys(self._empty, False)))
 
     def ask(self, key: Hashable, describe: Callable[..., Sql], ids: Mapping[str, Any]) -> Rows:
         values: dict[str, Any] = {}

@@ -88,6 +88,12 @@ class Journal(ABC):
         with self._lock:
             return Head(*self._execute(self._render("head")).fetchall()[0])
 
+    def filled(self, after: int) -> set[str]:
+        """Which of "event" and "rating" have a value in the events after that position."""
+        with self._lock:
+            counts = self._execute(self._render("filled", sign=Sql(self.sign)), [after]).fetchall()[0]
+        return {name for name, count in zip(("event", "rating"), counts, strict=True) if count}
+
     def append(self, kind: Kind, rows: Sequence[Sequence[Any]], erasures: int) -> int:
         """Store all the rows on disk, or none. Returns how many were new. `erasures` is what the caller knows of."""
         reserve = self._render(
