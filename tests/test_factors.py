@@ -80,6 +80,31 @@ def test_nmf_users_are_the_best_non_negative_mix_of_its_factors(rec):
     assert_lists_show(rec, users @ items.loc[table.columns].values.T, table.where(table > 0), 1e-4)
 
 
+def test_nmf_predicts_ratings_by_the_best_non_negative_mix_for_stored_and_new_users(rec):
+    tastes = np.random.default_rng(0).integers(0, 2, (2, 40))
+    log = pd.DataFrame(
+        [(f"u{u}", f"i{i}", 1.0 + 4 * (tastes[0, u] == tastes[1, i])) for u in range(40) for i in range(40)],
+        columns=["user_id", "item_id", "rating"],
+    )
+    train = log.sample(frac=0.8, random_state=0)
+    rec.build(train, model="nmf", settings={"factors": RANK})
+    own = train[train.user_id == "u3"]
+    rec.load(own[1:].assign(user_id="newcomer"))
+    rows = rec.query("from sqlrec_nmf__fit_ratings__items join sqlrec_nmf__items using (item_key)")
+    items = rows.pivot(index="item_id", columns="factor", values="weight")
+    assert items.values.min() >= 0
+    penalty = np.diag(np.sqrt([4, *[6.5 * train.rating.std(ddof=0)] * RANK]))
+    for user, known in (("u3", own), ("newcomer", own[1:])):
+        theirs = items.loc[known.item_id].values
+        wanted = np.r_[known.rating - theirs[:, -1], np.zeros(RANK + 1)]
+        bounds = ([-np.inf, *[0] * RANK], np.inf)
+        best = optimize.lsq_linear(np.vstack([theirs[:, :-1], penalty]), wanted, bounds, "bvls").x
+        found = rec.predict(pairs=pd.DataFrame({"user_id": user, "item_id": items.index})).prediction.values
+        assert found == pytest.approx((items.values @ [*best, 1]).clip(1, 5), abs=1e-3)
+        truth = log[log.user_id == "u3"].set_index("item_id").rating[items.index]
+        assert ((found > 3) == (truth > 3)).all()
+
+
 @pytest.mark.peers
 @pytest.mark.parametrize("seed", range(3))
 def test_nmf_reconstructs_what_scikit_learn_does(rec, seed):

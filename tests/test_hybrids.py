@@ -1,11 +1,14 @@
+from itertools import combinations_with_replacement
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import sqlrec
 from sqlrec.errors import SqlrecError
 from sqlrec.models.item_knn import ItemKnn
+from sqlrec.models.shared.thresholds import best_thresholds
 from tests.helpers import events
 
 CONFIG = """
@@ -125,6 +128,41 @@ def test_by_default_a_newcomer_gets_content_and_a_new_item_has_neighbours(shop):
     assert shop.similar("new").similar_id[0] == "a"
 
 
+def test_a_switch_learns_where_its_second_member_starts_to_win(rec, caplog):
+    # After up to four items of their club, people take the hit. After more, they stay with the club.
+    rows = []
+    for user, club in enumerate(np.random.default_rng(0).integers(0, 6, 600)):
+        length = 1 + user % 8
+        items = [f"c{club}-{(user // 8 + step) % 9}" for step in range(length + 1)]
+        items[-1] = "hit" if length <= 4 else items[-1]
+        rows += [(f"u{user}", item, 1_700_000_000 + step * DAY) for step, item in enumerate(items)]
+    rows += [(f"once{user}", "hit", 1_700_000_000) for user in range(300)]
+    settings = {"members": "popular,item-knn", "thresholds": "auto"}
+    with caplog.at_level("INFO", "sqlrec"):
+        rec.build(
+            pd.DataFrame(rows, columns=["user_id", "item_id", "timestamp"]), model="switch", settings=settings
+        )
+    assert "item-knn from 5." in caplog.text
+    assert [rec.recommend(user).source[0] for user in ("u2", "u3")] == ["popular", "item-knn"]
+
+
+def test_with_too_few_users_a_learning_switch_keeps_its_default(shop, caplog):
+    with caplog.at_level("INFO", "sqlrec"):
+        shop.build(model="switch", settings={"members": "views,buys", "thresholds": "auto"})
+    assert "too little to validate on" in caplog.text
+    assert "buys from 3." in caplog.text
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_learned_thresholds_are_the_best_of_all_choices(seed):
+    gains = np.random.default_rng(seed).random((2 + seed % 3, 7))
+    best = max(
+        combinations_with_replacement(range(7 + 1), len(gains) - 1),
+        key=lambda starts: gains[np.searchsorted(starts, range(7), "right"), range(7)].sum(),
+    )
+    assert best_thresholds([dict(enumerate(each)) for each in gains]) == list(best)
+
+
 def test_without_a_catalogue_the_default_switch_uses_a_single_item(shop):
     shop.build(model="switch")
     assert {source for _, _, source in listed(shop)} == {"item-knn"}
@@ -139,6 +177,7 @@ def test_without_a_catalogue_the_default_switch_uses_a_single_item(shop):
         ("both", {"weights": [1, -1]}, "for each member"),
         ("switch", {"members": "views"}, "two or more"),
         ("switch", {"members": "views,buys,both", "thresholds": "5,2"}, "rising order"),
+        ("switch", {"by": "date", "thresholds": "auto"}, "only with by = history"),
         ("switch", {"thresholds": "nan"}, "1 number"),
         ("switch", {"by": "date", "thresholds": "soon"}, "such as 2026-12-01"),
     ],

@@ -3,14 +3,17 @@
 from dataclasses import dataclass
 
 from sqlrec.dialects import Sql
+from sqlrec.errors import SqlrecError
 from sqlrec.execution.product import TopK
 from sqlrec.execution.steps import Steps
-from sqlrec.models.shared import factors
+from sqlrec.models.shared import biased_factors, factors
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted
 from sqlrec.settings import setting
 
 MOST_BY_DEFAULT = 64
+# Half of svd's, since a factor that cannot be negative is held back already.
+RATING_RIDGE = 6.5
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,12 @@ class Nmf(factors.FactorModel):
             "items": factors.store_items(steps, items, factors.used_items(matrix)),
             "gram": steps.upload("gram", solvers.as_rows("other", gram, np.arange(1, len(gram)))),
         }
-        return Fitted(tables | factors.store_users(steps, histories, users), {"factors": items.shape[1]})
+        own = Fitted(tables | factors.store_users(steps, histories, users), {"factors": items.shape[1]})
+        if not data.encoding.shape.rating:
+            return own
+        # Lists take a gap as 0, which would drag every predicted rating down.
+        of_ratings = biased_factors.BiasedSettings(self.settings.factors, RATING_RIDGE)
+        return biased_factors.beside(own, steps, data, of_ratings, non_negative=True)
 
     def user_factors(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Sql:
         return factors.solved_users(steps, fitted, factors.utilities(steps, batch.history))
@@ -51,6 +59,13 @@ class Nmf(factors.FactorModel):
     def contributions(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
         pulls = factors.utilities(steps, batch.history)
         return self.explained(steps, fitted, batch, pairs, pulls, in_proportion=True)
+
+    def predict(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql) -> Sql:
+        if "members" not in fitted.notes:
+            raise SqlrecError(f"{self.name} predicts ratings only after a build on events that have them.")
+        rated = fitted.member("ratings")
+        users = biased_factors.user_factors(steps, rated, batch)
+        return factors.predictions(steps, pairs, users, rated["items"])
 
 
 MODEL = Nmf

@@ -12,6 +12,7 @@ from sqlrec.execution.product import SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.models.shared.hybrids import Hybrid, Member, predictions
 from sqlrec.models.shared.properties import DIALECTS, PropertySettings, choose_properties
+from sqlrec.models.shared.thresholds import learn_thresholds
 from sqlrec.pipeline.dates import seconds_of
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted
@@ -33,7 +34,7 @@ class SwitchSettings:
         "history", "What chooses a member."
     )
     thresholds: list[str] = setting(
-        [], "Where each member after the first takes over: numbers, or dates. Default: 3 items."
+        [], "Where each member after the first takes over: numbers, dates, or auto. Default: 3 items."
     )
 
 
@@ -42,9 +43,16 @@ class Switch(Hybrid):
     settings: SwitchSettings
 
     @property
+    def learns(self) -> bool:
+        return self.settings.thresholds == ["auto"]
+
+    @property
     def thresholds(self) -> list[float]:
         """Empty if one cannot be read."""
         by = self.settings.by
+        if self.learns:
+            # Until there is enough to learn from.
+            return [float(NEWCOMER_ITEMS * number) for number in range(1, len(self.settings.members) or 2)]
         written = self.settings.thresholds or ([str(NEWCOMER_ITEMS)] if by == "history" else [])
         try:
             return [seconds_of(each) if by == "date" else float(each) for each in written]
@@ -57,6 +65,8 @@ class Switch(Hybrid):
         rising = all(low < high for low, high in pairwise([-1e300, *self.thresholds, 1e300]))
         if members < 2:
             raise SqlrecError(f"{self.name} needs two or more members to switch between.")
+        if self.learns and by != "history":
+            raise SqlrecError(f"{self.name} learns thresholds only with by = history. Set them yourself.")
         if len(self.thresholds) != members - 1 or not rising:
             what = "date(s), such as 2026-12-01," if by == "date" else "number(s)"
             raise SqlrecError(
@@ -72,9 +82,15 @@ class Switch(Hybrid):
         if not names:
             described = steps.dialect.name in DIALECTS and choose_properties(data.source, PropertySettings())
             names = ["content" if described else "popular", "item-knn"]
-            if not described and not self.settings.thresholds:
+            if not described and (self.learns or not self.settings.thresholds):
                 # One item already says more than the chart does.
                 thresholds = [1.0]
+        if self.learns:
+            members = [self._model(name) for name in names]
+            if learned := learn_thresholds(steps.within("validation"), data, self, members):
+                thresholds = learned
+            else:
+                log.info("%s has too little to validate on, so it uses fixed thresholds.", self.name)
         shown = (
             self.settings.thresholds if self.settings.by == "date" else [f"{each:g}" for each in thresholds]
         )

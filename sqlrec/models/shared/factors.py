@@ -132,10 +132,12 @@ def store_users(steps: Steps, entries: Sql, factors: "Array") -> dict[str, Sql]:
     return {"histories": histories, "users": users}
 
 
-def solved_users(steps: Steps, fitted: Fitted, entries: Sql, ridges: list[float] | None = None) -> Sql:
+def solved_users(
+    steps: Steps, fitted: Fitted, entries: Sql, ridges: list[float] | None = None, non_negative: bool = True
+) -> Sql:
     """Factors that take a solve: those stored, for a history that the build saw, and otherwise a solve in SQL.
 
-    With `ridges` it is a ridge regression on the known entries; without, a non-negative fit to the whole row.
+    With `ridges` it is a ridge regression on the known entries; without, a fit to the whole row.
     """
     marks = steps.view("marks", "models/shared/factors/fingerprints", entries=entries)
     matches = steps.table(
@@ -148,5 +150,12 @@ def solved_users(steps: Steps, fitted: Fitted, entries: Sql, ridges: list[float]
         matches=matches,
         fitted=fitted.tables,
         ridges=ridges,
-        sweeps=SWEEPS,
+        sweeps=SWEEPS if non_negative else 0,
     )
+
+
+def predictions(steps: Steps, pairs: Sql, users: Sql, items: Sql) -> Sql:
+    scores = steps.table(
+        "scores", "models/shared/factors/dot_products", pairs=pairs, users=users, items=items
+    )
+    return steps.columns("predictions", scores, user_key="user_key", item_key="item_key", prediction="score")

@@ -7,10 +7,10 @@ from sqlrec.models.shared.solvers import Array
 
 
 @jit
-def descend(rows: Array, gram: Array, targets: Array, sweeps: int) -> float:
+def descend(rows: Array, gram: Array, targets: Array, sweeps: int, signed: int = 0) -> float:
     """Move each row, one factor at a time, towards the non-negative solution of gram @ row = target.
 
-    Returns the total slope that it met, which is 0 at the solution.
+    The first `signed` factors may be negative. Returns the total slope that it met, which is 0 at the solution.
     """
     size, total = len(gram), 0.0
     slopes = np.empty(size)
@@ -27,9 +27,11 @@ def descend(rows: Array, gram: Array, targets: Array, sweeps: int) -> float:
             moved = 0.0
             for factor in range(size):
                 slope = slopes[factor]
-                if gram[factor, factor] == 0 or (point[factor] == 0 and slope <= 0):
+                if gram[factor, factor] == 0 or (point[factor] == 0 and slope <= 0 and factor >= signed):
                     continue
-                step = max(slope / gram[factor, factor], -point[factor])
+                step = slope / gram[factor, factor]
+                if factor >= signed:
+                    step = max(step, -point[factor])
                 point[factor] += step
                 moved += abs(slope)
                 for other in range(size):
@@ -42,9 +44,12 @@ def descend(rows: Array, gram: Array, targets: Array, sweeps: int) -> float:
 
 @jit
 def regress(
-    starts: Array, columns: Array, values: Array, factors: Array, ridges: Array, solved: Array
+    starts: Array, columns: Array, values: Array, factors: Array, ridges: Array, solved: Array, sweeps: int
 ) -> None:
-    """Solve each row's normal equations by Gaussian elimination. The ridges make pivoting needless."""
+    """Solve each row's normal equations by Gaussian elimination. The ridges make pivoting needless.
+
+    With `sweeps`, solve them by descent instead, so that only the first unknown can be negative.
+    """
     size = len(ridges)
     system, target = np.empty((size, size)), np.empty(size)
     for row in range(len(solved)):
@@ -60,6 +65,9 @@ def regress(
                     system[first, second] += weight * vector[second]
         for first in range(size):
             system[first, first] += ridges[first]
+        if sweeps:
+            descend(solved[row : row + 1], system, target.reshape(1, size), sweeps, 1)
+            continue
         # The system is symmetric, so only its lower half is kept up to date.
         for pivot in range(size - 1, 0, -1):
             for first in range(pivot):

@@ -108,10 +108,12 @@ def non_negative_users(histories: sparse.csr_array, items: Array, sweeps: int) -
     return users
 
 
-def biased_factors(ratings: sparse.csr_array, ridges: Array, iterations: int) -> tuple[Array, Array]:
+def biased_factors(
+    ratings: sparse.csr_array, ridges: Array, iterations: int, sweeps: int = 0
+) -> tuple[Array, Array]:
     """Alternating least squares on centred ratings: the items' factors, then their biases.
 
-    `ridges` has one entry for the bias, then one for each factor.
+    `ridges` has one entry for the bias, then one for each factor. With `sweeps` of descent, no factor is negative.
     """
     transposed = ratings.T.tocsr()
     # Starting from the leading singular vectors saves half of the iterations.
@@ -119,8 +121,8 @@ def biased_factors(ratings: sparse.csr_array, ridges: Array, iterations: int) ->
     items = np.zeros((ratings.shape[1], len(ridges)))
     items[:, 1 : len(values) + 1] = vectors * np.sqrt(values)
     for _ in range(iterations):
-        users = least_squares(ratings, *with_unit(items), ridges)
-        items = least_squares(transposed, *with_unit(users), ridges)
+        users = least_squares(ratings, *with_unit(items), ridges, sweeps)
+        items = least_squares(transposed, *with_unit(users), ridges, sweeps)
     return with_unit(items)
 
 
@@ -131,11 +133,13 @@ def with_unit(solved: Array) -> tuple[Array, Array]:
     return factors, solved[:, 0].copy()
 
 
-def least_squares(ratings: sparse.csr_array, factors: Array, offsets: Array, ridges: Array) -> Array:
+def least_squares(
+    ratings: sparse.csr_array, factors: Array, offsets: Array, ridges: Array, sweeps: int = 0
+) -> Array:
     """For each row, the ridge regression of its known ratings, less the columns' offsets, on their factors."""
     from sqlrec.models.shared.solver_loops import regress
 
     solved = np.zeros((ratings.shape[0], len(ridges)))
     starts, columns = ratings.indptr.astype(np.int64), ratings.indices.astype(np.int32, copy=False)
-    regress(starts, columns, ratings.data - offsets[columns], factors, ridges, solved)
+    regress(starts, columns, ratings.data - offsets[columns], factors, ridges, solved, sweeps)
     return solved

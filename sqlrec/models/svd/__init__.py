@@ -7,9 +7,8 @@ from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.product import TopK
 from sqlrec.execution.steps import Steps
-from sqlrec.models.shared import factors
+from sqlrec.models.shared import biased_factors, factors
 from sqlrec.models.shared.baseline import Baseline, Center, current, known_ratings
-from sqlrec.models.svd import biased_factors
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted
 from sqlrec.settings import setting
@@ -42,9 +41,7 @@ class Svd(factors.FactorModel):
             return biased_factors.fit(steps, data, self.settings)
         own = self._fit_filled(steps, data) if fill in FILLS else self._fit_zero(steps, data)
         if fill == "auto" and has_ratings:
-            rated = biased_factors.fit(steps.within("ratings"), data, self.settings)
-            tables = own.tables | Baseline.of(steps, rated.tables).tables()
-            return Fitted.of_members({"ratings": rated}, Fitted(tables, own.notes))
+            return biased_factors.beside(own, steps, data, self.settings)
         return own
 
     def _fit_zero(self, steps: Steps, data: Data) -> Fitted:
@@ -128,12 +125,7 @@ class Svd(factors.FactorModel):
             raise SqlrecError(
                 f"{self.name} predicts ratings only from events that have them, and not with fill = zero."
             )
-        scores = steps.table(
-            "scores", "models/shared/factors/dot_products", pairs=pairs, users=users, items=fitted["items"]
-        )
-        return steps.columns(
-            "predictions", scores, user_key="user_key", item_key="item_key", prediction="score"
-        )
+        return factors.predictions(steps, pairs, users, fitted["items"])
 
 
 def _residuals(steps: Steps, ratings: Sql, baseline: Baseline, parts: Sql) -> Sql:

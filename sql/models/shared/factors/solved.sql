@@ -43,6 +43,25 @@ systems as (
     from by_factor
 ),
 
+{% endif %}
+{% if ridges and sweeps %}
+-- Coordinate descent. Each step sets one factor to its best value, and only the first, the user's bias, may be negative.
+solutions as (
+    select
+        user_key,
+        list_append(list_reduce(
+            flatten(list_transform(range({{ sweeps }}), lambda sweep: list_transform(system, lambda line, i: list_append(line, i)))),
+            lambda point, move: point[:move[-1]::integer - 1]
+                || [greatest(
+                    case when move[-1] > 1 then 0 end,
+                    point[move[-1]::integer] + (move[-2] - list_dot_product(move[:-3], point)) / move[move[-1]::integer]
+                )]
+                || point[move[-1]::integer + 1:],
+            list_transform(system, lambda line: {{ 0.0 }})
+        ), 1) as solution
+    from systems
+)
+{% elif ridges %}
 -- Gauss-Jordan elimination leaves the solution in the last column.
 eliminated as (
     with recursive rounds as (

@@ -38,7 +38,7 @@ def _entries(steps: Steps, pairs: Sql) -> Sql:
     return steps.columns("entries", ratings, user_key="user_key", item_key="item_key", amount="rating")
 
 
-def fit(steps: Steps, data: Data, settings: BiasedSettings) -> Fitted:
+def fit(steps: Steps, data: Data, settings: BiasedSettings, non_negative: bool = False) -> Fitted:
     import numpy as np
 
     from sqlrec.models.shared import solvers
@@ -50,14 +50,15 @@ def fit(steps: Steps, data: Data, settings: BiasedSettings) -> Fitted:
     ridges = [settings.bias_ridge] + [settings.ridge * float(spread or 1)] * (
         settings.factors or USUAL_FACTORS
     )
-    items, biases = solvers.biased_factors(matrix, np.array(ridges), settings.iterations)
+    sweeps = factors.SWEEPS if non_negative else 0
+    items, biases = solvers.biased_factors(matrix, np.array(ridges), settings.iterations, sweeps)
     rated = factors.used_items(matrix)
     unrated = np.ones(len(items), bool)
     unrated[rated] = False
     items[unrated] = 0
     histories = _entries(steps, current(steps, data.everyone))
     known = factors.fetch_matrix(steps, histories, len(items))
-    users = solvers.least_squares(known, items, mean + biases, np.array(ridges))
+    users = solvers.least_squares(known, items, mean + biases, np.array(ridges), sweeps)
     tables = factors.store_users(
         steps, histories, np.column_stack([users, np.diff(known[:, rated].indptr) > 0])
     )
@@ -66,11 +67,21 @@ def fit(steps: Steps, data: Data, settings: BiasedSettings) -> Fitted:
     overall = steps.upload("mean", {"mean": np.array([float(mean)])})
     item_biases = steps.upload("item_biases", {"item_key": rated, "bias": biases[rated]})
     tables |= Baseline("baseline", overall, item_biases).tables()
-    return Fitted(tables, {"factors": len(ridges) - 1, "ridges": ridges})
+    return Fitted(tables, {"factors": len(ridges) - 1, "ridges": ridges, "non_negative": non_negative})
+
+
+def beside(
+    own: Fitted, steps: Steps, data: Data, settings: BiasedSettings, non_negative: bool = False
+) -> Fitted:
+    """A fit that makes lists, with a member "ratings" that predicts them."""
+    rated = fit(steps.within("ratings"), data, settings, non_negative)
+    tables = own.tables | Baseline.of(steps, rated.tables).tables()
+    return Fitted.of_members({"ratings": rated}, Fitted(tables, own.notes))
 
 
 def user_factors(steps: Steps, fitted: Fitted, batch: UserBatch) -> Sql:
-    return factors.solved_users(steps, fitted, _entries(steps, current(steps, batch)), fitted.notes["ridges"])
+    known, notes = _entries(steps, current(steps, batch)), fitted.notes
+    return factors.solved_users(steps, fitted, known, notes["ridges"], notes.get("non_negative", False))
 
 
 def pulls(steps: Steps, fitted: Fitted, batch: UserBatch) -> Sql:
@@ -79,4 +90,4 @@ def pulls(steps: Steps, fitted: Fitted, batch: UserBatch) -> Sql:
     scores = steps.view(
         "own_scores", "models/shared/factors/dot_products", pairs=known, users=users, items=fitted["items"]
     )
-    return steps.view("errors", "models/svd/errors", ratings=known, scores=scores)
+    return steps.view("errors", "models/shared/factors/errors", ratings=known, scores=scores)
