@@ -252,9 +252,11 @@ def test_a_new_settings_file_acts_and_a_broken_one_leaves_the_server_up(client):
     why = client.ask("explain", user="ann", item="jam", placement="cheap", most=1)
     assert (why["status"], "placement cheap" in why["summary"]) == ("filtered", True)
     assert client.get("/v1/recommend?item=milk&placement=cheap&most=1 or true").status_code == 400
-    Path("sqlrec.toml").write_text("[serve")
-    until(lambda: client.get("/healthz").json()["status"] == "behind")
-    assert client.listed(user="eve") == ["milk", "egg"]
+    for broken, cause in (("[serve", "TOML"), ('[rules]\nwhere = "costs > 1"', "costs")):
+        Path("sqlrec.toml").write_text(broken)
+        until(lambda: cause in str(client.service.trouble))  # noqa: B023
+        assert client.get("/healthz").json()["status"] == "behind"
+        assert client.listed(user="eve") == ["milk", "egg"]
 
 
 @pytest.mark.parametrize(

@@ -82,7 +82,7 @@ def first_questions(session: Session) -> list[Callable[[Version, Session], Any]]
         return []
     user, items = console.examples(store)
     models = store.state.experiment.arms if store.state.experiment else [None]
-    asked: list[Listing] = [Similar(item=item) for item in items[:1]]
+    asked: list[Listing] = [Recommend(item=items), Similar(item=items[0])]
     for placement in (None, *session.current_rules(store).placements):
         for model in models:
             who: dict[str, Any] = {"placement": placement, "model": model}

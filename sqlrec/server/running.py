@@ -32,7 +32,6 @@ def serve(session: Session, host: str, port: int, api_key: str | None) -> None:
             ws="none",
             timeout_graceful_shutdown=SECONDS_TO_FINISH,
         )
-        listener.listen(config.backlog)
         name = f"[{host}]" if ":" in host else host
         log.info(
             "Serving at http://%s:%d, which is also the console. Ctrl-C stops it.",
@@ -50,6 +49,7 @@ def _bound(host: str, port: int) -> socket.socket:
     try:
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         listener.bind((host, port))
+        listener.listen()
     except OSError as error:
         listener.close()
         raise SqlrecError(

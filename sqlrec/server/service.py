@@ -189,10 +189,10 @@ class Service:
         try:
             with suppress(Outdated):
                 self._rehearse(ready)
-        finally:
             with self._moving_turn:
                 if self.version is version:
                     self.version, ready = ready, version
+        finally:
             ready.close()
 
     def _move_on(self, version: Version) -> None:
@@ -222,7 +222,11 @@ class Service:
             return journal.head().erasures
 
     def _rehearse(self, version: Version) -> None:
-        for question in [*version.plainly(first_questions), *self._usual.copy().values()]:
+        """Raises if it cannot give even a plain list, as after a slip in the rules."""
+        first = version.plainly(first_questions)
+        for question in first[:1]:
+            version.plainly(partial(question, version))
+        for question in [*first, *self._usual.copy().values()]:
             with suppress(NeedsEngine, Outdated, SqlrecError):
                 if not self._stopped.is_set():
                     version.quickly(partial(question, version), may_take_time=True)

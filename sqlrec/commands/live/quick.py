@@ -1,6 +1,7 @@
 """A session that answers from memory, for as long as the database stays as it is."""
 
 import logging
+import sqlite3
 import time
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping
@@ -153,7 +154,7 @@ class QuickSession(Session):
             if (plan := self._plans[key]) is None:
                 raise NeedsEngine
             rows = self._resident.run(plan, values)
-        except (Unsupported, EngineError) as error:
+        except (Unsupported, EngineError, sqlite3.Error, OverflowError) as error:
             log.debug("A question goes to the engine: %s", error)
             self._failures[key] += 1
             if key not in self._plans or self._failures[key] >= MOST_FAILURES:

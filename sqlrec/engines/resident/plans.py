@@ -34,7 +34,7 @@ class Plan:
 
 
 class Resident:
-    """One thread at a time may use it. Planning and running raise `Unsupported` for what needs the engine."""
+    """For one thread at a time. What needs the engine raises `Unsupported`, or an error of SQLite's."""
 
     def __init__(
         self, engine: Engine, trace: Trace, reading: Callable[..., AbstractContextManager[None]]
@@ -108,12 +108,12 @@ class Resident:
         """Get SQLite ready for the step's SELECT and return its columns, or None if the engine must run it."""
         if step.local is None or any(read.name in self.fetcher.volatile for read in step.reads):
             return None
-        for read in step.reads:
-            self._add(plan, read)
         try:
+            for read in step.reads:
+                self._add(plan, read)
             return self._tables.prepare(step.local, dict.fromkeys(step.placeholders))
-        except sqlite3.OperationalError:
-            # Such as a function that only the engine has.
+        except (Unsupported, sqlite3.OperationalError):
+            # It reads a table that cannot be copied, or calls a function that only the engine has.
             return None
 
     def _insert(self, plan: Plan, step: Step, types: Mapping[str, str | None], make: Maker) -> None:

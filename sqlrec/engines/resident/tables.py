@@ -21,7 +21,7 @@ INSTRUCTIONS_PER_QUESTION, INSTRUCTIONS_PER_LOOK = 5_000_000, 100_000
 FEW_ROWS, OWN_ROWS, MANY_ROWS = 10, 200, 10_000_000
 
 _AFFINITIES = {
-    r"u?(tiny|small|big|huge)?int(eger)?|boolean": "integer",
+    r"(tiny|small|big|huge)?int(eger)?|boolean": "integer",
     r"double.*|float|real|timestamp.*": "real",
     r"varchar.*|text|character varying.*|uuid": "text",
 }
@@ -92,8 +92,6 @@ class Tables:
         self._work_left = INSTRUCTIONS_PER_QUESTION
         try:
             yield
-        except sqlite3.Error as error:
-            raise Unsupported(error) from error
         finally:
             self._work_left = math.inf
             self.connection.rollback()
