@@ -38,7 +38,7 @@ CASES = {kind: ({"model": kind}, "") for kind in KINDS if kind not in NOT_IN_THE
     ),
     "ratings": ({"model": "item-knn", "settings": {"similarity": "pearson", "weighting": "rating"}}, ""),
     "baskets": ({"model": "item-knn", "settings": {"count_by": "baskets", "similarity": "lift"}}, ""),
-    "business rules": ({"model": "item-knn"}, RULES + "max_per_category = 2"),
+    "business rules": ({"model": "item-knn"}, RULES + 'max_per_category = 2\ncategory_column = "aisle"'),
     "cancellations": ({"model": "item-knn"}, CANCELLATIONS),
     "mining": ({"min_count": 2, "max_length": 3}, ""),
 }
@@ -69,18 +69,18 @@ def inputs():
         "price": "double",
         "source": "text",
     }
+    # Nothing that content reads, since only DuckDB's script would use it.
     about = {
         "item_id": "text",
-        "category": "text",
+        "aisle": "integer",
         "minutes": "integer",
         "available": "boolean",
-        "source": "text",
     }
     return {
         "events": {"columns": columns, "rows": events},
         "items": {
             "columns": about,
-            "rows": [[f"i{n}", f"c{n % 3}", 5 * n, n != 4, "x"] for n in range(1, 15)],
+            "rows": [[f"i{n}", n % 3, 5 * n, n != 4] for n in range(1, 15)],
         },
         "follows": {
             "columns": {"user_id": "text", "followed_id": "text"},
@@ -116,9 +116,7 @@ def test_a_script_gives_the_rows_of_duckdb(pytestconfig, dialect, case):
             columns = ", ".join(f"{column} {kind}" for column, kind in table["columns"].items())
             local.execute(f"create table {name} ({columns})")
             local.from_df(pd.DataFrame(table["rows"])).insert_into(name)
-        # Given a catalogue, auto would compare items' words on DuckDB alone.
-        catalog = None if case.startswith("auto") else "items"
-        rec = sqlrec.connect(local, source="events", items_source=catalog, follows_source="follows")
+        rec = sqlrec.connect(local, source="events", items_source="items", follows_source="follows")
         script, own_script = (
             rec.compile(each, time_column="created_at", **options) for each in (dialect, "duckdb")
         )
