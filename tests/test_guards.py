@@ -1,12 +1,15 @@
 """A collapse in what is served stops before it goes live, and an ordinary change does not."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import sqlrec
+from sqlrec.commands.builds import guards
+from sqlrec.config import Guards
 from sqlrec.errors import SqlrecError
 from tests.helpers import random_events
 
@@ -91,3 +94,17 @@ def test_unloading_what_was_built_on_is_a_change_that_was_asked_for(rec):
     assert rec.build().users.item() == 120
     with pytest.raises(SqlrecError, match="users with a list"):
         rec.build(EVENTS.head(60), replace=True)
+
+
+@pytest.mark.parametrize(
+    ("parts", "listed", "stops"),
+    [(["graph"], 42, True), (["short_lived"], 42, False), (["short_lived"], 20, True)],
+)
+def test_news_may_narrow_the_items_listed_but_not_to_one_list_for_all(rec, monkeypatch, parts, listed, stops):
+    store = rec.store()
+    record = replace(store.state.models["item-knn"], notes={"choice": {"asked": {"parts": parts}}})
+    store.state.models["item-knn"] = record
+    steady = {figure.column: 500 for figure in guards.FIGURES}
+    nights = iter([steady, steady | {"listed": listed}])
+    monkeypatch.setattr(guards, "figures", lambda *_: next(nights))
+    assert any(guards.collapses(None, store, [(record, {})], Guards())) == stops

@@ -16,6 +16,8 @@ log = logging.getLogger("sqlrec")
 
 #: A count below this moves by a large share through chance alone.
 LEAST_COUNT = 20
+#: Distinct items that would fill no more lists than this are a collapse under any model.
+FEWEST_LISTS = 2
 AUDIENCE, CATALOGUE, LISTS = "audience", "catalogue", "lists"
 
 
@@ -133,6 +135,8 @@ def collapses(steps: Steps, store: Store, candidates: Iterable[Candidate], limit
         if not (state.items_version or "items" in state.source):
             # Titles that came with the events are no catalogue yet.
             before["in_catalog"] = 0
+        if _swings(earlier, record) and after["listed"] > FEWEST_LISTS * record.n:
+            before["listed"] = 0
         for figure in FIGURES:
             move = Move(record.name, figure, before[figure.column] or 0, after[figure.column] or 0)
             if figure.about not in asked_for and move.size > getattr(limits, figure.limit):
@@ -143,6 +147,12 @@ def figures(steps: Steps, tables: Mapping[str, Sql], earlier_users: Sql | None =
     found = steps.rows("guards/figures", tables=tables, earlier_users=earlier_users).records()[0]
     # Without lists there is no share, and so none to rise from.
     return found | {"fallback": 1.0 if found["fallback"] is None and not earlier_users else found["fallback"]}
+
+
+def _swings(earlier: ModelRecord, record: ModelRecord) -> bool:
+    """Whether the items listed may narrow on an ordinary night: `auto` has chosen again, or follows the news."""
+    choice = record.notes.get("choice")
+    return choice != earlier.notes.get("choice") or bool(choice and "short_lived" in choice["asked"]["parts"])
 
 
 def _asked_for(earlier: ModelRecord, record: ModelRecord) -> set[str]:
