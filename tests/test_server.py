@@ -170,7 +170,7 @@ def test_an_event_counts_at_once_and_is_learned_exactly_once(client, cli):
         "milk",
     ]
     client.listed(user="ann", preview=True)
-    client.tell({"item_id": "jam", "available": False}, to="items")
+    client.tell({"item_id": "jam", "available": False}, {"item_id": "jma", "available": True}, to="items")
     assert client.listed(item="bread", preview=True) == ["egg", "tea"]
     until(lambda: not client.service.shown)
     for run_id in (2, 3):
@@ -179,7 +179,7 @@ def test_an_event_counts_at_once_and_is_learned_exactly_once(client, cli):
         assert client.tell(bread)["already_there"] == 1
         assert query("select item_id from events where user_id = 'eve' order by 1") == [["bread"], ["tea"]]
     assert query("select source, loaded from loads order by load_id desc limit 1") == [["sqlrec serve", 1]]
-    assert query("select item_id from items where not available") == [["jam"]]
+    assert query("select item_id from items where available is not null") == [["jam"]]
     assert query("select request_id, user_id, run_id, rank, item_id from impressions order by rank") == [
         [shown["request_id"], "eve", 1, 1, "jam"],
         [shown["request_id"], "eve", 1, 2, "milk"],

@@ -51,6 +51,8 @@ def check_source(connect, first, second):
     assert second.listed(user=5) == ["21", "11"]
     assert "type bigint" in first.post("/v1/events", json=[{"user_id": "ann", "item_id": 10}]).json()["error"]
     assert first.listed(user="ann", item=[20]) == ["21", "30"]
+    assert first.post("/v1/rank", json={"user": 5, "items": ["no number", 10]}).is_success
+    until(lambda: not first.service.shown)
     first.tell({"item_id": 21, "available": False}, to="items")
     assert second.listed(user=5) == ["11", "30"]
     for run_id in (2, 3):

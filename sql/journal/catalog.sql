@@ -20,6 +20,8 @@ select
 {% endif %}
 from {{ catalog }} as items
 full join changes on changes.item_id = items.item_id
+-- An item with no row is in stock anyway, and a mistyped id must not become a product.
+where items.item_id is not null or not changes.available
 {% else %}
-select item_id, available from changes
+select item_id, available from changes where not available
 {% endif %}

@@ -106,7 +106,7 @@ class Handlers:
             reply = await run_in_threadpool(self.service.answer, question, kind)
         reply.request_id = os.urandom(16).hex()
         if not message.preview and reply.items:
-            item_ids = _encode([item["item_id"] for item in reply.items]).decode()
+            item_ids = [item["item_id"] for item in reply.items]
             about = (
                 message.user,
                 message.placement,

@@ -1,6 +1,5 @@
 """What requests hold, with their limits. The same types check each request and make the OpenAPI description."""
 
-import re
 import time
 import uuid
 from collections.abc import Mapping
@@ -25,7 +24,7 @@ Text = Annotated[str, Meta(max_length=LONGEST_ID, pattern=r"^[^\x00]*$")]
 Id = Text | int
 Number = Annotated[float, Meta(ge=-1e15, le=1e15)]
 
-_BITS = {"tinyint": 8, "smallint": 16, "integer": 32, "bigint": 64}
+_BITS = {"tinyint": 8, "smallint": 16, "bigint": 64, "hugeint": 64}
 
 
 class Message(Struct, forbid_unknown_fields=True, kw_only=True):
@@ -150,15 +149,37 @@ class Rows:
         return [(self._item(change.item_id), int(change.available)) for change in changes]
 
     def shown(self, lists: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
-        return [(request_id, self._person(user), *rest) for request_id, user, *rest in lists]
+        """A list for someone who has been forgotten is logged under nobody."""
+        rows = []
+        for request_id, user, placement, model, arm, item_ids, seconds, run_id in lists:
+            user_id = self._if_storable("user", user)
+            if user_id and is_forgotten(self._state.forgotten, user_id):
+                user_id = None
+            # `rank` gives back whatever ids it was given.
+            items = (
+                [self._if_storable("item", each) for each in item_ids]
+                if "item_id" in self._types
+                else item_ids
+            )
+            rows.append(
+                (
+                    request_id,
+                    user_id,
+                    placement,
+                    model,
+                    arm,
+                    msgspec.json.encode(items).decode(),
+                    seconds,
+                    run_id,
+                )
+            )
+        return rows
 
-    def _person(self, user: str | int | None) -> str | None:
-        """Who to log a list under: nobody, if they are forgotten or could never have an event."""
+    def _if_storable(self, role: str, value: str | int | None) -> str | None:
         try:
-            user_id = self.id("user", user)
+            return self.id(role, value)
         except SqlrecError:
             return None
-        return None if user_id is None or is_forgotten(self._state.forgotten, user_id) else user_id
 
     def _item(self, value: str | int) -> str:
         if (item := self.id("item", value)) is None:
@@ -174,7 +195,8 @@ class Rows:
         try:
             if kind == "uuid":
                 return str(uuid.UUID(text))
-            if re.fullmatch(r"0|-?[1-9][0-9]*", text) and int(text).bit_length() < _BITS.get(kind, 32):
+            fits = int(text).bit_length() < _BITS.get(kind.removeprefix("u"), 32)
+            if fits and str(int(text)) == text and not (kind.startswith("u") and int(text) < 0):
                 return text
         except ValueError:
             pass

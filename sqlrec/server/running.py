@@ -2,7 +2,7 @@
 
 import logging
 import socket
-from contextlib import closing
+from contextlib import closing, suppress
 
 import uvicorn
 
@@ -19,7 +19,7 @@ SECONDS_TO_FINISH = 10
 
 
 def serve(session: Session, host: str, port: int, api_key: str | None) -> None:
-    """Returns on Ctrl-C or SIGTERM."""
+    """Returns on Ctrl-C."""
     check_address(host, api_key)
     with _bound(host, port) as listener, tidy_on_sigterm(), closing(Service(session)) as service:
         # Requests are not logged, since their addresses name people.
@@ -38,7 +38,8 @@ def serve(session: Session, host: str, port: int, api_key: str | None) -> None:
             name,
             listener.getsockname()[1],
         )
-        uvicorn.Server(config).run([listener])
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])
 
 
 def _bound(host: str, port: int) -> socket.socket:
