@@ -186,9 +186,22 @@ def test_select_sees_json_as_structs_and_lists(rec):
 
 
 def test_words_for_no_value_are_no_ids(rec):
-    words = ["(not set)", "NULL", "null", "None", "nan", "#N/A"]
+    words = [
+        "(not set)",
+        "NULL",
+        "null",
+        "None",
+        "nan",
+        "#N/A",
+        "N/A",
+        "n/a",
+        "\\N",
+        "NaN",
+        "<NA>",
+        "undefined",
+    ]
     rows = [f"u,{word},1 / {word},NA,{word}" for word in words]
-    assert load(rec, " / ".join(["user,item,basket", *rows, "u,NA,1"])) == (1, 0, 12)
+    assert load(rec, " / ".join(["user,item,basket", *rows, "u,NA,1"])) == (1, 0, 24)
 
 
 @pytest.mark.parametrize(
@@ -275,3 +288,69 @@ def test_a_value_that_would_fail_later_is_refused_now(rec, row, message):
 def test_a_list_of_floats_is_a_list_of_numbers(rec, text):
     load(rec, text, as_="items")
     assert stored(rec, "vector", "items") == [[0.5, -1], [1, 0.2]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "order_item_id,order_id,product_id,customer_id,product_qty / 1,1,a,0,1 / 2,2,a,1,1 / 3,3,0,2,1",
+        "order,customer,item / 1,0,a / 2,1,b / 3,1,c / 4,0,d / 5,38,e",
+        "customer,item / 0,a / 0,b / 0,c / 7,a",
+    ],
+)
+def test_customer_zero_is_a_guest_beside_an_admin_or_without_orders(rec, text):
+    load(rec, text)
+    assert "0" not in stored(rec, "user_id") + stored(rec, "item_id")
+
+
+def test_a_guests_order_is_not_doubled_when_a_longer_export_shows_what_zero_is(rec):
+    first = "order,customer,item / 1,0,a / 2,14,b"
+    load(rec, first)
+    assert load(rec, f"{first} / 3,0,c") == (1, 2, 0)
+    assert stored(rec, "user_id") == [None, "14", None]
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "rows"),
+    [
+        ("customer,sku,weight,price / a,EBOOK,0,5", "quantity", [None]),
+        (
+            "increment_id,item_id,product_id,sku,qty_ordered / 01,1,60,T,2",
+            "basket_id, item_id",
+            [("01", "T")],
+        ),
+        (
+            "user,item,qty,price / u,a,(not set),\uff11\uff12\uff10\uff10 / u,a,\uff12,3\uff0e5",
+            "quantity, price",
+            [(None, 1200), (2, 3.5)],
+        ),
+        ("user,item / u,#REF! / (none),a / nancy,n/a / nancy,nuts", "user_id, item_id", [("nancy", "nuts")]),
+        (
+            '{"event":"a","userId":"u","timestamp":"2026-01-01","properties":{"products":[{"sku":"A"}]}} / '
+            '{"event":"b","userId":"u","timestamp":"2026-01-01","properties":{"sku":"B"}}',
+            "item_id",
+            ["A", "B"],
+        ),
+    ],
+)
+def test_exports_as_other_shops_set_them_up(rec, text, columns, rows):
+    load(rec, text)
+    assert stored(rec, columns) == rows
+
+
+def test_shopifys_newer_headers_give_each_variant_its_title(rec):
+    load(rec, "Title,URL handle,SKU,Price / Tee,tee,S,\uff11\uff10 / ,tee,M,11", as_="items")
+    assert stored(rec, "item_id, title, price", "items") == [("S", "Tee", 10), ("M", "Tee", 11)]
+
+
+def test_an_id_with_a_thousands_mark_is_refused_with_a_way_on(rec):
+    text = 'user,item / "17,850",a'
+    with pytest.raises(SqlrecError, match=r"17,850.*formatted as a number.*--select"):
+        load(rec, text)
+    load(rec, text, select="select replace(user, ',', '') as user, item from events")
+    assert stored(rec) == [("17850", "a")]
+
+
+def test_a_one_hot_column_called_date_is_a_fruit(rec):
+    load(rec, "fig,date,jam / 1,1,0 / 1,0,1", layout="matrix")
+    assert baskets(rec) == [["fig", "date"], ["fig", "jam"]]

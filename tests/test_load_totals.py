@@ -78,6 +78,7 @@ def test_a_rare_first_item_is_a_basket_if_it_comes_again_or_others_are_as_rare(r
         ("order_id,product,paid / 1,tea,2.5 / 1,Total,3.1 / 2,tea,4 / 2,Total,4.9", "tea tea"),
         ("order_id,product,quantity / 1,tea,2 / 1,Total,1 / 2,Total,1 / 2,jam,1", "tea Total Total jam"),
         ("order_id,product,quantity / 1,tea,2 / 1,jam,1 / 1,Total,3", "tea jam"),
+        ("order_id,product / 1,Crest / 2,Crest / 2,floss / 3,Total", "Crest Crest floss Total"),
         ("user,item / ann,1 / bob,2 / Sum,3", "1 2 3"),
         ("user,item,rating / ann,10,5 / bob,20,4 / Sum,40,3", "10 20 40"),
     ],
@@ -92,6 +93,7 @@ def test_a_product_called_total_is_kept_unless_it_is_the_sum(rec, price, skipped
     assert load(rec, f"item_id,price / Crest,2 / Oral-B,3 / Total,{price}", as_="items")[2] == skipped
 
 
-def test_a_short_title_above_a_few_baskets_is_no_item(rec):
+@pytest.mark.parametrize("title", ["Weekly baskets", "Groceries", "Wochenmarkt"])
+def test_a_short_title_above_a_few_baskets_is_no_item(rec, title):
     with pytest.raises(SqlrecError, match="could be a title"):
-        load(rec, "Weekly baskets / milk,bread / bread,jam,tea / milk,tea", layout="baskets")
+        load(rec, f"{title} / whole milk,bread / bread,jam / tea,egg", layout="baskets")

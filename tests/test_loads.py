@@ -2,6 +2,8 @@
 
 import random
 from collections import Counter
+from functools import reduce
+from operator import or_
 
 import pytest
 
@@ -80,11 +82,44 @@ def test_unload_takes_a_loads_titles_too_and_refuses_other_ids(cli):
             rec.unload(3)
 
 
-def test_unload_names_a_later_file_whose_share_of_the_events_it_cannot_tell(rec, caplog):
-    load(rec, "user,item,date / ann,a,2026-01-01 / bob,a,2026-01-01")
-    later = write("user,item,date / ann,a,2026-01-01 / ann,b,2026-01-02", "later.csv")
-    rec.load(later)
-    rec.unload(1)
-    assert "later.csv may have had some of these events" in caplog.text
-    rec.load(later)
-    assert sorted(stored(rec)) == [("ann", "a"), ("ann", "b")]
+@pytest.mark.parametrize("seed", range(2, 4))
+def test_unloading_keeps_each_event_that_another_file_holds(rec, seed):
+    pick = random.Random(seed)
+    rows = [(user, item, day) for user in ("u", None) for item in "ab" for day in (1, None)]
+    files = {number: Counter(pick.choices(rows, k=7)) for number in (1, 2, 3, 4)}
+    for held in files.values():
+        lines = (
+            f"{user or ''},{item},{'2026-01-01' if day else ''},7" for user, item, day in held.elements()
+        )
+        # Each line has an order of its own kind, so that none takes a user or a time from another.
+        load(rec, " / ".join(["user,item,date,order", *(line + line.replace(",", "") for line in lines)]))
+    for number in pick.sample(list(files), 4):
+        rec.unload(number)
+        del files[number]
+        assert Counter(stored(rec, "user_id, item_id, day(timestamp)")) == reduce(
+            or_, files.values(), Counter()
+        )
+    assert not stored(rec, "*", "sqlrec_shared_events")
+
+
+def test_a_file_of_old_events_keeps_them_but_the_same_file_again_does_not(rec):
+    both = "user,item,date / ann,a,2026-01-01 / bob,a,2026-01-01"
+    for text in (both, both, "user,item,date / bob,a,2026-01-01"):
+        load(rec, text)
+    assert rec.unload(1).removed[0] == 1
+    assert (stored(rec, "user_id, load_id"), stored(rec, "load_id", "loads")) == ([("bob", 3)], [3])
+
+
+def test_forget_reaches_what_overlapping_loads_share(rec):
+    lines = "user,item,date,order / ,secret,2026-01-01,1 / ann,a,2026-01-01,1"
+    load(rec, f"{lines} / bob,b,2026-01-01,2")
+    load(rec, lines)
+    assert len(stored(rec, "*", "sqlrec_shared_events")) == 2
+    rec.forget("ann")
+    assert not stored(rec, "*", "sqlrec_shared_events")
+
+
+def test_buying_again_after_a_refund_is_new_even_beside_other_rows(rec):
+    for day in ("ann,tea,1", "ann,tea,-1", "ann,tea,1 / bob,jam,1"):
+        load(rec, f"user,item,qty / {day}")
+    assert stored(rec, "sum(quantity)", "events where user_id = 'ann'") == [1]

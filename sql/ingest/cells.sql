@@ -40,9 +40,9 @@
 {%- endmacro %}
 
 {# Whether an id is too plain to need tidying or a closer look. Most are, which saves most of the cost.
-   One with no digit that starts as Total, Sum, Grand total or Order total does is not. #}
+   One with no digit that starts as a word for a total or for no value does is not. #}
 {% macro is_plain(text) -%}
-    regexp_full_match({{ text }}, '([^\WtTsSgGoO]|[#-]|[tT][^\WoO]|[sS][^\WuU]|[gGoO][^\WrR]|\w[\w ./-]*[\d@])([\w#.@:/ -]*\w)?')
+    regexp_full_match({{ text }}, '([^\WtTsSgGoOnNu]|#\d|-\w|[tT][^\WoO]|[sS][^\WuU]|[gGoO][^\WrR]|[nN][^\WaAoUu]|u[^\Wn]|\w[\w ./-]*[\d@])([\w#.@:/ -]*\w)?')
 {%- endmacro %}
 
 {% macro id_text(cell, rules) -%}
@@ -67,10 +67,11 @@
     {%- endif %}
 {%- endmacro %}
 
-{# The text of a number, time or flag: null for the ways in which tools write "no value". #}
+{# The text of a number, time or flag, in plain digits: null for the ways in which tools write "no value". #}
 {% macro value_text(text, rules) -%}
     nullif(regexp_replace(
-        {{ tidy(text, rules) }}, '^(na|n/a|#n/a|<na>|null|\\n|nan|nat|none|-|0000-00-00( 00:00:00)?)$', '', 'i'
+        translate({{ tidy(text, rules) }}, '０１２３４５６７８９．，－：／', '0123456789.,-:/'),
+        '^(na|n/a|#n/a|<na>|null|\\n|nan|nat|none|\(not set\)|-|0000-00-00( 00:00:00)?)$', '', 'i'
     ), '')
 {%- endmacro %}
 

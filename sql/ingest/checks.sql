@@ -30,6 +30,8 @@ case
     -- A spreadsheet writes 1234567890123456 as 1.23457E+15, and many other ids too.
     when not {{ cell.name }}_is_plain and regexp_full_match({{ cell.name }}_text, '\d[.,]\d+(E\+\d|e\+[1-9])\d|\dE\+1[1-9]')
         then 'bad ' || {{ cell.role }}
+    when not {{ cell.name }}_is_plain and regexp_full_match({{ cell.name }}_text, '[1-9]\d{0,2}(,\d{3})+(\.00?)?')
+        then 'bad thousands mark in ' || {{ cell.role }}
     when not {{ cell.name }}_is_plain and regexp_full_match(
         {{ cell.name }}_text, '\{\s*(["''].*)?\}|\[\s*[{"''].*\]|\[[\d., ]+,[\d., ]+\]'
     ) then 'bad object as ' || {{ cell.role }}

@@ -1,9 +1,9 @@
 -- One row: how many numbers can only have a decimal point, how many only a decimal comma, and one such as 1,234.
 {% import "ingest/cells.sql" as read %}
 with numbers as (
-    select {{ read.bare_number(read.tidy(read.raw(cell), rules)) }} as text
+    select {{ read.bare_number(read.value_text(read.raw(cell), rules)) }} as text
     from {{ source }}
-    where regexp_matches({{ read.raw(cell) }}, '[.,]')
+    where regexp_matches({{ read.raw(cell) }}, '[.,．，]')
 ),
 
 judged as (

@@ -48,6 +48,7 @@ suspects as (
             -- Among a few rows, someone called Sum may have such an id or rating by chance.
             or (height > if(position in (select position from cells where lower(text) = 'sum'), 9, 1)
                 and (abs(figure - columns.total) < 0.011 or figure = height)
+                and place <> {{ -1 if group is none else group }}
                 and (place, figure) not in (select place, figure from plain where figure is not null))
         ) or bool_or(is_label and place in ({{ commas(roles.get('time', [-1])) }})) as sums_file
     from cells

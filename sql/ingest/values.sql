@@ -47,7 +47,12 @@
 {% macro text(cell) -%}
     {% if cell.holds in ('id', 'text') %}
         {% set quick %}{{ cell.name }}_quick{% endset %}
+        {# None of the usual words for no id is plain, but 0 or the user's own word may be. #}
+        {% if cell.stored == 'text' and not cell.nulls | reject('in', rules.no_id) | list %}
+        case when {{ cell.name }}_is_plain then {{ quick }} else {{ read.unless_null(quick, cell) }} end
+        {% else %}
         {{ read.unless_null(quick, cell) }}
+        {% endif %}
     {% elif cell.holds == 'flag' %}
         {{ read.value_text(read.raw(cell), rules) }}
     {% else %}

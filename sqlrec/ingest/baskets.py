@@ -14,6 +14,10 @@ from sqlrec.ingest.table import Table, Workspace
 from sqlrec.ingest.text import MAX_LINE_LENGTH, TextFile, literal_path
 
 _ITEM_HEADER = re.compile(r"((item|product|article|sku|good)(s|id|ids|list)?|v|col|column|unnamed)?\d*")
+_HEADING = re.compile(
+    r"(?i)\b(basket|transaction|order|purchase|receipt|sale|item|product|report|export|list|data|grocerie)s?\b"
+    r"|\S+ \S+ \S+ \S"
+)
 #: What a one-hot table writes for no, and for yes.
 NO, YES = (
     ["", "0", "0.0", "false", "f", "no", "n", "?", "na", "nan"],
@@ -163,12 +167,12 @@ def _title_lines(file: TextFile, skip: int, separator: str) -> int:
     ):
         return worded[-1] + 1
     below = list(dropwhile(bool, (is_apart[index] for index in filled)))
-    is_alone, words = len(rows[first]) == 1 < max(map(len, rows)), len(rows[first][0].split())
+    is_alone, opening = len(rows[first]) == 1 < max(map(len, rows)), rows[first][0]
     stands_out = below and sum(below) <= len(below) // _RARE_STRANGERS
-    is_longest = words > max(
-        1 + (len(filled) == 2), *(len(item.split()) for i in filled[1:] for item in rows[i])
+    is_heading = _HEADING.search(opening) or (
+        opening.istitle() and all(item.islower() for index in filled[1:] for item in rows[index])
     )
-    if (stands_out and (is_alone or len(filled) >= _FEWEST_TO_COMPARE)) or (is_alone and is_longest):
+    if (stands_out and (is_alone or len(filled) >= _FEWEST_TO_COMPARE)) or (is_alone and is_heading):
         raise SqlrecError(
             f'{file.label}, line {skip + first + 1}: "{separator.join(rows[first])[:60]}" could be a title or a '
             'basket. If it is a title, remove it or start it with "# ". If it is a basket, add --no-header.'

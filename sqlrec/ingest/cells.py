@@ -89,7 +89,7 @@ def make_cell(table: Table, role: str, positions: list[int], options: ReadOption
     types = [table.types.get(position, "VARCHAR") for position in positions]
     if any(re.match(r"STRUCT|MAP|.*\]$", each) for each in types):
         raise SqlrecError(f'"{header}" of {table.label} holds lists or objects. Give one {role} a row.')
-    nulls = [*ids.NO_ID] if role in ("item", "title") else [] if role == "tag" else ["NA", "-", *ids.NO_ID]
+    nulls = [*ids.NO_ID] if role in ("item", "title") else [] if role == "tag" else [*ids.NO_USER]
     if role in ("user", "followed") and options.null_values is not None:
         nulls = [value.strip() for value in options.null_values.split(",")]
     cell = Cell(
@@ -124,6 +124,7 @@ def text_rules(table: Table) -> dict[str, Any]:
     """What sql/ingest/cells.sql needs to clean a source's text."""
     return {
         "blanks": ids.BLANKS,
+        "no_id": ids.NO_USER,
         "whole_number": ids.WHOLE_NUMBER,
         "guarded": table.guarded,
         "guard": "^'" + spreadsheet.FORMULA,

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cache
+from itertools import chain
 
 from sqlrec.errors import SqlrecError
 from sqlrec.ingest.known import DATES, EXPORTS, FALLBACKS, NAMES, TYPE_SUFFIX, Export
@@ -43,6 +44,9 @@ def spellings(known: str) -> list[str]:
 def named(names: list[str], known: str) -> list[int]:
     """The positions of the columns that have one of the `known` names, in the order of those."""
     written = list(map(plain, names))
+    if "|" in known:
+        had = ([each for each in word.split("|") if plain(each) in written][:1] for word in known.split())
+        known = " ".join(chain(*had))
     return [
         at for word in spellings(known) if word in written for at, name in enumerate(written) if name == word
     ]
@@ -53,9 +57,9 @@ def names_of(kind: str, role: str) -> str:
 
 
 def export_of(names: list[str], kind: str) -> Export | None:
-    written = set(map(plain, names))
+    exports = (each for each in EXPORTS if each.kind == kind)
     return next(
-        (each for each in EXPORTS if each.kind == kind and written >= {*spellings(each.signature)}), None
+        (each for each in exports if all(named(names, word) for word in each.signature.split())), None
     )
 
 
@@ -107,7 +111,7 @@ def find_positions(names: list[str], columns: Columns, kind: str, where: str) ->
                 name.removeprefix(f"{parent}.") if name.startswith(f"{parent}.") else "" for name in free
             ]
             views.insert(0 if role in ("quantity", "price", "rating", "title") else 1, beside)
-        if role == "quantity" and found.get("basket"):
+        if role == "quantity" and (found.get("basket") or named(names, FALLBACKS["events"]["price"])):
             # On an order line, a weight is in kilograms.
             views = [["" if plain(name) == "weight" else name for name in view] for view in views]
         by_name = (_recognise(names, view, role, kind, where) for view in views)

@@ -1,6 +1,7 @@
 """What sqlrec knows about other people's files: the usual names of columns, and the well-known exports.
 
 Names match whatever their case, spaces and punctuation. One that ends in * also matches with `id` after it.
+Of `a|b`, the first that a file has is taken.
 """
 
 from dataclasses import dataclass
@@ -68,6 +69,8 @@ class Export:
     part_of: str = ""
     #: Rows that agree in the first of these columns share the others, which only one of them fills.
     shared: str = ""
+    #: Whether it writes 0 for a guest, and for a product that has been deleted.
+    zero_is_no_id: bool = False
 
 
 EXPORTS = [
@@ -80,21 +83,23 @@ EXPORTS = [
     Export(
         "Shopify products",
         "items",
-        "handle title variant_sku",
-        {"item": "variant_sku"},
-        shared="handle title body_html vendor product_category type tags published status",
+        "handle|url_handle title variant_sku|sku",
+        {"item": "variant_sku sku"},
+        shared="handle url_handle title body_html description vendor product_category type tags published status",
     ),
     Export(
         "Shopify or WooCommerce API orders",
         "events",
         "id line_items.product_id line_items.quantity",
         {"user": "customer_id", "item": "line_items.product_id", "basket": "id", "title": "line_items.name"},
+        zero_is_no_id=True,
     ),
     Export(
         "WooCommerce order lines",
         "events",
         "order_item_id order_id product_id product_qty",
         {"item": "product_id", "time": "date_created"},
+        zero_is_no_id=True,
     ),
     Export(
         "WooCommerce order export",
@@ -111,8 +116,8 @@ EXPORTS = [
     Export(
         "Magento order items",
         "events",
-        "item_id order_id sku qty_ordered",
-        {"item": "sku", "quantity": "qty_ordered", "title": "name"},
+        "item_id order_id|increment_id sku qty_ordered",
+        {"item": "sku", "quantity": "qty_ordered", "basket": "order_id|increment_id", "title": "name"},
         part_of="parent_item_id",
     ),
     Export(
@@ -124,10 +129,10 @@ EXPORTS = [
     Export(
         "Segment",
         "events",
-        "anonymous_id event timestamp",
+        "anonymous_id|properties.products.product_id|properties.products.sku event timestamp",
         {
             "user": "user_id anonymous_id",
-            "item": "properties.products.product_id properties.product_id",
+            "item": "properties.products.product_id|properties.products.sku properties.product_id|properties.sku",
             "quantity": "properties.products.quantity properties.quantity",
             "price": "properties.products.price properties.price",
             "title": "properties.products.name properties.name",

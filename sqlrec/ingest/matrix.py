@@ -17,12 +17,14 @@ def unpivot(workspace: Workspace, table: Table, options: ReadOptions) -> Table:
     # Past the first two columns, `book` or `date` is an item.
     named = [name if at < 2 or name in vars(options).values() else "" for at, name in enumerate(names)]
     found = find_positions(named, options, "events", table.label)
-    roles: Roles = {role: found[role] for role in ("user", "basket", "time") if role in found}
-    kept = [position for positions in roles.values() for position in positions]
 
     def survey(positions: list[int]) -> dict[str, float]:
         return workspace.record("ingest/survey_cells", rows=rows, positions=positions, marks=NO + YES)
 
+    if "time" in found and not survey(found["time"])["others"]:
+        del found["time"]
+    roles: Roles = {role: found[role] for role in ("user", "basket", "time") if role in found}
+    kept = [position for positions in roles.values() for position in positions]
     first, rest = survey([0]), survey([at for at in range(1, len(names)) if at not in kept])
     is_index = plain(names[0]) in ("", "unnamed0", "index", "id", "tid")
     if not roles.keys() & {"user", "basket"} and 0 not in kept and options.user_column is None:

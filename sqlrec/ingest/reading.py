@@ -33,6 +33,8 @@ _SHORT_ID = 12
 _ADVICE = {
     "bad id": "has lost digits to a spreadsheet or a floating-point column, so different ids may now be one. "
     "Export the ids again as text",
+    "bad thousands mark in id": "was formatted as a number, so it would not match the same id in other files. "
+    "Export the ids again as text, take the commas out with --select",
     "bad character in id": "holds a NUL character. Remove it",
     "bad character in text": "holds a NUL character. Remove it",
     "bad object as id": "is an object or a list, and no id. Name a field of it, or take it apart with --select",
@@ -94,6 +96,9 @@ class Reading:
             cells.make_cell(self.table, role, self.positions.get(role, []), self.options)
             for role in NAMES[kind]
         ]
+        for cell in self.cells if self.export and self.export.zero_is_no_id else []:
+            if cell.role == "item" or (cell.role == "user" and self.options.null_values is None):
+                cell.nulls.append("0")
         if self.export and len(shared := named(self.table.names, self.export.shared)) > 1:
             self.table.relation = workspace.subquery(
                 "ingest/shared", rows=workspace.whole(self.table), positions=shared
@@ -226,7 +231,7 @@ class Reading:
             else self._rules.state.events_version and not self.options.replace
         )
         if not self.memory.hint("guest") and (
-            is_person or not self.workspace.record("ingest/zero_is_guest", rows=rows)["found"]
+            is_person or not self.workspace.engine.fetch("ingest/zero_is_guest", rows=rows).values
         ):
             return False
         self.cells[0].nulls.extend(["0", "0.0"])

@@ -10,6 +10,8 @@ WHOLE_NUMBER = r"-?[0-9]+\.0"
 BLANKS = " \t\r\n\u00a0\u202f\u3000\u200b\ufeff"
 #: How tools write a missing id. `NA` may be an item, such as sodium, but it is no user, basket or event type.
 NO_ID = ["N/A", "#N/A", "NULL", "null", "\\N", "None", "nan", "NaN", "<NA>", "(not set)", "undefined"]
+NO_ID += ["n/a", "#REF!", "#VALUE!", "(none)", "(not provided)"]
+NO_USER = ["NA", "-", *NO_ID]
 
 
 def stored_id(state: State, role: str, value: object) -> str:
@@ -25,4 +27,4 @@ def stored_id(state: State, role: str, value: object) -> str:
 
 
 def is_no_id(role: str, text: str) -> bool:
-    return not text or text in NO_ID or (text in ("NA", "-") and role != "item")
+    return not text or text in (NO_ID if role == "item" else NO_USER)

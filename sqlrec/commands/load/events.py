@@ -7,7 +7,7 @@ from typing import Any
 from sqlrec.commands.load import titles
 from sqlrec.commands.load.items import match_events
 from sqlrec.commands.load.job import Job
-from sqlrec.commands.load.unload import event_loads, take_back
+from sqlrec.commands.load.unload import IDENTITY, SHARED, event_loads, share, take_back
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.engine import OWNER_MARK
@@ -18,13 +18,7 @@ from sqlrec.ingest.table import Workspace
 
 log = logging.getLogger("sqlrec")
 
-#: What makes a row the same as another. A price does not, since older formats kept none.
-_IDENTITY = {
-    "events": [
-        Sql(name) for name in ("user_id", "item_id", "timestamp", "event", "rating", "quantity", "basket_id")
-    ],
-    "tags": [Sql("item_id"), Sql("tag")],
-}
+_IDENTITY = {"events": IDENTITY, "tags": [Sql("item_id"), Sql("tag")]}
 
 
 def load_rows(job: Job) -> None:
@@ -84,28 +78,35 @@ def _add_events(job: Job, reading: Reading, staged: Staged) -> None:
     span, mark = _span(workspace, staged.rows, reading), reading.fingerprint
     in_span = workspace.subquery("ingest/nearby", stored=events, span=span)
 
-    def new() -> Sql:
-        nearby = in_span if job.engine.count(in_span) else None
-        if nearby and not reading.positions.keys() & {"time", "basket"}:
-            params = {"rows": staged.rows, "events": events, "identity": _IDENTITY["events"]}
-            read = staged.count + staged.reasons["forgotten user"]
-            found = job.engine.fetch(
-                "loads/repeated", loads=job.store.table("loads"), read=read, **params
-            ).values
-            nearby = workspace.subquery("ingest/nearby", stored=events, loads=[row[0] for row in found])
-        return new_rows(workspace, staged.rows, nearby, job.store.state.last_load + 1)
+    def nearby() -> Sql | None:
+        if not job.engine.count(in_span):
+            return None
+        if reading.positions.keys() & {"time", "basket"}:
+            return in_span
+        params = {"rows": staged.rows, "events": events, "identity": IDENTITY}
+        read = staged.count + staged.reasons["forgotten user"]
+        found = job.engine.fetch("loads/repeated", loads=job.store.table("loads"), read=read, **params).values
+        return workspace.subquery("ingest/nearby", stored=events, loads=[row[0] for row in found])
+
+    def new(among: Sql | None) -> Sql:
+        return new_rows(workspace, staged.rows, among, job.store.state.last_load + 1)
 
     for earlier in event_loads(job.store):
         if mark and earlier["fingerprint"] == mark and earlier["loaded"]:
             skips_more = staged.reasons.total() - staged.reasons["forgotten user"] > earlier["skipped"]
-            if skips_more or job.engine.count(new().subquery()):
+            if skips_more or job.engine.count(new(nearby()).subquery()):
                 log.info(
                     "This is the file of load %d, read another way. It takes that load's place.",
                     earlier["load_id"],
                 )
-                take_back(job.store, earlier["load_id"])
-    before, loaded = job.engine.count(in_span), _append(job, new())
+                take_back(job.store, earlier)
+    if "0" in reading.cells[0].nulls and job.engine.fetch("loads/guests", events=events).values[0][0]:
+        job.store.state.events_version += 1
+    before, among = job.engine.count(in_span), nearby()
+    loaded = _append(job, new(among))
     holds_span = staged.count - loaded == before and not (span["some_untimed"] and span["earliest"])
+    if among and loaded < staged.count and not holds_span:
+        share(job.store, staged.rows, among)
     _record(job, reading, LoadReport(loaded, staged.count - loaded, staged.reasons), span, holds_span)
     if loaded and "title" in reading.positions:
         titles.count(job.store, staged.rows, 1)
@@ -150,6 +151,7 @@ def _create(job: Job, reading: Reading) -> Sql:
         layout = {"short_ids": reading.has_short_ids, "roles": list(reading.positions)}
         job.engine.execute(job.engine.render("ingest/empty_events", table=table, mark=OWNER_MARK, **layout))
         titles.discard(job.store)
+        job.store.drop(SHARED)
     return table
 
 

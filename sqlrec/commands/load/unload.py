@@ -5,11 +5,19 @@ from typing import Any
 
 from sqlrec.commands.load import titles
 from sqlrec.commands.session import Session
+from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.rows import Rows
 from sqlrec.storage.store import Store
 
 log = logging.getLogger("sqlrec")
+
+#: What makes an event the same as another. A price does not, since older formats kept none.
+IDENTITY = [
+    Sql(name) for name in ("user_id", "item_id", "timestamp", "event", "rating", "quantity", "basket_id")
+]
+#: The stored events that a later load had too, unless it had all those in its span of time.
+SHARED = "sqlrec_shared_events"
 
 
 def unload(session: Session, load_id: int) -> Rows:
@@ -23,24 +31,14 @@ def unload(session: Session, load_id: int) -> Rows:
                 f'No load of events has the id {load_id}. List them with `sqlrec query "from loads"`. '
                 "To undo a load of another kind, load the right file with --replace."
             )
-        removed = take_back(store, load_id)
+        removed = take_back(store, load)
         titles.refresh(store)
         if removed and load_id <= store.state.last_built_load:
             store.state.unloaded_after_run = store.state.last_run
-        if len(loads) == 1:
+        if not event_loads(store):
             store.state.event_headers = []
-    for later in loads.values():
-        is_apart = later["first_time"] and load["first_time"] and later["first_time"] > load["last_time"]
-        if (
-            removed
-            and later["load_id"] > load_id
-            and later["loaded"]
-            and later["already_there"]
-            and not (later["holds_span"] or is_apart)
-        ):
-            log.warning(
-                "%s may have had some of these events too. Load it again to keep those.", later["source"]
-            )
+    if removed < load["loaded"]:
+        log.info("Events that a later load had too stay, as that load's.")
     if removed and store.state.models:
         log.info("Stored lists still count these events. Run `sqlrec build`.")
     return Rows(["load_id", "source", "removed"], [(load_id, load["source"], removed)])
@@ -52,13 +50,30 @@ def event_loads(store: Store) -> list[dict[str, Any]]:
     return sorted((load for load in loads if load["kind"] == "events"), key=lambda load: load["load_id"])
 
 
-def take_back(store: Store, load_id: int) -> int:
-    """Call it while publishing. Returns how many events have gone."""
-    later = [load for load in event_loads(store) if load["load_id"] > load_id]
-    heirs = [load for load in later if load["holds_span"] and load["loaded"] and load["already_there"]]
-    tables = {name: store.table(name) for name in ("events", "loads")}
-    removed = int(store.engine.fetch("loads/take_back", load_id=load_id, heirs=heirs, **tables).values[0][0])
+def share(store: Store, rows: Sql, nearby: Sql) -> None:
+    """Note which of the `nearby` stored events the next load has among its `rows`."""
+    if not store.table(SHARED):
+        store.put_table(SHARED, store.engine.render("loads/empty_shared", events=rows, identity=IDENTITY))
+    load = {"rows": rows, "nearby": nearby, "load_id": store.state.last_load + 1}
+    store.engine.fetch("loads/share", shared=store.table(SHARED), identity=IDENTITY, **load)
+
+
+def take_back(store: Store, load: dict[str, Any]) -> int:
+    """Call it while publishing. Later loads of the very same file go too. Returns how many events have gone."""
+    load_id, mark, shared = load["load_id"], load["fingerprint"], store.table(SHARED)
+    later = [each for each in event_loads(store) if each["load_id"] > load_id and each["already_there"]]
+    repeats = [each for each in later if mark and each["fingerprint"] == mark and not each["loaded"]]
+    removed = store.engine.fetch(
+        "loads/take_back",
+        load_id=load_id,
+        gone=[each["load_id"] for each in (load, *repeats)],
+        heirs=[each for each in later if each not in repeats and (each["holds_span"] or shared)],
+        events=store.table("events"),
+        loads=store.table("loads"),
+        shared=shared,
+        identity=IDENTITY,
+    ).values[0][0]
     titles.discard(store, load_id)
     store.state.events_version += 1
     store.state.has_deleted_rows = True
-    return removed
+    return int(removed)
