@@ -160,6 +160,24 @@ def test_with_repeats_what_a_user_keeps_buying_comes_first(rec):
     assert first.item_id.tolist() == [f"i{int(user[1:]) % ITEMS}" for user in first.user_id]
 
 
+def test_of_two_items_had_once_the_one_that_others_buy_again_comes_first(rec):
+    log = events("me:lamp,milk " + " ".join(f"u{user}:lamp,milk,milk,milk" for user in range(5)))
+    settings = {"weights": {"repeats": 1, "graph": 1e-9}, "repeat_boosts": {"repurchase": 1}}
+    rec.build(log, model="auto", settings=settings, repeats=True)
+    found = rec.recommend("me")
+    assert found.item_id.tolist() == ["milk", "lamp"]
+    # 10 repeats among 12 pairs make 5/6 a pair, so five typical users add 25/6 to each item's 10 and 0.
+    assert found.score[0] / found.score[1] == pytest.approx((10 + 25 / 6) / (25 / 6), rel=0.01)
+
+
+def test_next_counts_a_step_from_an_item_that_the_user_later_went_back_to(rec):
+    rows = [("u1", item, step) for step, item in enumerate("abcda")] + [("me", "a", 4)]
+    log = pd.DataFrame(rows, columns=["user_id", "item_id", "timestamp"])
+    log.timestamp += 1_600_000_000
+    rec.build(log, model="auto", settings={"weights": {"next_latest": 1}})
+    assert rec.recommend("me").query("source == 'auto'").item_id.tolist() == ["b"]
+
+
 def test_on_small_data_pesto_is_nearer_pasta_than_bag_is(rec, caplog):
     baskets = ["bag,pasta,pesto"] * 2 + ["bag,pasta"] + ["bag"] * 7
     rec.build(events(" ".join(f"u{number}:{items}" for number, items in enumerate(baskets))), model="auto")
@@ -213,9 +231,21 @@ def test_the_learner_recovers_the_blend_that_made_the_choices():
         "hit": rank_scores == rank_scores.max(axis=1, keepdims=True),
         "user_key": np.indices(shape)[0],
     }
-    weights, boosts, _ = learn({name: column.ravel() for name, column in columns.items()}, "abcd", ["trait"])
+    weights, boosts, *_ = learn({name: column.ravel() for name, column in columns.items()}, "abcd", ["trait"])
     assert weights == pytest.approx({"a": 1, "b": 0.4}, abs=0.05)
     assert boosts == pytest.approx({"trait": 0.3}, abs=0.03)
+
+
+def test_the_learner_recovers_a_boost_that_only_repeats_have():
+    random, shape = np.random.default_rng(0), (4_000, 20)
+    graph, feature = random.exponential(1, shape), random.normal(size=shape)
+    had = 3.0 * (random.random(shape) < 0.3)
+    rank_scores = 2 * np.log(graph + had * np.exp(0.6 * feature)) + random.gumbel(size=shape)
+    columns = {"graph_term": graph, "repeats_term": had, "trait": feature, "user_key": np.indices(shape)[0]}
+    columns["hit"] = rank_scores == rank_scores.max(axis=1, keepdims=True)
+    found = learn({name: column.ravel() for name, column in columns.items()}, ["graph", "repeats"], ["trait"])
+    assert found.repeat_boosts == pytest.approx({"trait": 0.6}, abs=0.07)
+    assert found.boosts == pytest.approx({"trait": 0}, abs=0.05)
 
 
 def test_where_only_repeats_predict_a_signal_stays_for_similar_items():

@@ -1,6 +1,7 @@
 """What comes next: items that people took up soon after the user's latest ones."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
@@ -32,8 +33,33 @@ def successors(steps: Steps, data: Data, settings: SequenceSettings, stride: int
     pairs, heavy = data.interactions, None
     if data.by_baskets:
         pairs, heavy = data.everyone.history, data.crawlers
+    return _within_window(steps, data, settings, pairs=pairs, heavy=heavy, stride=stride)
+
+
+def next_steps(steps: Steps, data: Data, k: int, days: float | None, stride: int = 1) -> Sql:
+    """The same for the very next step. Going back to an item is a step too, and a step counts half after `days`."""
+    visits = steps.view(
+        "visits",
+        "models/sequence/visits",
+        events=data.encoding.in_effect(steps, data.source.events, data.encoding.types),
+        users=data.everyone.users,
+        items=data.items,
+        interactions=data.interactions,
+    )
+    settings = SequenceSettings(window=1, backward=0, k=k)
+    return _within_window(steps, data, settings, days, pairs=visits, heavy=None, stride=stride)
+
+
+def _within_window(
+    steps: Steps, data: Data, settings: SequenceSettings, days: float | None = None, **followed: Any
+) -> Sql:
     places = steps.table(
-        "places", "models/sequence/places", pairs=pairs, heavy=heavy, window=settings.window, stride=stride
+        "places",
+        "models/sequence/places",
+        window=settings.window,
+        days=days,
+        facts=data.encoding.facts,
+        **followed,
     )
     gaps = [(gap, gap**-settings.gap_power) for gap in range(1, settings.window + 1)]
     gaps += [(-gap, weight * settings.backward) for gap, weight in gaps if settings.backward]
@@ -45,7 +71,8 @@ def successors(steps: Steps, data: Data, settings: SequenceSettings, stride: int
         SparseMatrix(reach, "item_key", "place", "weight"),
         SparseMatrix(places, "item_key", "place", "weight"),
     )
-    scored = best_by_size(steps, product, SparseMatrix(places, "item_key", "place"), data.population, measure)
+    sized = SparseMatrix(places, "item_key", "place", "weight" if days else None)
+    scored = best_by_size(steps, product, sized, data.population, measure)
     steps.free(places)
     return scored
 

@@ -10,11 +10,14 @@ from (
         links.similar_key as item_key,
         boosts.boost * (
 {% for term, weight in terms %}
-            {{ '' if loop.first else '+ ' }}{{ weight }} * {{ shaped(term) }}
+            {{ '' if loop.first else '+ ' }}{{ weight }} * {{ shaped(term) }}{{ ' * repeat_boosts.boost' if repeat_boosts and term.signal == 'repeats' else '' }}
 {% endfor %}
         ) as weight
     from {{ links }} as links
     join {{ boosts }} as boosts on boosts.item_key = links.similar_key
+{% if repeat_boosts %}
+    join {{ repeat_boosts }} as repeat_boosts on repeat_boosts.item_key = links.similar_key
+{% endif %}
 ) as weighed
 where weight <> 0
 {% endfor %}

@@ -1,7 +1,7 @@
 {% from 'macros/blend.sql' import coarse %}
 {% from 'macros/exact.sql' import on_grid %}
 {% from 'macros/recency.sql' import halved %}
--- How popular and how old each item is, and how far above its usual level it is now. One row per item.
+-- How popular and how old each item is, how far above its usual level, and how often taken again. One row per item.
 -- Each is a logarithm that is 0 for a typical item, so a choice carries over to more data.
 with counted as (
     select
@@ -11,6 +11,9 @@ with counted as (
 {% endfor %}
 {% if trends %}
         recent.days_known,
+{% endif %}
+{% if repurchase %}
+        cast(coalesce(repeated.repeats, 0) as {{ double }}) as repeats,
 {% endif %}
         cast(greatest(items.users, 1) as {{ double }}) as users
     from {{ items }} as items
@@ -27,6 +30,13 @@ with counted as (
         group by interactions.item_key
     ) as recent on recent.item_key = items.item_key
 {% endif %}
+{% if repurchase %}
+    left join (
+        select item_key, sum(greatest(occasions - 1, 0)) as repeats
+        from {{ interactions }} as interactions
+        group by item_key
+    ) as repeated on repeated.item_key = items.item_key
+{% endif %}
 ),
 
 typical as (
@@ -35,6 +45,9 @@ typical as (
 {% set per_user %}sum({{ name | identifier }}) / sum(users){% endset %}
         {{ coarse(per_user) }} as {{ name | identifier }},
 {% endfor %}
+{% if repurchase %}
+        {{ coarse('sum(repeats) / sum(users)') }} as repeats,
+{% endif %}
         {{ coarse('exp(sum(users * ln(users)) / sum(users))') }} as users
     from counted
 )
@@ -50,6 +63,10 @@ select
         when counted.days_known >= 0 then ln((counted.days_known + {{ trends.short_trend }}) / {{ trends.long_trend }})
         else 0
     end as age,
+{% endif %}
+{% if repurchase %}
+    -- Five typical users are added, so that one keen buyer of a rare item does not decide.
+    ln((counted.repeats / typical.repeats + 5) / (counted.users + 5)) as repurchase,
 {% endif %}
     ln(counted.users / typical.users) as popularity,
     pow(ln(counted.users / typical.users), 2) / 4 as extremity

@@ -8,7 +8,7 @@ with weighed as (
 {% if 'latest' in views %}
         -- The last few steps.
 {% set steps_back %}dense_rank() {{ latest_first('history.time') }} - 1{% endset %}
-        weight * {{ faded(0.5, steps_back) }} as as_latest,
+        weight * {{ faded(latest_decay, steps_back) }} as as_latest,
 {% endif %}
 {% if 'recent' in views %}
         -- The last few dozen items. Those with one time share the middle of their places.

@@ -121,6 +121,7 @@ class Auto(Model):
             settings,
             weights=weights,
             boosts=usable(settings.boosts),
+            repeat_boosts=usable(settings.repeat_boosts),
             cart_weights=supported(settings.cart_weights, found.parts),
             cart_boosts=usable(settings.cart_boosts),
             trend_days=days,

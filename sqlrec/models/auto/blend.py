@@ -8,9 +8,9 @@ from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.models.auto import descriptions
 from sqlrec.models.auto.own_signals import links_of
-from sqlrec.models.auto.settings import OTHER_SIGNALS, TERMS, TRENDS, VIEWS, AutoSettings
+from sqlrec.models.auto.settings import OTHER_SIGNALS, TERMS, TRENDS, USUAL_LATEST_DECAY, VIEWS, AutoSettings
 from sqlrec.models.ease import EaseSettings, ease_weights, graph_neighbors, sampling_stride
-from sqlrec.models.sequence import SequenceSettings, second_hop, successors
+from sqlrec.models.sequence import SequenceSettings, next_steps, second_hop, successors
 from sqlrec.pipeline.baskets import recently_together
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Model
@@ -22,12 +22,15 @@ MOST_LINKS = 3_000_000
 # Beyond one item for this many interactions, the rest have too few users to be worth a solve.
 INTERACTIONS_PER_EASE_ITEM = 10
 LEAST_EASE_ITEMS = 3_000
+NEXT_NEIGHBORS = 40
 ONWARD_NEIGHBORS = 60
 SIMILAR_USERS = 60
 TRENDING_ITEMS = 200
 SEQUENCE_INTERACTIONS = 3_000_000
 # A habit fades this many times more slowly than a trend.
 HABIT_PER_TREND = 8
+# What follows an item changes this many times more slowly than a trend.
+NEXT_PER_TREND = 16
 # Beside a basket that a customer is filling, all that they had before weighs this much.
 EARLIER_SHARE = 0.5
 
@@ -47,6 +50,7 @@ def fit_signals(
         interactions=data.interactions,
         facts=data.encoding.facts,
         trends={name: days * multiple for name, multiple in TRENDS.items()} if days else {},
+        repurchase="repeats" in signals or "repurchase" in settings.boosts | settings.cart_boosts,
     )
     found = _item_signals(steps, data, settings, signals, resolve)
     tables = {"item_features": item_features, "links": _side_by_side(steps, found, data.items, item_features)}
@@ -104,11 +108,16 @@ def _item_signals(
             max_items=min(worthwhile, EaseSettings.max_items),
         )
         found["ease"] = ease_weights(steps.within("ease"), data, ease, found["graph"])
+    stride = 1
+    if steps.has_data and {"sequence", "onward", "next"} & set(signals):
+        stride = sampling_stride(steps, data.interactions, SEQUENCE_INTERACTIONS)
+    if "next" in signals:
+        days = settings.trend_days and settings.trend_days * NEXT_PER_TREND
+        found["next"] = next_steps(steps.within("next"), data, NEXT_NEIGHBORS, days, stride)
     if "sequence" in signals or "onward" in signals:
         sequence = SequenceSettings(
             settings.sequence_window, backward=settings.sequence_backward, k=NEIGHBORS
         )
-        stride = sampling_stride(steps, data.interactions, SEQUENCE_INTERACTIONS) if steps.has_data else 1
         found["sequence"] = successors(steps.within("sequence"), data, sequence, stride)
     if "onward" in signals:
         found["onward"] = second_hop(steps.within("onward"), found["sequence"], ONWARD_NEIGHBORS)
@@ -131,18 +140,34 @@ def views_of(names: Iterable[str]) -> list[Sql]:
 
 def blend(steps: Steps, signals: Tables, settings: AutoSettings) -> Tables:
     """The tables that scoring reads."""
-    powers = [(Sql(feature), power) for feature, power in sorted(settings.boosts.items())]
-    boosts = steps.table(
-        "boosts", "models/auto/boosts", item_features=signals["item_features"], boosts=powers
-    )
+
+    def boosts_by(name: str, powers: Mapping[str, float]) -> Sql:
+        listed = [(Sql(feature), power) for feature, power in sorted(powers.items())]
+        return steps.table(name, "models/auto/boosts", item_features=signals["item_features"], boosts=listed)
+
+    boosts = boosts_by("boosts", settings.boosts)
+    has_repeats = settings.repeat_boosts and any(TERMS[name].signal == "repeats" for name in settings.weights)
+    of_repeats = boosts_by("repeat_boosts", settings.repeat_boosts) if has_repeats else None
     kept = {name: table for name, table in signals.items() if name not in ("links", "item_features")}
-    return kept | {"boosts": boosts, "blended": _blended(steps, signals["links"], boosts, settings.weights)}
+    return kept | {
+        "boosts": boosts,
+        "blended": _blended(steps, signals["links"], boosts, settings.weights, of_repeats),
+    }
 
 
-def _blended(steps: Steps, links: Sql, boosts: Sql, weights: Mapping[str, float]) -> Sql:
+def _blended(
+    steps: Steps, links: Sql, boosts: Sql, weights: Mapping[str, float], repeat_boosts: Sql | None = None
+) -> Sql:
     terms = [(TERMS[name], weight) for name, weight in sorted(weights.items()) if name not in OTHER_SIGNALS]
     by_view = [(view, [each for each in terms if each[0].view == view]) for view in views_of(weights)]
-    return steps.table("blended", "models/auto/blended", links=links, boosts=boosts, by_view=by_view)
+    return steps.table(
+        "blended",
+        "models/auto/blended",
+        links=links,
+        boosts=boosts,
+        repeat_boosts=repeat_boosts,
+        by_view=by_view,
+    )
 
 
 def with_late_items(
@@ -190,6 +215,7 @@ def user_features_of(
         "models/auto/views",
         history=batch.history,
         views=list(dict.fromkeys([Sql("all"), *views_of(names)])),
+        latest_decay=settings.latest_decay or USUAL_LATEST_DECAY,
         habit_days=settings.trend_days and settings.trend_days * HABIT_PER_TREND,
         earlier_share=EARLIER_SHARE if _has_visits(settings, batch) else None,
         facts=batch.encoding.facts,

@@ -21,6 +21,7 @@ MEANINGS = {
     "graph": "items that share users",
     "together": "items that share baskets",
     "sequence": "what comes next",
+    "next": "the very next step",
     "onward": "what comes after that",
     "content": "similar descriptions",
     "meaning": "similar vectors",

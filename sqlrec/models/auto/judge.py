@@ -46,6 +46,8 @@ FIRST_WEIGHTS = FIXED_WEIGHTS | {
 }
 FIRST_CART_WEIGHTS = {"together": 1.0, "ease": 1.0, "content": 0.1}
 FIRST_BOOSTS = {"trend": 0.5}
+# Where items come one at a time, the last says far more than the one before it.
+STEPWISE_DECAY = 0.25
 
 
 @dataclass(frozen=True)
@@ -96,12 +98,15 @@ class Scorer:
 class Judge:
     def __init__(self, steps: Steps, validation: Validation, model: Model, found: Survey) -> None:
         self.steps, self.validation, self.model, self.found = steps, validation, model, found
+        # A basket has no order, and what follows it is weeks away.
+        self.is_stepwise = "next" in found.parts and "together" not in found.parts
         usable = [
             str(name)
             for name, term in TERMS.items()
             if {term.signal, term.view} <= set(found.parts)
             # Beside the shapes of ease, those of the graph add nothing.
             and not ("ease" in found.parts and term.signal == "graph" and term.shape)
+            and (term.signal != "next" or (self.is_stepwise and term.view == "latest"))
         ]
         self.names = [name for name in usable if TERMS[name].signal != "together"]
         self.cart_names = [name for name in usable if name in CART_TERMS and validation.carts]
@@ -111,6 +116,7 @@ class Judge:
             if (feature not in TIMED_FEATURES or "trending" in found.parts)
             # Where items last, their age tells of the season that was held out, and misleads in the next.
             and (feature != "age" or "short_lived" in found.parts)
+            and (feature != "repurchase" or {"repeats", "frequent"} <= set(found.parts))
         ]
 
     def popular(self) -> float:
@@ -127,6 +133,7 @@ class Judge:
                 feature: power for feature, power in FIRST_BOOSTS.items() if feature in self.item_features
             },
             trend_days=self.found.trend_days,
+            latest_decay=settings.latest_decay or (STEPWISE_DECAY if self.is_stepwise else None),
         )
         with steps.temporary():
             # What a cache held would be freed with this attempt.
@@ -165,12 +172,13 @@ class Judge:
             examples = _stacked([scorer.examples(settings, self.item_features) for scorer in scorers])
             if not len(examples["hit"]):
                 break
-            weights, boosts, found = learn(
-                examples, scorers[0].names, self.item_features, self.steps.threads()
-            )
-            if weights:
-                boosts = {feature: power * boost_share for feature, power in boosts.items()}
-                settings, shares = replace(settings, weights=weights, boosts=boosts), found
+            found = learn(examples, scorers[0].names, self.item_features, self.steps.threads())
+            if found.weights:
+                boosts = {feature: power * boost_share for feature, power in found.boosts.items()}
+                settings = replace(
+                    settings, weights=found.weights, boosts=boosts, repeat_boosts=found.repeat_boosts
+                )
+                shares = found.shares
         with self.steps.temporary():
             lists = [scorer.ranked(settings, scorer.exam.top_k) for scorer in scorers]
             return Attempt(settings, self._ndcg([scorer.exam for scorer in scorers], lists), shares)

@@ -17,6 +17,7 @@ SHAPES = {
     "graph": ("", "sharp", "niche", "broad"),
     "together": ("", "sharp", "niche", "broad"),
     "sequence": ("", "broad"),
+    "next": ("", "sharp", "broad"),
     "onward": ("",),
     "content": ("", "sharp"),
     "meaning": ("", "sharp"),
@@ -29,8 +30,9 @@ OTHER_SIGNALS = ("similar_users", "friends", "trending")
 #: Each trend's half-life, as a multiple of trend_days.
 TRENDS = {"short_trend": 0.25, "trend": 1.0, "long_trend": 4.0}
 TIMED_FEATURES = (*TRENDS, "age")
-ITEM_FEATURES = ("popularity", "extremity", *TIMED_FEATURES)
+ITEM_FEATURES = ("popularity", "extremity", "repurchase", *TIMED_FEATURES)
 USUAL_TREND_DAYS = 14.0
+USUAL_LATEST_DECAY = 0.5
 LARGEST_WEIGHT = 100
 #: The funnel's stages, besides those of single event types. sql/models/auto/funnel/ has the terms' formulas.
 STAGES = ("target", "touched", "intent", "browsing")
@@ -94,6 +96,7 @@ FIXED_FUNNEL_BOOST = 0.5
 class AutoSettings:
     weights: dict[str, float] = setting({}, "A weight for each term. Given these, nothing is validated.")
     boosts: dict[str, float] = setting({}, "With weights: a power for each feature of an item.")
+    repeat_boosts: dict[str, float] = setting({}, "With weights: further powers, for the terms of repeats.")
     cart_weights: dict[str, float] = setting({}, "With weights: those that score a cart, if they differ.")
     cart_boosts: dict[str, float] = setting({}, "With cart_weights: the boosts that go with them.")
     funnel: dict[str, dict[str, float]] = setting({}, "For each stage before the target, its terms' weights.")
@@ -104,6 +107,12 @@ class AutoSettings:
     signals: list[str] = setting([], "Other models to blend in, such as your own.")
     as_popular: bool = setting(False, "List best-sellers, and use the blend only for similar items.")
     trend_days: float | None = setting(None, "The half-life of trends. Default: from the data.", low=1e-6)
+    latest_decay: float | None = setting(
+        None,
+        "In the view latest, what each step back multiplies by. Default: 0.5, or as learned.",
+        low=0.01,
+        high=1,
+    )
     ease_ridge: float = setting(EaseSettings.ridge, "The ridge of ease.", low=0.001)
     ease_dropout: float = setting(EaseSettings.dropout, "The dropout of ease.", low=0, high=100)
     ease_degree_power: float = setting(EaseSettings.degree_power, "Its degree_power.", low=0, high=2)
@@ -126,7 +135,7 @@ class AutoSettings:
             raise SqlrecError(
                 f"signals can name up to {len(OWN_SIGNALS)} models. Merge some with an ensemble."
             )
-        _check_blend("", self.weights, self.boosts, TERMS)
+        _check_blend("", self.weights, self.boosts | self.repeat_boosts, TERMS)
         _check_blend("cart_", self.cart_weights, self.cart_boosts, CART_TERMS)
         for term in (term for weights in self.funnel.values() for term in weights):
             if term not in FLOW_TERMS + OWN_TERMS:
