@@ -16,6 +16,7 @@ from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from pyspark.errors import PySparkException
+from pyspark.sql.pandas.types import from_arrow_schema
 
 from sqlrec.dialects import DIALECTS, Sql
 from sqlrec.engines.names import DEFAULT_SCHEMA, split_name
@@ -114,7 +115,8 @@ class Spark(Engine):
     def _viewed(self, views: ExitStack, rows: Any) -> Sql:
         """A SELECT of an Arrow table, which works until `views` closes."""
         view = f"sqlrec_frame_{secrets.token_hex(6)}"
-        self.session.createDataFrame(rows).createTempView(view)
+        # Spark infers no schema where there are no rows.
+        self.session.createDataFrame(rows, from_arrow_schema(rows.schema)).createTempView(view)
         views.callback(self.session.catalog.dropTempView, view)
         return self.all_rows(Sql(view))
 
