@@ -15,7 +15,7 @@ import pytest
 from sqlrec import SqlrecError, connect
 from sqlrec.commands.locating import locate, open_source
 from sqlrec.execution.inline import Inline
-from tests.load_helpers import counts, load, stored, write
+from tests.load_helpers import check_a_table_is_read_as_a_file_is, counts, load, stored, write
 from tests.test_load_files import baskets, workbook
 
 EXPORTS = Path(__file__).parent / "exports"
@@ -354,3 +354,27 @@ def test_an_id_with_a_thousands_mark_is_refused_with_a_way_on(rec):
 def test_a_one_hot_column_called_date_is_a_fruit(rec):
     load(rec, "fig,date,jam / 1,1,0 / 1,0,1", layout="matrix")
     assert baskets(rec) == [["fig", "date"], ["fig", "jam"]]
+
+
+def test_a_table_has_the_guests_and_whole_orders_of_a_file():
+    connection = duckdb.connect()
+    check_a_table_is_read_as_a_file_is(
+        connect(connection, source="lines"), lambda frame: connection.from_df(frame).create("lines")
+    )
+
+
+def test_what_only_guests_bought_is_popular(rec):
+    rec.load(EXPORTS / "woo-orders.csv")
+    rec.build(model="popular")
+    assert rec.recommend("new").score.tolist() == [2, 1, 1, 1, 1]
+
+
+def test_a_visitor_whose_user_id_is_not_set_goes_by_their_pseudo_id(rec):
+    header = "event_timestamp,event_name,user_id,user_pseudo_id,item_id"
+    load(rec, f"{header} / 1772359200000001,view_item,(not set),11.22,a")
+    assert stored(rec) == [("11.22", "a")]
+
+
+def test_padding_with_nul_is_no_part_of_a_title(rec):
+    load(rec, "sku,title / a,Tea\0\0", as_="items")
+    assert stored(rec, "title", "items") == ["Tea"]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import sqlrec
-from tests.load_helpers import stored
+from tests.load_helpers import check_a_table_is_read_as_a_file_is, stored
 from tests.servers import postgres  # noqa: F401
 
 pytestmark = pytest.mark.postgres
@@ -33,3 +33,8 @@ def test_files_are_not_loaded_into_a_warehouse(cli, postgres, sample):  # noqa: 
     refusal = cli("load", sample / "events.csv", "--db", postgres.url, "--schema", "recs", ok=False).err
     assert "only into DuckDB" in refusal
     assert "--source" in refusal
+
+
+def test_a_table_has_the_guests_and_whole_orders_of_a_file(postgres):  # noqa: F811
+    with sqlrec.connect(postgres.url, schema="guests", source="guest_lines") as rec:
+        check_a_table_is_read_as_a_file_is(rec, lambda frame: postgres.put("guest_lines", frame))

@@ -5,7 +5,10 @@
     {% if cell.columns | length == 1 -%}
         cast({{ cell.columns[0] }} as varchar)
     {%- elif cell.holds != 'time' -%}
-        coalesce({% for column in cell.columns %}nullif(trim(cast({{ column }} as varchar)), ''), {% endfor %}null)
+        coalesce({% for column in cell.columns %}
+            {% set value %}nullif(trim(cast({{ column }} as varchar)), ''){% endset %}
+            {{ unless_null(value, cell) }},
+        {% endfor %}null)
     {%- else -%}
         {# A spreadsheet gives the date a midnight, and the time a day in 1899. #}
         regexp_replace(concat_ws(' ', {{ commas(cell.columns) }}), '( 00:00:00)? +(1899-12-3[01] )?(\d+:)', ' \3')

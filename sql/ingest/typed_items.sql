@@ -10,7 +10,8 @@ with texts as (
         {% if column.reading == 'as_is' %}
         {{ column.source }}
         {% elif column.reading == 'text' %}
-        {% set as_text %}cast({{ column.source }} as varchar){% endset %}
+        {# PostgreSQL takes no NUL, which fixed-width exports pad with. #}
+        {% set as_text %}replace(cast({{ column.source }} as varchar), chr(0), ''){% endset %}
         {{ '' if column.is_title else 'nfc_normalize' }}({{ read.tidy(as_text, rules) }})
         {% else %}
         {% set as_text %}cast({{ column.source }} as varchar){% endset %}

@@ -1,7 +1,12 @@
 {% from 'macros/epoch.sql' import epoch_microseconds %}
+{% macro is_id(role, name) -%}
+    cast({{ columns[role] | identifier }} as {{ text }}) not in ({{ commas(no_ids[name]) }})
+{%- endmacro %}
 {% macro column(role, name, type, keep_type=false) -%}
     {% if role not in columns -%}
         cast(null as {{ type }})
+    {%- elif name in no_ids -%}
+        case when {{ is_id(role, name) }} then {{ columns[role] | identifier }} end
     {%- elif keep_type -%}
         {{ columns[role] | identifier }}
     {%- else -%}
@@ -41,4 +46,8 @@ select
     {{ number('price') }},
     {{ column('load', 'load_id', 'integer') }}
 from {{ relation }} as sqlrec_input
+{% if 'item_id' in no_ids %}
+where {{ is_id('item', 'item_id') }}
+{% else %}
 where {{ columns.item | identifier }} is not null
+{% endif %}

@@ -12,6 +12,7 @@ from sqlrec.execution.inline import Inline
 from sqlrec.execution.steps import Steps
 from sqlrec.ingest.cells import form_of_numbers
 from sqlrec.ingest.headers import mapping_notice, match_columns
+from sqlrec.ingest.in_place import surveyed
 from sqlrec.ingest.options import Columns
 from sqlrec.pipeline.forgotten import without_forgotten
 from sqlrec.pipeline.source import (
@@ -74,6 +75,15 @@ def locate(session: Session, store: Store, columns: Columns | None = None) -> Lo
         if time := location[kind].columns.get("time"):
             form = _time_form(store.engine, table, time, types[time].lower())
             location[kind] = replace(location[kind], time_form=form)
+    before_now = store.state.source.get("events")
+    # Guests may turn up in a table at any time. Answers go by what the last build found.
+    if (events := location.get("events")) and (columns is not None or events is not before_now):
+        guests = getattr(columns, "null_values", None)
+        if guests is None and before_now and before_now.table == events.table:
+            guests = before_now.guests
+        location["events"] = surveyed(store.engine, replace(events, guests=guests))
+        if guests is None and "0" in location["events"].no_ids.get("user_id", []):
+            log.info("%s: the user 0 is taken for every guest (--null-values says otherwise).", events.table)
     for kind, found in location.items():
         if columns is not None and (named[kind] or (kind == "events" and any(asdict(chosen).values()))):
             _say_mapping(store.engine, kind, found.table, found.columns)

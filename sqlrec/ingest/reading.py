@@ -242,7 +242,8 @@ class Reading:
         """Whether a basket has a user or a time on some of its lines only."""
         columns = [Sql(cells.ROLES[role][0]) for role in ("user", "time") if role in self.positions]
         return "basket" in self.positions and any(
-            self.workspace.record("ingest/has_gaps", rows=rows, column=column)["found"] for column in columns
+            self.workspace.engine.fetch("ingest/has_gaps", rows=rows, column=column).values
+            for column in columns
         )
 
     def _conclude(self) -> None:

@@ -3,6 +3,7 @@
 from sqlrec.dialects import Sql
 from sqlrec.execution.product import TopK
 from sqlrec.execution.steps import Steps
+from sqlrec.pipeline.fallback import guest_interactions
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.popularity import rank_popular
@@ -14,6 +15,7 @@ class Popular(Model):
             "popular_items",
             "models/popular/popularity",
             interactions=data.interactions,
+            guests=guest_interactions(steps, data),
             weighted=data.encoding.weighted,
         )
         return Fitted({"popular_items": popular_items})

@@ -25,7 +25,7 @@ def wanted_now(steps: Steps, data: Data) -> Sql | None:
 
 
 def _popularity(steps: Steps, data: Data) -> Sql | None:
-    guests, is_timed = _guests(steps, data), data.encoding.shape.time
+    guests, is_timed = guest_interactions(steps, data), data.encoding.shape.time
     if not (guests or is_timed):
         return None
     relations = [data.interactions, guests] if guests else [data.interactions]
@@ -34,7 +34,7 @@ def _popularity(steps: Steps, data: Data) -> Sql | None:
     return steps.table("popularity", "fallback/popularity", demand=demand, half_life=half_life)
 
 
-def _guests(steps: Steps, data: Data) -> Sql | None:
+def guest_interactions(steps: Steps, data: Data) -> Sql | None:
     """Guests have no history to learn from, but what they take up is popular too."""
     encoding = data.encoding
     if data.by_baskets or not (encoding.shape.basket or encoding.shape.time):

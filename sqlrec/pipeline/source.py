@@ -1,6 +1,6 @@
 """Where the events, the catalogue and the follows are: in sqlrec's own tables, or in the user's."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 
 from sqlrec.dialects import Dialect, Sql
 from sqlrec.execution.steps import Steps
@@ -28,6 +28,12 @@ class SourceTable:
     #: How it holds times: "timestamp", "date", "text", "yyyymmdd", or "counted" since 1970.
     #: Format 2 has a number for the last.
     time_form: str | int = "timestamp"
+    #: What --null-values said.
+    guests: str | None = None
+    #: For each column of ids, such as "user_id", the values that stand for none. Only if it has one.
+    no_ids: dict[str, list[str]] = field(default_factory=dict)
+    #: Whether an order has its user or its time on only some of its lines.
+    has_gaps: bool = False
 
 
 #: The user's own tables, by kind: "events", "items", "users" or "follows".
@@ -87,9 +93,11 @@ def how_to_add_events(dialect: Dialect) -> str:
 
 
 def their_events(steps: Steps, relation: Sql, found: SourceTable) -> tuple[Sql, Shape]:
-    columns, form = found.columns, found.time_form
-    events = steps.view("source", "interactions/source", relation=relation, columns=columns, time_form=form)
-    return events, Shape(*(field.name in columns for field in fields(Shape)))
+    reading = {"columns": found.columns, "time_form": found.time_form, "no_ids": found.no_ids}
+    events = steps.view("source", "interactions/source", relation=relation, **reading)
+    if found.has_gaps:
+        events = steps.view("whole_orders", "interactions/whole_orders", events=events)
+    return events, Shape(*(each.name in found.columns for each in fields(Shape)))
 
 
 def their_items(

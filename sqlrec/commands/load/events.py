@@ -101,6 +101,7 @@ def _add_events(job: Job, reading: Reading, staged: Staged) -> None:
                 )
                 take_back(job.store, earlier)
     if "0" in reading.cells[0].nulls and job.engine.fetch("loads/guests", events=events).values[0][0]:
+        log.info("The stored events of the user 0 are now guests' too.")
         job.store.state.events_version += 1
     before, among = job.engine.count(in_span), nearby()
     loaded = _append(job, new(among))
