@@ -50,6 +50,27 @@ def test_the_items_of_a_visit_lead_the_list_of_a_customer_with_a_long_history(re
     assert rec.recommend("regular", item="viewed", n=2).item_id.tolist() == ["new", "old"]
 
 
+def test_a_visit_is_completed_as_a_basket_whether_it_is_asked_or_loaded(rec):
+    # Buyers of "viewed" have "hit" more often, but only "match" is in the same basket.
+    baskets = [("u0", "viewed match"), *[(f"u{n}", item) for n in range(1, 9) for item in ("viewed", "hit")]]
+    baskets += [("regular", "own"), ("v", "own hit")]
+    rows = [(user, item, START, f"b{n}") for n, (user, items) in enumerate(baskets) for item in items.split()]
+    weights = {"weights": {"graph": 1}, "cart_weights": {"together": 1}}
+    rec.build(pd.DataFrame(rows, columns=COLUMNS), settings=weights)
+    asked = rec.recommend("regular", item="viewed", n=2)
+    assert asked[["item_id", "reason"]].values.tolist() == [["match", "viewed"], ["hit", "viewed"]]
+    rec.load(pd.DataFrame([("regular", "viewed", START + 1, "later")], columns=COLUMNS))
+    assert rec.recommend(["regular", "v"], n=2).score[:2].tolist() == pytest.approx(asked.score.tolist())
+
+
+def test_a_cart_of_one_item_that_was_loaded_after_the_build_gets_what_is_like_it(rec):
+    rec.load(pd.DataFrame({"item_id": list("abc"), "title": ["hat", "hat", "mug"]}), "items")
+    rows = [("u1", "a", START, 1), ("u1", "b", START, 1), ("u2", "a", START, 2), ("u2", "c", START, 2)]
+    rec.build(pd.DataFrame(rows, columns=COLUMNS))
+    rec.load(pd.DataFrame({"item_id": ["late"], "title": ["mug"]}), "items")
+    assert rec.recommend(item="late", n=1)[["item_id", "source"]].values.tolist() == [["c", "auto"]]
+
+
 def test_a_log_of_sessions_is_validated_on_the_next_step_of_later_ones(rec, caplog):
     starts = np.random.default_rng(0).integers(0, 40, 300)
     rows = [

@@ -11,8 +11,9 @@
     {%- endif %}
 {%- endmacro %}
 
-{# Scores flow through history items, through other users and through the trend. Each route has inner keys of its own. #}
-{% set routes = {'all': 0, 'latest': 1, 'recent': 2, 'frequent': 3, 'similar_users': 4, 'friends': 5, 'trending': 6} %}
+{# Scores flow through history items, through other users and through the trend. Each route has inner keys of its own.
+   Stored keys fix their number at 7, so a visit takes the route of friends, in a blend that has none. #}
+{% set routes = {'all': 0, 'latest': 1, 'recent': 2, 'frequent': 3, 'similar_users': 4, 'friends': 5, 'visit': 5, 'trending': 6} %}
 {% macro inner_key(route, key) -%}
     cast({{ key }} * 7 + {{ routes[route] }} as integer)
 {%- endmacro %}

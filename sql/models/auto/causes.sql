@@ -8,7 +8,9 @@ with routed as (
         cast(case
             when {{ is_route('because_key', 'trending') }} then 'trending'
             when {{ is_route('because_key', 'similar_users') }} then 'stranger'
+{% if not user_features.visits %}
             when {{ is_route('because_key', 'friends') }} then 'user'
+{% endif %}
             else 'item'
         end as {{ text }}) as kind,
         {{ key_of('because_key') }} as cause_key,

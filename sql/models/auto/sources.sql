@@ -15,6 +15,11 @@ union all
 select user_key, {{ inner_key(route, 'similar_key') }}, score
 from {{ relation }} as people
 {% endfor %}
+{% if visits %}
+union all
+select user_key, {{ inner_key('visit', 'item_key') }}, weight
+from {{ visits }} as visits
+{% endif %}
 {% if trending %}
 union all
 select distinct user_key, {{ inner_key('trending', 0) }}, {{ 1.0 }}

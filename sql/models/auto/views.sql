@@ -45,6 +45,7 @@ lengths as (
         -- A visit has a length of its own, or a long history would drown it.
         in_visit,
         case when in_visit < max(in_visit) over (partition by user_key) then {{ earlier_share }} else 1 end as share,
+        in_visit - min(in_visit) over (partition by user_key) as joins_history,
 {% endif %}
         user_key
     from weighed
@@ -56,6 +57,9 @@ select
 {% for view in views %}
     weighed.as_{{ view }} / lengths.as_{{ view }}{{ ' * lengths.share' if earlier_share else '' }} as as_{{ view }},
 {% endfor %}
+{% if earlier_share %}
+    lengths.joins_history,
+{% endif %}
     weighed.item_key
 from weighed
 join lengths on lengths.user_key = weighed.user_key{{ ' and lengths.in_visit = weighed.in_visit' if earlier_share else '' }}

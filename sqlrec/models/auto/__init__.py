@@ -65,7 +65,8 @@ class Auto(Model):
         if used.funnel:
             tables |= Funnel(steps, used).fit(data, tables["boosts"])
         if used.cart_weights:
-            tables["cart_blended"] = blend(steps.within("cart"), signals, used.for_carts())["blended"]
+            cart = blend(steps.within("cart"), signals, used.for_carts())
+            tables |= {"cart_blended": cart["blended"], "cart_boosts": cart["boosts"]}
         # Similar items come from the same links, but only a build asks for them.
         data.cache["related", tables["blended"]] = cache(
             partial(related_items, steps, data, signals["links"], {TERMS[name].signal for name in terms})
@@ -129,7 +130,12 @@ class Auto(Model):
 
     def with_late_items(self, steps: Steps, fitted: Fitted, source: Source, items: Sql) -> Tables:
         used = AutoSettings(**fitted.notes["used"])
-        return with_late_items(steps, fitted.tables, used, source, items, self.resolve)
+        late = with_late_items(steps, fitted.tables, used, source, items, self.resolve)
+        if "cart_boosts" in fitted.tables:
+            cart = {name: fitted[f"cart_{name}"] for name in ("blended", "boosts")}
+            found = with_late_items(steps.within("cart"), cart, used.for_carts(), source, items, self.resolve)
+            late |= {f"cart_{name}": table for name, table in found.items()}
+        return late
 
     def product(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Product:
         tables, used = _blend_for(fitted, batch)

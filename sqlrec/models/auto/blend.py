@@ -33,6 +33,8 @@ HABIT_PER_TREND = 8
 NEXT_PER_TREND = 16
 # Beside a basket that a customer is filling, all that they had before weighs this much.
 EARLIER_SHARE = 0.5
+# That basket also goes through the blend for carts, with this weight.
+VISIT_WEIGHT = 3.0
 
 Tables = dict[str, Sql]
 
@@ -205,6 +207,8 @@ class UserFeatures:
     people: list[tuple[Sql, Sql]]
     #: Whether every item weighs 1, so that `histories` has no weights.
     plain: bool = False
+    #: (user_key, item_key, weight): what known users are looking at now.
+    visits: Sql | None = None
 
 
 def user_features_of(
@@ -250,7 +254,12 @@ def features_for_scoring(
     is_weighted = batch.encoding.weighted or settings.funnel or _has_visits(settings, batch)
     if views_of(settings.weights) == ["all"] and not (others or is_weighted):
         return UserFeatures(batch.history, [], plain=True)
-    return user_features_of(steps, tables, settings, settings.weights, batch)
+    features = user_features_of(steps, tables, settings, settings.weights, batch)
+    if not _has_visits(settings, batch) or "friends" in settings.weights:
+        return features
+    visits = steps.view("visits", "models/auto/visits", histories=features.histories, weight=VISIT_WEIGHT)
+    # A build has none, and need not read a second blend.
+    return features if steps.known_count(visits) == 0 else replace(features, visits=visits)
 
 
 def blend_product(
@@ -265,8 +274,11 @@ def blend_product(
         views=views_of(weights),
         people=[(route, relation) for route, relation in user_features.people if route in weights],
         trending="trending" in weights,
+        visits=user_features.visits,
     )
-    targets = steps.view("targets", "models/auto/targets", tables=tables, weights=weights)
+    targets = steps.view(
+        "targets", "models/auto/targets", tables=tables, weights=weights, visits=user_features.visits
+    )
     return Product(
         SparseMatrix(sources, "user_key", "inner_key", None if user_features.plain else "weight"),
         SparseMatrix(targets, "item_key", "inner_key", "weight"),
