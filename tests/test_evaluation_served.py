@@ -152,6 +152,21 @@ def test_another_tools_lists_are_judged_as_they_are(cli):
     assert "ranks.csv lists 1 item(s) that the user already had" in outcome.err
 
 
+def test_evaluate_says_how_lists_are_ordered_and_nothing_of_new_visitors(rec, caplog, monkeypatch):
+    caplog.set_level("INFO", "sqlrec")
+    monkeypatch.setattr("sqlrec.pipeline.fallback.HALF_LIFE_DAYS", [1.0])
+    old = events(" ".join(f"old{n}:" + ",".join(f"stale{k}" for k in range(10)) for n in range(60)))
+    new = events(" ".join(f"new{n}:fresh" for n in range(50)))
+    day = 1_700_000_000 + 86_400 * (100 + new.index % 10)
+    rec.build(pd.concat([old.assign(timestamp=1_700_000_000), new.assign(timestamp=day)]), model="item-knn")
+    assert "New visitors" in caplog.text
+    caplog.clear()
+    rec.evaluate(test=events("old1:fresh"), lists=events("old1:fresh").assign(rank=1))
+    assert "each list is ordered by rank" in caplog.text
+    assert "New visitors" not in caplog.text
+    assert "rating" not in caplog.text
+
+
 def test_lists_with_no_rank_are_in_the_order_of_their_rows(rec):
     rec.load(events("u:a v:b"))
     table = by_model(rec.evaluate("popular", test=events("u:x v:x"), lists=events("u:z,y,x v:x,y,z")))

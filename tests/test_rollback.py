@@ -82,6 +82,23 @@ def test_items_that_are_unavailable_now_stay_out_and_the_lists_close_up(rec):
         assert list(own["rank"]) == [1, 2, 3, 4, 5]
 
 
+def test_a_placement_closes_up_and_is_filled_under_its_own_filter(rec):
+    Path("sqlrec.toml").write_text(
+        '[placements.mine]\nwhere = "kind = users.likes"\nn = 2\n'
+        '[placements.alike]\nwhere = "kind = viewed.kind"\nn = 2'
+    )
+    items = pd.DataFrame({"item_id": list("abcdxy"), "kind": list("kkkkzz"), "available": True})
+    rec.load(items, "items")
+    rec.load(pd.DataFrame({"user_id": ["me"], "likes": "k"}), "users")
+    rec.build(events("me:a u:a,b,c v:a,b,c w:a,d,x,y s:x,y t:x,y"), model="item-knn")
+    rec.build()
+    rec.load(items[items.item_id == "b"].assign(available=False), "items")
+    rec.rollback()
+    mine = rec.query("select rank, item_id, source, reason from placements where user_id = 'me' order by 1")
+    assert mine.fillna("").values.tolist() == [[1, "c", "item-knn", "a"], [2, "d", "popular", ""]]
+    assert list(rec.query("from placements where viewed_id = 'a' order by rank").item_id) == ["c", "d"]
+
+
 def test_someone_forgotten_is_in_no_kept_run_and_forgetting_does_not_undo_a_rollback(rec, tmp_path):
     rec.build(random_events(0).replace("u0", PERSON), model=["user-knn", "auto"], publish="copy.duckdb")
     others = f"select * exclude (reason) from all_recommendations where user_id not in ('u1', '{PERSON}') order by all"

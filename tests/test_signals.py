@@ -1,5 +1,7 @@
 """ease, sequence and trending, against textbook formulas and sums done on paper."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -106,6 +108,14 @@ def test_sequence_learns_nothing_from_a_crawler_whose_baskets_are_small(rec):
     log = timed("u1:a=1,b=2 crawler:x=1,y=2,z=3").assign(basket_id=range(5))
     rec.build(log, model="sequence", settings=PLAIN | {"count_by": "baskets", "max_history": 2})
     assert set(similar(rec)) == {("a", "b"), ("b", "a")}
+
+
+def test_a_crawler_does_not_make_an_item_due_again(rec):
+    Path("sqlrec.toml").write_text("[rules]\nrepeat_after_days = 30")
+    log = timed("u1:a=1,b=2 u2:a=1,c=2 crawler:a=90,b=90,c=90")
+    rec.build(log, model="popular", settings={"max_history": 2})
+    assert list(rec.query("from recommendations where user_id = 'u1'").item_id) == ["c"]
+    assert list(rec.recommend("u1").item_id) == ["c"]
 
 
 def test_trending_halves_a_user_every_trend_days(rec):

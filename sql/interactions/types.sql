@@ -1,15 +1,11 @@
 {% from 'macros/events.sql' import is_type %}
 {% from 'macros/roles.sql' import bare_name, usual_role, role_of, is_negative, is_used %}
 {% set commands = settings.cancels | list + settings.deletes_user + settings.withdraws_item %}
-{% set commands = settings.cancels | list + settings.deletes_user + settings.withdraws_item %}
 -- What each event type means. One row per type. A type that is not known has no role.
 with counted as (
     select event, {{ bare_name('event') }} as name, count(*) as events
     from {{ events }} as events
     where event is not null
-{% if commands %}
-        and not {{ is_type('event', commands) }}
-{% endif %}
 {% if commands %}
         and not {{ is_type('event', commands) }}
 {% endif %}

@@ -4,6 +4,7 @@ import logging
 from dataclasses import replace
 
 from sqlrec.commands.builds import functions, snapshot
+from sqlrec.commands.builds.listing import refilled_placements
 from sqlrec.commands.live import posted
 from sqlrec.commands.locating import open_source
 from sqlrec.commands.session import Session
@@ -78,6 +79,28 @@ def _serve(session: Session, steps: Runner, store: Store, build: Build) -> None:
             save_model(store, replace(record, tables=others), tables, keep=True)
         experiments.note_period(store.state, latest)
         store.state.rollback_unfinished, store.state.stopped = bool(store.state.published_copies), None
+        functions.publish(session, store)
+    for name in [name for name, tables in changes.items() if "placements" in tables]:
+        _refill_placements(session, steps.within(name), store, source, store.state.models[name])
+
+
+def _refill_placements(
+    session: Session, steps: Runner, store: Store, source: Source, record: ModelRecord
+) -> None:
+    """Lists for items are made from a run's views, so this waits until the run is served."""
+    model, find, tables = record.model(), store.engine.published, store.tables_of(record)
+    encoding = replace(record.encoding(model, find), shape=measure(steps, source)[1])
+    batch = UserBatch.of_events(steps, encoding, tables["users"], source.events, None)
+    try:
+        filled = refilled_placements(
+            steps, model, record.fitted(find), source, batch, record.rules, record.n, tables
+        )
+    except SqlrecError as error:
+        # A column that a filter reads may have gone since, and that must not stop a rollback.
+        log.warning("The placements' lists close up, but are not filled. %s", error)
+        return
+    with steps.step("publish"), results.publishing(store):
+        save_model(store, record, {"placements": filled}, keep=True)
         functions.publish(session, store)
 
 

@@ -33,10 +33,13 @@ class Encoding:
     types: Sql | None = None
     #: One row: (code), the rating that stands for none.
     unrated: Sql | None = None
+    #: (user_key, user_id): the users over max_history.
+    crawlers: Sql | None = None
 
     def meanings(self) -> dict[str, Sql]:
-        """What a build keeps of `types` and `unrated`."""
-        return {name: table for name, table in (("types", self.types), ("unrated", self.unrated)) if table}
+        """What a build keeps of `types`, `unrated` and `crawlers`."""
+        tables = {"types": self.types, "unrated": self.unrated, "crawlers": self.crawlers}
+        return {name: table for name, table in tables.items() if table}
 
     @property
     def typed(self) -> bool:
@@ -170,14 +173,16 @@ class Data:
     by_baskets: bool = False
     #: How many events there were, where steps have data.
     event_count: int | None = None
-    #: (user_key, user_id): the users over max_history.
-    crawlers: Sql | None = None
     #: For work that several models of one build can share.
     cache: dict[Any, Any] = field(default_factory=dict, compare=False)
 
     @property
     def items(self) -> Sql:
         return self.encoding.items
+
+    @property
+    def crawlers(self) -> Sql | None:
+        return self.encoding.crawlers
 
     def under(self, steps: Steps, settings: EventSettings) -> "Data":
         """The same keys with other event settings, for a member of a hybrid."""
@@ -294,6 +299,7 @@ def _interactions(
     by_baskets = settings.count_by == "baskets" or not shape.user
     events = encoding.in_effect(steps, source.events, encoding.types)
     heavy = crawlers = _heavy(steps, users, events, settings.max_history, "user") if shape.user else None
+    encoding = replace(encoding, crawlers=crawlers)
     if draft:
         # A crawler must not decide what the present is.
         people = without_users(steps, events, crawlers)
@@ -340,9 +346,7 @@ def _interactions(
         key=Sql("user_key"),
         users=units if draft and not may_lose_users else None,
     )
-    return Data(
-        source, encoding, interactions, opinions, population, everyone, by_baskets, event_count, crawlers
-    )
+    return Data(source, encoding, interactions, opinions, population, everyone, by_baskets, event_count)
 
 
 def basket_pairs(

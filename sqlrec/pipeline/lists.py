@@ -10,7 +10,7 @@ from sqlrec.dialects import Sql
 from sqlrec.errors import EngineError, SqlrecError, unknown
 from sqlrec.execution.product import TopK
 from sqlrec.execution.steps import Steps
-from sqlrec.pipeline.interactions import Data, Encoding, UserBatch
+from sqlrec.pipeline.interactions import Data, Encoding, UserBatch, without_users
 from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.neighbors import among
 from sqlrec.pipeline.popularity import every_item, rank_popular
@@ -137,7 +137,8 @@ def with_fallback(steps: Steps, model: Model, fitted: Fitted, data: Data, batch:
 
 def present(steps: Steps, source: Source, encoding: Encoding) -> Sql:
     """One row: (latest), the time of the newest event, which may have been loaded after the model was fitted."""
-    events, shape = encoding.in_effect(steps, source.events), replace(encoding.shape, rating=False)
+    events = without_users(steps, encoding.in_effect(steps, source.events), encoding.crawlers)
+    shape = replace(encoding.shape, rating=False)
     return steps.table("now", "interactions/facts", events=events, shape=shape, settings=encoding.settings)
 
 

@@ -10,6 +10,7 @@ from sqlrec.pipeline import batches
 from sqlrec.pipeline.interactions import Data, UserBatch, prepare
 from sqlrec.pipeline.lists import eligibility, make_lists, with_fallback
 from sqlrec.pipeline.model import Fitted, Model
+from sqlrec.pipeline.notices import quiet
 from sqlrec.pipeline.source import Shape
 from sqlrec.pipeline.splits import EmptyFold, Fold
 
@@ -148,10 +149,10 @@ class Trial:
         has_own_keys = data is not self.data
         askers = self._askers(steps, data) if has_own_keys else self.askers
         judged = _keys(steps, "user", self.judged, askers.users) if has_own_keys else self.judged
-        # What a cache held would be freed with these lists.
-        batch = with_fallback(
-            steps, model, fitted, replace(data, cache={}), self._batch(steps, askers, judged)
-        )
+        batch = self._batch(steps, askers, judged)
+        with quiet():
+            # What a cache held would be freed with these lists.
+            batch = with_fallback(steps, model, fitted, replace(data, cache={}), batch)
         top_k = eligibility(steps, data.source, batch, self.rules, self.n)
         lists = steps.view(
             "served", "evaluation/ranking/served", lists=make_lists(steps, model, fitted, batch, top_k)

@@ -69,9 +69,8 @@ class ModelRecord:
 
     def encoding(self, model: Model, find: Callable[[str], Sql]) -> Encoding:
         items, facts = find(self.tables["items"]), find(self.tables["facts"])
-        optional = {
-            role: find(self.tables[role]) for role in ("types", "unrated", "fallback") if role in self.tables
-        }
+        roles = ("types", "unrated", "crawlers", "fallback")
+        optional = {role: find(self.tables[role]) for role in roles if role in self.tables}
         return Encoding(model.events, self.shape, items, facts, tuple(self.rules.exclude_users), **optional)
 
     def under(self, rules: Rules) -> Rules:

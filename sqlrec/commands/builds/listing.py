@@ -1,19 +1,21 @@
 """The lists that a build stores from a fitted model. A load of items or users makes them again."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from sqlrec.config import Rules
 from sqlrec.dialects import Sql
+from sqlrec.execution.product import TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.models.shared.new_items import by_content
+from sqlrec.pipeline.batches import some_of
 from sqlrec.pipeline.interactions import UserBatch
-from sqlrec.pipeline.lists import DEFAULT_LENGTH, affords_reasons, eligibility, make_lists, with_reasons
+from sqlrec.pipeline.lists import DEFAULT_LENGTH, affords_reasons, eligibility, fill, make_lists, with_reasons
 from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.pages import user_lists
-from sqlrec.pipeline.placements import Page, blaming_placement, owners_of
-from sqlrec.pipeline.related import Candidates, item_lists
+from sqlrec.pipeline.placements import Page, blaming_placement, owners_of, placed
+from sqlrec.pipeline.related import item_lists
 from sqlrec.pipeline.source import Source
 from sqlrec.storage import neighbors
 
@@ -58,34 +60,79 @@ def list_tables(
         tables["further"] = steps.table("further", "lists/further", lists=full)
         _say_if_short(steps, "similar_items", full, _every_item(steps, page), "item_key", page.n)
     parts = []
-    for name, placement in rules.placements.items():
-        if placement.stored_lists == "never" or placement.model not in (None, model.name):
-            continue
+    for own in _stored_pages(replace(page, n=n), model):
         if not steps.has_data:
-            log.warning("A compiled script has no placements, so %s is left out.", name)
+            log.warning("A compiled script has no placements, so %s is left out.", own.name)
             continue
-        inner, own = steps.within(name), replace(page, name=name, arguments=placement.defaults)
+        inner = steps.within(own.name or "")
         with blaming_placement(own):
-            if placement.stored_lists == "recommend":
-                parts.append(
-                    _for_users(inner, replace(own, n=placement.n or n), model, fitted, batch, known_users)
-                )
+            if own.placement.stored_lists == "recommend":
+                parts.append(_for_users(inner, own, model, fitted, batch, known_users))
             else:
-                stored = neighbors.candidates(steps, model, fitted, current, placement.stored == "together")
-                parts.append(_for_items(inner, replace(own, n=placement.n or DEFAULT_LENGTH), stored, batch))
+                parts.append(_for_items(inner, own, model, fitted, current, batch))
     if parts:
         tables["placements"] = steps.table("placements", "store/stacked", relations=parts)
     return tables
 
 
-def _for_users(
-    steps: Steps, page: Page, model: Model, fitted: Fitted, batch: UserBatch, known_users: Sql | None
+def refilled_placements(
+    steps: Steps,
+    model: Model,
+    fitted: Fitted,
+    source: Source,
+    batch: UserBatch,
+    rules: Rules,
+    n: int,
+    tables: Mapping[str, Sql],
 ) -> Sql:
+    """The role "placements" of `tables`, with its gaps filled. No user is scored again."""
+    parts = []
+    for page in _stored_pages(Page(source, batch.encoding, rules, n), model):
+        inner = steps.within(page.name or "")
+        with blaming_placement(page):
+            if page.placement.stored_lists == "recommend":
+                parts.append(_filled_for_users(inner, page, batch, tables["placements"]))
+            else:
+                parts.append(_for_items(inner, page, model, fitted, tables, batch))
+    return steps.table("placements", "store/stacked", relations=parts)
+
+
+def _stored_pages(page: Page, model: Model) -> Iterator[Page]:
+    """The placements that `model` stores. `page` has the length of a user's list."""
+    for name, placement in page.standing.placements.items():
+        if placement.stored_lists != "never" and placement.model in (None, model.name):
+            usual = page.n if placement.stored_lists == "recommend" else DEFAULT_LENGTH
+            yield replace(page, n=placement.n or usual, name=name, arguments=placement.defaults)
+
+
+def _listed_users(steps: Steps, page: Page, batch: UserBatch) -> tuple[Sql, Sql]:
+    """Who gets a stored list: (user_key, user_id), and the same as `owners_of` gives them."""
     described = page.source.users if page.placement.reads("users") else None
     users = steps.table(
         "users", "placements/users", users=batch.users, described=described, excluded=page.rules.exclude_users
     )
-    owners = owners_of(steps, users, "user_key", Sql("user_id"), None)
+    return users, owners_of(steps, users, "user_key", Sql("user_id"), None)
+
+
+def _filled_for_users(steps: Steps, page: Page, batch: UserBatch, stored: Sql) -> Sql:
+    users, owners = _listed_users(steps, page, batch)
+    everyone = replace(batch, users=users)
+
+    def make(some: Sql | None, top_k: TopK) -> Sql:
+        own = some_of(steps, everyone, some) if some else everyone
+        rows = steps.view("rows", "rollback/placed", stored=stored, name=page.name, users=own.users, n=page.n)
+        passing = replace(top_k, excluded=None, boosted=False)
+        kept = steps.keep_best("kept", rows, passing, keep=["stored_score", "source", "reason"])
+        return steps.view("refilled", "rollback/refilled", kept=kept, fills=fill(steps, kept, own, top_k))
+
+    lists = placed(steps, page, eligibility(steps, page.source, everyone, page.rules, page.n), owners, make)
+    return steps.view("stored", "placements/stored", name=page.name, lists=lists, users=users, for_users=True)
+
+
+def _for_users(
+    steps: Steps, page: Page, model: Model, fitted: Fitted, batch: UserBatch, known_users: Sql | None
+) -> Sql:
+    users, owners = _listed_users(steps, page, batch)
     lists = user_lists(
         steps, page, model, fitted, replace(batch, users=users), owners, known_users=known_users
     )
@@ -93,7 +140,10 @@ def _for_users(
     return steps.view("stored", "placements/stored", name=page.name, lists=lists, users=users, for_users=True)
 
 
-def _for_items(steps: Steps, page: Page, stored: Candidates, batch: UserBatch) -> Sql:
+def _for_items(
+    steps: Steps, page: Page, model: Model, fitted: Fitted, tables: Mapping[str, Sql], batch: UserBatch
+) -> Sql:
+    stored = neighbors.candidates(steps, model, fitted, tables, page.placement.stored == "together")
     owners = _every_item(steps, page)
     lists = item_lists(steps, page, stored, owners)
     _say_if_short(steps, f"the placement {page.name}", lists, owners, "item_key", page.n)

@@ -17,6 +17,7 @@ from sqlrec.ingest.headers import NO_COLUMN, plain
 from sqlrec.ingest.options import Columns, ReadOptions
 from sqlrec.ingest.sources import File, open_table, resolve
 from sqlrec.ingest.table import Workspace
+from sqlrec.pipeline.notices import quiet
 from sqlrec.pipeline.source import Source
 from sqlrec.pipeline.splits import Fold, newest_time
 from sqlrec.pipeline.trial import Trial
@@ -79,7 +80,9 @@ def read_lists(steps: Steps, store: Store, source: Any, options: ReadOptions) ->
         columns["rating_column"] = spelled[order] if order else NO_COLUMN
         options = replace(options, **columns)
         sources = [each.path if isinstance(each, File) else each for each in found]
-        events = stage(steps, store, sources, options, since=None if order else 0)
+        with quiet(keep_warnings=True):
+            events = stage(steps, store, sources, options, since=None if order else 0)
+    log.info("%s: each list is ordered by %s.", name_of(source), spelled[order] if order else "its rows")
     is_rank = order and ORDERS[order]
     lists = steps.table(
         "other_lists", "evaluation/given/lists", events=events, by_row=not order, is_rank=is_rank
