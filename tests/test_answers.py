@@ -10,7 +10,7 @@ import pytest
 import sqlrec
 from sqlrec.errors import SqlrecError
 from sqlrec.models.auto import Auto
-from sqlrec.pipeline import lists
+from sqlrec.pipeline.model import Model
 from tests import warehouse_helpers
 from tests.helpers import events, random_events
 
@@ -117,11 +117,13 @@ def test_stored_lists_have_reasons_unless_they_are_large_or_published(rec, monke
         assert copy.sql("select count(*) > 0, count(reason) from all_recommendations").fetchall() == [
             (True, 0)
         ]
-    monkeypatch.setattr(lists, "PAIRS_FOR_REASONS", 89)
+    monkeypatch.setattr(Model, "pairs_for_reasons", 89)
     with caplog.at_level("INFO"):
         rec.build()
     assert "set reasons = true" in caplog.text
     assert rec.query(reasons).reason.isna().all()
+    rec.build(model="auto", default=True)
+    assert set(rec.query(reasons).reason) == {"a", "b"}
 
 
 def test_a_stored_reason_is_the_largest_cause_even_where_similar_users_decide_which(rec, monkeypatch):

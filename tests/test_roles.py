@@ -158,3 +158,9 @@ def test_type_weights_count_in_the_history_and_not_in_what_is_similar(rec, more)
     rows = log("u a comment 1 / u b view 1 / v a view 1 / w a view 1 / w b view 1 / me b like 1")
     rec.build(rows, model="item-knn", settings={"event_weights": {"comment": 5, "like": 3}} | more)
     np.testing.assert_allclose(rec.recommend("me").score, [3 * 2 / 3], rtol=1e-6)
+
+
+def test_type_weights_count_in_what_a_neighbor_has_and_not_in_who_is_similar(rec):
+    rows = log("u a view 1 / u b comment 1 / me a like 1")
+    rec.build(rows, model="user-knn", settings={"event_weights": {"comment": 5, "like": 3}})
+    np.testing.assert_allclose(rec.recommend("me").score, [5 / 2**0.5], rtol=1e-6)

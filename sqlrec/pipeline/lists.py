@@ -20,8 +20,6 @@ from sqlrec.placement import LONGEST_LIST
 log = logging.getLogger("sqlrec")
 
 DEFAULT_LENGTH = 10
-# A reason compares each listed item with each of the user's own. Past this many such pairs, it must be asked for.
-PAIRS_FOR_REASONS = 6_000_000
 
 
 @dataclass(frozen=True)
@@ -199,11 +197,11 @@ def with_reasons(
     return steps.view("explained", "lists/reasons", lists=lists, main=main, tables=tables)
 
 
-def affords_reasons(steps: Steps, batch: UserBatch, rules: Rules, n: int) -> bool:
+def affords_reasons(steps: Steps, model: Model, batch: UserBatch, rules: Rules, n: int) -> bool:
     """Whether a whole batch's lists get reasons. A compiled script has them only if the rules ask."""
     if rules.reasons is not None:
         return rules.reasons
-    if (pairs := steps.known_count(batch.history)) and pairs * n > PAIRS_FOR_REASONS:
+    if (pairs := steps.known_count(batch.history)) and pairs * n > model.pairs_for_reasons:
         log.info(
             "At this size `reason` is left empty, to save time. To fill it, set reasons = true under [rules]."
         )

@@ -66,6 +66,8 @@ class Model:
     names_sources: ClassVar[bool] = False
     #: Event settings that it needs, whatever the user's are.
     required_events: ClassVar[dict[str, Any]] = {}
+    #: A reason compares each listed item with each of the user's own. Past this many pairs, it must be asked for.
+    pairs_for_reasons: ClassVar[int] = 6_000_000
 
     name: str
     settings: Any

@@ -85,7 +85,7 @@ def _lists(
 ) -> Rows:
     page = context.page(options)
     with context.blaming_filters(page):
-        reasons = affords_reasons(steps, batch, page.rules, page.n)
+        reasons = affords_reasons(steps, context.model, batch, page.rules, page.n)
         lists = context.lists(page, batch, askers=askers, reasons=reasons, steps=steps)
         found = context.finite(steps.rows("serve/recommend", **context.shown(lists, askers, with_asked)))
     lengths = list(Counter(row[-1 if with_asked else 1] for row in found.values).values())

@@ -48,7 +48,7 @@ def list_tables(
         if optional:
             tables[role] = optional
     current = {role: table for role, table in fit_tables.items() if role not in OPTIONAL_ROLES} | tables
-    known_users = batch.users if affords_reasons(steps, batch, rules, n) else None
+    known_users = batch.users if affords_reasons(steps, model, batch, rules, n) else None
     if known_users:
         # One table under two roles. The second says that it has reasons, as those of older builds do not.
         explained = with_reasons(steps, model, fitted, batch, lists.ranked, top_k, known_users)

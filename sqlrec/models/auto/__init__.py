@@ -46,6 +46,8 @@ class Auto(Model):
     Settings = AutoSettings
     settings: AutoSettings
     required_events: ClassVar[dict[str, Any]] = {"occasions": True}
+    # Beside its fit, reasons cost little.
+    pairs_for_reasons = 100_000_000
 
     def check(self) -> None:
         self.settings.check()

@@ -154,7 +154,10 @@ class UserKnn(Knn):
             )
             others = self.rating_matrix(steps, fitted, recipe, fitted["ratings"], "peer_key", "item_key")
         else:
-            weight = "weight" if batch.encoding.weighted else None
+            events = batch.encoding.settings
+            # As with items, the weights of types say what to recommend, and not who is similar.
+            by_type_alone = events.weighting == "presence" and not events.half_life_days
+            weight = "weight" if batch.encoding.weighted and not by_type_alone else None
             mine, theirs = _compared(steps, fitted, batch)
             own = SparseMatrix(mine, "user_key", "item_key", weight)
             others = SparseMatrix(theirs, "peer_key", "item_key", weight)
