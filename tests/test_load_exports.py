@@ -4,6 +4,7 @@ import gzip
 import random
 import re
 import shlex
+from collections import Counter
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -378,3 +379,19 @@ def test_a_visitor_whose_user_id_is_not_set_goes_by_their_pseudo_id(rec):
 def test_padding_with_nul_is_no_part_of_a_title(rec):
     load(rec, "sku,title / a,Tea\0\0", as_="items")
     assert stored(rec, "title", "items") == ["Tea"]
+
+
+@pytest.mark.parametrize("name", ["shopify-orders.csv", "woo-orders.csv", "magento-items.csv", "ga4.csv"])
+def test_a_well_known_export_gives_the_same_events_from_a_table(rec, name):
+    visits = "1772359200000000,view_item,,1.2,a / 1772359300000000,view_item,ann,3.4,b"
+    write(f"event_timestamp,event_name,user_id,user_pseudo_id,item_id / {visits}", "ga4.csv")
+    path = str(EXPORTS / name if (EXPORTS / name).exists() else name)
+    rec.load(path)
+    connection = duckdb.connect()
+    connection.read_csv(path).create("lines")
+    theirs = connect(connection, source="lines")
+    steps = Inline(theirs.engine.dialect)
+    events = open_source(steps, theirs.store(), locate(theirs, theirs.store())).events
+    columns = "user_id::text, item_id::text, basket_id::text, epoch(timestamp), quantity"
+    select = steps.select("store/all_rows", relation=events)
+    assert Counter(stored(theirs, columns, f"({select})")) == Counter(stored(rec, columns))

@@ -1,17 +1,23 @@
 {% from 'macros/epoch.sql' import epoch_microseconds %}
-{% macro is_id(role, name) -%}
-    cast({{ columns[role] | identifier }} as {{ text }}) not in ({{ commas(no_ids[name]) }})
-{%- endmacro %}
-{% macro column(role, name, type, keep_type=false) -%}
-    {% if role not in columns -%}
-        cast(null as {{ type }})
-    {%- elif name in no_ids -%}
-        case when {{ is_id(role, name) }} then {{ columns[role] | identifier }} end
-    {%- elif keep_type -%}
-        {{ columns[role] | identifier }}
+{# A value that stands for no id is null. #}
+{% macro id_in(column, name) -%}
+    {% if name in no_ids -%}
+        case when cast({{ column | identifier }} as {{ text }}) not in ({{ commas(no_ids[name]) }}) then {{ column | identifier }} end
     {%- else -%}
-        cast({{ columns[role] | identifier }} as {{ type }})
-    {%- endif %} as {{ name }}
+        {{ column | identifier }}
+    {%- endif %}
+{%- endmacro %}
+{% macro id(role, name) -%}
+    {% if role not in columns -%}
+        cast(null as {{ text }})
+    {%- elif role in second_columns -%}
+        coalesce(cast({{ id_in(columns[role], name) }} as {{ text }}), cast({{ id_in(second_columns[role], name) }} as {{ text }}))
+    {%- else -%}
+        {{ id_in(columns[role], name) }}
+    {%- endif %}
+{%- endmacro %}
+{% macro column(role, name, type) -%}
+    cast({{ columns[role] | identifier if role in columns else 'null' }} as {{ type }}) as {{ name }}
 {%- endmacro %}
 {# A frame's missing number often reaches a table as NaN. That and infinity count as no value. #}
 {% macro number(role) -%}
@@ -24,14 +30,15 @@
 {%- endmacro %}
 -- Your table under the names that the later steps use. Ids keep their types. One row per event.
 select
-    {{ column('user', 'user_id', text, keep_type=true) }},
-    {{ column('item', 'item_id', text, keep_type=true) }},
+    {{ id('user', 'user_id') }} as user_id,
+    {{ id('item', 'item_id') }} as item_id,
 {% if time_form == 'timestamp' %}
-    {{ column('time', 'timestamp', 'timestamp', keep_type=true) }},
+    {{ columns.time | identifier if 'time' in columns else 'cast(null as timestamp)' }} as timestamp,
 {% elif time_form == 'date' %}
     {{ column('time', 'timestamp', 'timestamp') }},
 {% elif time_form == 'text' %}
-    cast(nullif({{ columns.time | identifier }}, '') as {{ 'timestamptz' if dialect in ['duckdb', 'postgres'] else 'timestamp' }}) as timestamp,
+    {# Shopify writes a space before the offset. #}
+    cast(nullif(replace(replace(cast({{ columns.time | identifier }} as {{ text }}), ' -', '-'), ' +', '+'), '') as {{ 'timestamptz' if dialect in ['duckdb', 'postgres'] else 'timestamp' }}) as timestamp,
 {% elif time_form == 'yyyymmdd' %}
     {{ from_yyyymmdd(columns.time | identifier) }} as timestamp,
 {% else %}
@@ -42,12 +49,12 @@ select
     {{ column('event', 'event', text) }},
     {{ number('rating') }},
     {{ number('quantity') }},
-    {{ column('basket', 'basket_id', text, keep_type=true) }},
+    {{ id('basket', 'basket_id') }} as basket_id,
     {{ number('price') }},
     {{ column('load', 'load_id', 'integer') }}
 from {{ relation }} as sqlrec_input
-{% if 'item_id' in no_ids %}
-where {{ is_id('item', 'item_id') }}
-{% else %}
-where {{ columns.item | identifier }} is not null
+where {{ id('item', 'item_id') }} is not null
+{% if part_of %}
+    -- Other lines are parts of these.
+    and coalesce(cast({{ part_of | identifier }} as {{ text }}), '') in ('', '0', 'NULL')
 {% endif %}

@@ -6,6 +6,7 @@ from typing import Any
 from sqlrec.dialects import Sql
 from sqlrec.execution.engine import Engine
 from sqlrec.execution.inline import Inline
+from sqlrec.ingest.headers import export_of, named
 from sqlrec.pipeline.source import SourceTable, their_events
 from sqlrec.storage.ids import NO_ID, NO_USER
 
@@ -14,7 +15,9 @@ ZERO = ["0", "0.0"]
 
 def surveyed(engine: Engine, found: SourceTable) -> SourceTable:
     """`found`, with the values that are no id in it, and whether its orders name their user on one line only."""
-    found = replace(found, no_ids={}, has_gaps=False)
+    found = _as_export(
+        replace(found, no_ids={}, has_gaps=False), list(engine.columns(engine.source(found.table)))
+    )
 
     def ask(template: str, **params: Any) -> list[dict[str, Any]]:
         steps = Inline(engine.dialect)
@@ -34,3 +37,18 @@ def surveyed(engine: Engine, found: SourceTable) -> SourceTable:
     if found.guests is None and seen["has_zero"] and ask("ingest/zero_is_guest"):
         found.no_ids["user_id"] = [*found.no_ids.get("user_id", []), *ZERO]
     return replace(found, has_gaps=has_gaps)
+
+
+def _as_export(found: SourceTable, names: list[str]) -> SourceTable:
+    """With what is known of a well-known export's other columns."""
+    if not (export := export_of(names, "events")):
+        return found
+    listed = {
+        role: [names[at] for at in named(names, export.columns.get(role, ""))] for role in ("user", "item")
+    }
+    seconds = {
+        role: each[1] for role, each in listed.items() if each[1:] and each[0] == found.columns.get(role)
+    }
+    return replace(
+        found, second_columns=seconds, part_of=next((names[at] for at in named(names, export.part_of)), None)
+    )

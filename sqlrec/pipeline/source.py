@@ -28,6 +28,10 @@ class SourceTable:
     #: How it holds times: "timestamp", "date", "text", "yyyymmdd", or "counted" since 1970.
     #: Format 2 has a number for the last.
     time_form: str | int = "timestamp"
+    #: For "user" or "item", the column that serves on rows where the first is empty.
+    second_columns: dict[str, str] = field(default_factory=dict)
+    #: A row with a value in this column is part of another row, and no event.
+    part_of: str | None = None
     #: What --null-values said.
     guests: str | None = None
     #: For each column of ids, such as "user_id", the values that stand for none. Only if it has one.
@@ -93,8 +97,7 @@ def how_to_add_events(dialect: Dialect) -> str:
 
 
 def their_events(steps: Steps, relation: Sql, found: SourceTable) -> tuple[Sql, Shape]:
-    reading = {"columns": found.columns, "time_form": found.time_form, "no_ids": found.no_ids}
-    events = steps.view("source", "interactions/source", relation=relation, **reading)
+    events = steps.view("source", "interactions/source", relation=relation, **vars(found))
     if found.has_gaps:
         events = steps.view("whole_orders", "interactions/whole_orders", events=events)
     return events, Shape(*(each.name in found.columns for each in fields(Shape)))

@@ -69,7 +69,11 @@ def in_their_tables(store: Store, location: Location, user_ids: list[str]) -> li
         if count(
             store,
             store.engine.source(found.table),
-            [name for role, name in found.columns.items() if role in ("user", "followed")],
+            [
+                name
+                for role, name in (*found.columns.items(), *found.second_columns.items())
+                if role in ("user", "followed")
+            ],
             user_ids,
         )
     ]
