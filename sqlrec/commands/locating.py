@@ -12,7 +12,7 @@ from sqlrec.execution.inline import Inline
 from sqlrec.execution.steps import Steps
 from sqlrec.ingest.cells import form_of_numbers
 from sqlrec.ingest.headers import mapping_notice, match_columns
-from sqlrec.ingest.in_place import surveyed
+from sqlrec.ingest.in_place import as_export, surveyed
 from sqlrec.ingest.options import Columns
 from sqlrec.pipeline.forgotten import without_forgotten
 from sqlrec.pipeline.source import (
@@ -72,6 +72,8 @@ def locate(session: Session, store: Store, columns: Columns | None = None) -> Lo
         if "price" in roles and not options.price_column and not _NUMBER.match(types[roles["price"]]):
             del roles["price"]
         location[kind] = SourceTable(table, roles)
+        if kind == "events":
+            location[kind] = as_export(location[kind], names, options)
         if time := location[kind].columns.get("time"):
             form = _time_form(store.engine, table, time, types[time].lower())
             location[kind] = replace(location[kind], time_form=form)

@@ -6,7 +6,8 @@ from typing import Any
 from sqlrec.dialects import Sql
 from sqlrec.execution.engine import Engine
 from sqlrec.execution.inline import Inline
-from sqlrec.ingest.headers import export_of, named
+from sqlrec.ingest.headers import chosen_columns, export_of, named
+from sqlrec.ingest.options import Columns
 from sqlrec.pipeline.source import SourceTable, their_events
 from sqlrec.storage.ids import NO_ID, NO_USER
 
@@ -15,9 +16,7 @@ ZERO = ["0", "0.0"]
 
 def surveyed(engine: Engine, found: SourceTable) -> SourceTable:
     """`found`, with the values that are no id in it, and whether its orders name their user on one line only."""
-    found = _as_export(
-        replace(found, no_ids={}, has_gaps=False), list(engine.columns(engine.source(found.table)))
-    )
+    found = replace(found, no_ids={}, has_gaps=False)
 
     def ask(template: str, **params: Any) -> list[dict[str, Any]]:
         steps = Inline(engine.dialect)
@@ -39,16 +38,11 @@ def surveyed(engine: Engine, found: SourceTable) -> SourceTable:
     return replace(found, has_gaps=has_gaps)
 
 
-def _as_export(found: SourceTable, names: list[str]) -> SourceTable:
-    """With what is known of a well-known export's other columns."""
+def as_export(found: SourceTable, names: list[str], options: Columns) -> SourceTable:
+    """`found`, with what is known of a well-known export's other columns."""
     if not (export := export_of(names, "events")):
         return found
-    listed = {
-        role: [names[at] for at in named(names, export.columns.get(role, ""))] for role in ("user", "item")
-    }
-    seconds = {
-        role: each[1] for role, each in listed.items() if each[1:] and each[0] == found.columns.get(role)
-    }
-    return replace(
-        found, second_columns=seconds, part_of=next((names[at] for at in named(names, export.part_of)), None)
-    )
+    roles = {"user", "item"} - chosen_columns(options, "events").keys()
+    seconds = {role: names[at] for role in roles for at in named(names, export.columns.get(role, ""))[1:2]}
+    part_of = next((names[at] for at in named(names, export.part_of)), None)
+    return replace(found, second_columns=seconds, part_of=part_of)
