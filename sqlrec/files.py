@@ -189,3 +189,12 @@ def _allowed_by(model: os.stat_result, path: Path) -> int:
 
 def _followed(path: Path) -> Path:
     return Path(os.path.realpath(path))
+
+
+def stamp(path: str | Path) -> tuple[int, int, int] | None:
+    """A value that changes when the file does."""
+    try:
+        found = os.stat(path)
+    except OSError:
+        return None
+    return found.st_ino, found.st_size, found.st_mtime_ns

@@ -1,10 +1,12 @@
 """`sqlrec serve` on a shop that is small enough to work out on paper."""
 
+import json
 import shutil
 import socket
 import stat
 from pathlib import Path
 
+import duckdb
 import pandas as pd
 import pytest
 
@@ -221,6 +223,52 @@ def test_an_event_that_is_posted_and_also_exported_counts_once(cli):
     ]
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("is_taken_in_first", [False, True])
+def test_so_does_a_guests_and_one_whose_export_has_more_columns(is_taken_in_first):
+    bought = pd.DataFrame({"user_id": ["ann", None], "item_id": "jam", "timestamp": "2026-01-02 09:00:00"})
+    with sqlrec.connect(DB) as rec:
+        rec.build(events(SHOP).assign(timestamp="2026-01-01"), model="popular")
+    with serving() as client:
+        later = {"user_id": "ann", "item_id": "jam", "timestamp": "2026-01-02 09:00:01"}
+        client.tell(*json.loads(bought.to_json(orient="records")), later)
+    with sqlrec.connect(DB) as rec:
+        if is_taken_in_first:
+            rec.load(ITEMS, "items")
+        rec.load(bought.assign(basket_id=["a", "b"]))
+    baskets = "select coalesce(basket_id, 'none') from events where timestamp > '2026-01-02' order by 1"
+    assert query(baskets) == [["a"], ["b"], ["none"]]
+
+
+@pytest.mark.slow
+def test_a_rule_that_reads_the_clock_acts_when_its_time_comes(shop, monkeypatch):
+    # A file stands in for the passing of time, since the server notices a change in neither.
+    monkeypatch.setattr("sqlrec.commands.live.quick.SECONDS_TO_TRUST_CLOCK", 0)
+    ends = Path("ends.txt")
+    ends.write_text("2999-01-01")
+    rule = "item_id <> 'milk' or now() < (select content::timestamp from read_text('ends.txt'))"
+    Path("sqlrec.toml").write_text(f'[rules]\nwhere = "{rule}"')
+    with sqlrec.connect(DB) as rec:
+        rec.build()
+    with serving() as client:
+        assert client.listed(user="eve")[0] == client.listed(item="tea")[0] == "milk"
+        ends.write_text("2001-01-01")
+        assert "milk" not in client.listed(user="eve") + client.listed(item="tea")
+
+
+@pytest.mark.slow
+def test_an_item_that_joined_the_users_own_catalogue_after_the_build_has_similar_items():
+    items = ITEMS.assign(title=["Green tea", "Oat milk", "Rye bread", "Plum jam", "Duck egg"])
+    with duckdb.connect(DB) as connection:
+        connection.from_df(items).create("products")
+    with sqlrec.connect(DB, items_source="products") as rec:
+        rec.build(events(SHOP), model="item-knn")
+        rec.query("insert into products values ('new', 1, 'Plum jam, large')")
+    with serving() as client:
+        assert client.listed("similar", item="new")[0] == "jam"
+        assert client.get("/v1/similar?item=none").status_code == 400
+
+
 def test_forget_reaches_all_that_the_server_holds(shop, cli):
     shop.chmod(0o600)
     secret = "someone-to-forget"
@@ -289,4 +337,7 @@ def test_python_answers_from_memory_after_a_while_and_still_sees_every_change(sh
         assert asked
         pd.testing.assert_frame_equal(later[-1], first)
         rec.query("insert into events (user_id, item_id) values ('eve', 'bread')")
-        assert rec.recommend("eve").item_id.tolist() == ["jam", "milk"]
+        for _ in range(11):
+            assert rec.recommend("eve").item_id.tolist() == ["jam", "milk"]
+        Path("sqlrec.toml").write_text('[rules]\nwhere = "cost < 4"')
+        assert rec.recommend("eve").item_id.tolist() == ["milk", "egg"]

@@ -16,7 +16,12 @@ from {{ posted }} as posted
 where not exists (
     select 1
     from {{ stored }} as stored
+{% if load_id %}
+    where cast(stored.user_id as {{ text }}) is not distinct from posted.user_id
+{% else %}
+    -- Only = can use an index on the user's own table.
     where cast(stored.user_id as {{ text }}) = posted.user_id
+{% endif %}
         and cast(stored.item_id as {{ text }}) = posted.item_id
         and {{ seconds('stored.timestamp') }} = posted.seconds
         and coalesce(stored.event, '') = coalesce(posted.event, '')

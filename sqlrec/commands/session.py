@@ -9,7 +9,7 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from sqlrec import files
-from sqlrec.config import Config, Guards, Rules, read_config
+from sqlrec.config import DEFAULT_CONFIG, Config, Guards, Rules, read_config
 from sqlrec.dialects import Sql
 from sqlrec.engines import open_engine
 from sqlrec.errors import SqlrecError
@@ -45,10 +45,14 @@ class Session:
     users_source: str | None = None
     #: Where `db` is a server's private copy, the database itself.
     copied_from: Path | None = None
+    #: Whether an edit of the settings file counts from the next command. A server tries the new settings out first.
+    rereads_settings: bool = True
 
     def __post_init__(self) -> None:
         if self.db is None:
             self.db = os.environ.get("SQLREC_DB") or DEFAULT_DB
+        self._settings_file = Path(self.config_path or DEFAULT_CONFIG).absolute()
+        self._settings_read = self.settings_stamp()
 
     def __repr__(self) -> str:
         # The default would show a URL's password.
@@ -57,6 +61,9 @@ class Session:
     @cached_property
     def config(self) -> Config:
         return read_config(self.config_path)
+
+    def settings_stamp(self) -> Hashable:
+        return files.stamp(self._settings_file)
 
     @cached_property
     def engine(self) -> Engine:
@@ -72,6 +79,9 @@ class Session:
 
     def store(self, *, copy_will_do: bool = False) -> Store:
         """The database as it stands now. A command calls this once."""
+        if self.rereads_settings and (stamp := self.settings_stamp()) != self._settings_read:
+            self._settings_read = stamp
+            vars(self).pop("config", None)
         store = Store(self.engine)
         if store.is_copy and not copy_will_do:
             raise SqlrecError(
@@ -98,6 +108,9 @@ class Session:
 
     def steps(self) -> Inline:
         return Inline(self.engine.dialect)
+
+    def leave_memory(self) -> None:
+        """Call it before work that memory has no plan for."""
 
     def keep(self, key: Hashable, make: Callable[[], T]) -> T:
         """What `make` gives, which stays the same until the database changes."""

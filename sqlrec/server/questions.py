@@ -28,7 +28,7 @@ def _options(message: Asking, reasons: bool = False) -> ListOptions:
 def _rows(message: Listing, session: Session) -> Rows:
     options = _options(message, message.reasons)
     if isinstance(message, Similar):
-        return similar.similar(session, message.item, message.user, options, message.together, find_new=False)
+        return similar.similar(session, message.item, message.user, options, message.together)
     if isinstance(message, Rank):
         return rank.rank(session, message.user, message.items, options)
     assert isinstance(message, Recommend)

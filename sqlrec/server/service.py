@@ -36,7 +36,8 @@ MOST_REHEARSED = 100
 
 class Service:
     def __init__(self, session: Session) -> None:
-        self._template, self.file = replace(session, read_only=True, progress=False), _file_of(session)
+        self._template = replace(session, read_only=True, progress=False, rereads_settings=False)
+        self.file = _file_of(session)
         self._writer, self._keep_days = replace(self._template), session.config.serve.keep_days
         self._journal: Journal | None = None
         self._writing_turn, self._moving_turn, self._stopped = (

@@ -14,7 +14,6 @@ from sqlrec.commands.live.posted import id_types
 from sqlrec.commands.live.quick import NeedsTime, QuickSession
 from sqlrec.commands.live.stamps import file_stamp, server_stamp
 from sqlrec.commands.session import Session
-from sqlrec.config import DEFAULT_CONFIG
 from sqlrec.errors import SqlrecError
 from sqlrec.files import reason, temporary_folder
 from sqlrec.server.messages import Rows
@@ -27,10 +26,6 @@ SECONDS_UNCHANGED = 0.05
 SECONDS_TO_WAIT_FOR_COPY = 60
 # How long a request waits for the quick session, which may be loading a table, before it asks the engine.
 SECONDS_TO_WAIT_FOR_TURN = 0.5
-
-
-def settings_stamp(session: Session) -> Hashable:
-    return file_stamp(Path(session.config_path or DEFAULT_CONFIG))
 
 
 @contextmanager
@@ -64,7 +59,7 @@ class Version:
 
     def __init__(self, template: Session, file: Path | None, erasures: int) -> None:
         """`erasures` is the journal's count of them, from before now."""
-        self.erasures, self._settings_stamp, self._file = erasures, settings_stamp(template), file
+        self.erasures, self._settings_stamp, self._file = erasures, template.settings_stamp(), file
         self._quick_turn, self._plain_turn, self._is_closed = threading.Lock(), threading.Lock(), False
         with ExitStack() as opened, ExitStack() as copied:
             self._stamp: Hashable
@@ -93,7 +88,7 @@ class Version:
         stamp = (
             file_stamp(self._file) if self._file else self.plainly(lambda plain: server_stamp(plain.store()))
         )
-        return stamp != self._stamp or settings_stamp(self._plain) != self._settings_stamp
+        return stamp != self._stamp or self._plain.settings_stamp() != self._settings_stamp
 
     def quickly(self, question: Callable[[Session], T], may_take_time: bool) -> T:
         """Answer from memory. Raises NeedsTime if it would have to wait, and NeedsEngine if it cannot be done."""

@@ -29,12 +29,8 @@ def similar(
     user: object = None,
     options: ListOptions = USUAL,
     together: bool = False,
-    find_new: bool = True,
 ) -> Rows:
-    """With both, the item's list as that user sees it: by their arm's model, and a placement's rules for them.
-
-    `find_new` reads the whole of an --items-source catalogue for an item that is newer than the build.
-    """
+    """With both, the item's list as that user sees it: by their arm's model, and a placement's rules for them."""
     if item is None and user is None:
         raise SqlrecError("Give --item, or --user for similar users.")
     if together and item is None:
@@ -47,7 +43,8 @@ def similar(
     if item_id is None:
         return _similar_users(ServingContext.about(session, store, options.model), user_id, options)
     context = ServingContext.for_list(session, store, options, user_id)
-    if find_new and "items" in store.state.source and not context.known_items([item_id]):
+    if "items" in store.state.source and not context.known_items([item_id]):
+        session.leave_memory()
         context = _with_new_item(context.fork(), item_id)
     return similar_items(context, options, item_id, user_id, together)
 
@@ -59,6 +56,9 @@ def _with_new_item(context: ServingContext, item_id: str) -> ServingContext:
         "items", "new_items/with_catalog", items=context.encoding.items, catalog=source.catalog
     )
     wanted = steps.table("viewed", "serve/viewed", items=items, item=item_id)
+    # Describing the whole catalogue is slow, and crawlers ask for many ids that are not in it.
+    if not context.answer("store/all_rows", relation=wanted).values:
+        return context
     if not (described := by_content(steps, context.model, source, items, wanted)):
         return context
     tables = context.tables | {"items": items, "by_content": described}

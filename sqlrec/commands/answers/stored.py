@@ -6,6 +6,7 @@ from functools import partial
 
 from sqlrec.commands.answers.context import ServingContext
 from sqlrec.commands.answers.options import ListOptions
+from sqlrec.commands.live.stamps import reads_clock
 from sqlrec.dialects import Sql
 from sqlrec.execution.inline import Inline
 from sqlrec.pipeline.lists import item_rules
@@ -37,6 +38,8 @@ def _is_current(context: ServingContext) -> bool:
     store, built, settings = context.store, context.built, context.encoding.settings
     # By these settings, one user's event changes the lists of others. And a user's own table changes unseen.
     if context.rules.repeat_after_days is not None or settings.withdraws_item or settings.deletes_user:
+        return False
+    if reads_clock(context.rules.where) or reads_clock(context.rules.boost):
         return False
     if store.state.source or "stock" in _posted(context) or built.events_version != data_version(store):
         return False

@@ -47,7 +47,7 @@ class Memory:
         engine, file = session.engine, session.file
         if not (file and isinstance(engine, DuckDB) and engine.path):
             return None
-        if (stamp := (file_stamp(file), path_beside(file).exists())) != self._stamp:
+        if (stamp := (file_stamp(file), path_beside(file).exists(), session.settings_stamp())) != self._stamp:
             self.release()
             self._stamp = stamp
         self._asked += 1

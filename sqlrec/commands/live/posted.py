@@ -17,6 +17,9 @@ from sqlrec.storage.store import Store
 
 log = logging.getLogger("sqlrec")
 
+#: What `loads` calls posted events.
+SOURCE = "sqlrec serve"
+
 
 def id_types(store: Store) -> dict[str, Sql]:
     """The types of those ids that are not text, as they may be in a table of the user's own."""
@@ -79,6 +82,7 @@ def absorb(session: Session) -> None:
     engine = session.engine
     with engine.scratch_space():
         store, head = session.store(), journal.head()
+        _drop_exported(store)
         after, steps = store.state.journal_position, Inline(engine.dialect)
         if head.position <= after or not (store.table("events") or "events" in store.state.source):
             return
@@ -106,6 +110,21 @@ def absorb(session: Session) -> None:
             store.state.journal_position = head.position
 
 
+def _drop_exported(store: Store) -> None:
+    """A load skips only events that are equal in every column, and a site often posts fewer than it exports."""
+    engine, loads = store.engine, store.table("loads")
+    records = engine.rows(engine.all_rows(loads)).records() if loads else []
+    posted_loads = [load["load_id"] for load in records if load["source"] == SOURCE]
+    if not posted_loads or max(posted_loads) == store.state.last_load:
+        return
+    params = {"events": store.table("events"), "posted_loads": posted_loads}
+    if twice := engine.fetch("journal/exported", **params, delete=False).values[0][0]:
+        with store.publishing():
+            engine.fetch("journal/exported", **params, delete=True)
+            store.state.events_version += 1
+        log.info(f"{twice:,} event(s) had also been posted to `sqlrec serve`. Each counts once.")
+
+
 def _add_events(store: Store, posted: Sql) -> None:
     engine, state = store.engine, store.state
     read = engine.count(Sql(f"{posted} as posted"))
@@ -117,7 +136,7 @@ def _add_events(store: Store, posted: Sql) -> None:
         )
         store.append("events", new)
         loaded = engine.count(events) - before
-        load = {"load_id": state.last_load, "kind": "events", "source": "sqlrec serve"}
+        load = {"load_id": state.last_load, "kind": "events", "source": SOURCE}
         load |= {"loaded_at": datetime.now(UTC).replace(tzinfo=None, microsecond=0), "skipped": 0}
         load |= {"read": read, "loaded": loaded, "already_there": read - loaded}
         store.append("loads", engine.render("loads/load", load=load))

@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from sqlrec.commands.live.posted import current_source, id_types
-from sqlrec.commands.live.stamps import state_stamp
+from sqlrec.commands.live.stamps import reads_clock, state_stamp
 from sqlrec.commands.session import Session
 from sqlrec.config import Rules
 from sqlrec.dialects import Sql
@@ -38,6 +38,8 @@ COSTLY = ("event", "rating")
 MOST_FAILURES = 20
 # What depends on all the events of a table on a server, such as the time of the latest, is kept this long.
 SECONDS_TO_TRUST_EVENTS = 10
+# And the result of a rule such as `sale_ends > now()` this long.
+SECONDS_TO_TRUST_CLOCK = 1
 
 
 class NeedsEngine(Exception):
@@ -67,6 +69,8 @@ class QuickSession(Session):
         self._plans: dict[Hashable, Plan | None] = {}
         self._failures: Counter[Hashable] = Counter()
         self._head, self._trusted_since = Head(0, 0, 0, 0, 0), time.monotonic()
+        self._timed = [steps for text, steps in self._trace.holding.items() if reads_clock(text)]
+        self._timed_since = time.monotonic()
         self._posted: dict[str, Sql] = {}
         #: The costly columns that no event fills yet. Plans leave out the work for them.
         self._empty: set[str] = set()
@@ -89,6 +93,10 @@ class QuickSession(Session):
         """Call it before each question, with the journal's head if there is one."""
         if head:
             self._move_to(head)
+        if self._timed and time.monotonic() >= self._timed_since + SECONDS_TO_TRUST_CLOCK:
+            self._timed_since = time.monotonic()
+            for step in set().union(*self._timed):
+                self._resident.fetcher.changed(step)
         self.keep("source", self._source)
 
     def _move_to(self, head: Head) -> None:
@@ -115,6 +123,9 @@ class QuickSession(Session):
 
     def followed(self) -> Mapping[str, Sql]:
         return self._posted
+
+    def leave_memory(self) -> None:
+        raise NeedsEngine
 
     def steps(self) -> Inline:
         return self._trace

@@ -1,24 +1,27 @@
 """Values that change whenever the database does."""
 
-import os
+import re
 from collections.abc import Hashable
 from pathlib import Path
 
+from sqlrec import files
 from sqlrec.execution.engine import STATE_TABLE, Engine
 from sqlrec.storage.store import Store
+
+_CLOCK = re.compile(
+    r"\b(now|today|(get_)?current_(date|(local)?time\w*)|localtime\w*|(clock|statement|transaction)_timestamp)\b|\bage\s*\(",
+    re.IGNORECASE,
+)
 
 
 def file_stamp(path: Path) -> Hashable:
     """Of a file, and of DuckDB's log beside it."""
-    return _stat(str(path)), _stat(f"{path}.wal")
+    return files.stamp(path), files.stamp(f"{path}.wal")
 
 
-def _stat(path: str) -> Hashable:
-    try:
-        found = os.stat(path)
-    except FileNotFoundError:
-        return None
-    return found.st_ino, found.st_size, found.st_mtime_ns
+def reads_clock(own_sql: str | None) -> bool:
+    """Whether a rule's result can change although the database does not."""
+    return bool(own_sql and _CLOCK.search(own_sql))
 
 
 def state_stamp(engine: Engine) -> Hashable:

@@ -53,6 +53,8 @@ class Trace(Inline):
         super().__init__(dialect)
         self.steps: dict[str, Step] = {}
         self._own_sql = [text for text in own_sql if text]
+        #: The names of the steps that hold each of those.
+        self.holding: dict[str, set[Sql]] = {text: set() for text in self._own_sql}
         self._tables = re.compile("|".join(map(re.escape, tables)))
 
     def __deepcopy__(self, _: object) -> Self:
@@ -129,8 +131,11 @@ class Trace(Inline):
         def with_steps(text: str) -> Sql:
             return Sql(self._tables.sub(lambda found: self.stored(Sql(found[0])).name, text))
 
+        holds = [text for text in self._own_sql if text in select]
         select = with_steps(select)
         own = _name(name, select)
+        for text in holds:
+            self.holding[text].add(own)
         if own not in self.steps:
             reads = tuple(self.steps[each] for each in dict.fromkeys(_STEP.findall(select)))
             lineage = frozenset([own]).union(*(step.lineage for step in reads))
