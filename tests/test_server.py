@@ -228,7 +228,7 @@ def test_an_event_that_is_posted_and_also_exported_counts_once(cli):
 def test_so_does_a_guests_and_one_whose_export_has_more_columns(is_taken_in_first):
     bought = pd.DataFrame({"user_id": ["ann", None], "item_id": "jam", "timestamp": "2026-01-02 09:00:00"})
     with sqlrec.connect(DB) as rec:
-        rec.build(events(SHOP).assign(timestamp="2026-01-01"), model="popular")
+        rec.build(events(SHOP).assign(timestamp="2026-01-01", basket_id="old"), model="popular")
     with serving() as client:
         later = {"user_id": "ann", "item_id": "jam", "timestamp": "2026-01-02 09:00:01"}
         client.tell(*json.loads(bought.to_json(orient="records")), later)
@@ -261,9 +261,10 @@ def test_an_item_that_joined_the_users_own_catalogue_after_the_build_has_similar
     items = ITEMS.assign(title=["Green tea", "Oat milk", "Rye bread", "Plum jam", "Duck egg"])
     with duckdb.connect(DB) as connection:
         connection.from_df(items).create("products")
-    with sqlrec.connect(DB, items_source="products") as rec:
-        rec.build(events(SHOP), model="item-knn")
-        rec.query("insert into products values ('new', 1, 'Plum jam, large')")
+        connection.from_df(events(SHOP)).create("orders")
+    with sqlrec.connect(DB, source="orders", items_source="products") as rec:
+        rec.build(model="item-knn")
+        rec.query("insert into main.products values ('new', 1, 'Plum jam, large')")
     with serving() as client:
         assert client.listed("similar", item="new")[0] == "jam"
         assert client.get("/v1/similar?item=none").status_code == 400
@@ -312,6 +313,7 @@ def test_a_new_settings_file_acts_and_a_broken_one_leaves_the_server_up(client):
     [
         ("select 1", "egg"),
         ("insert into events (user_id, item_id) values ('ann', 'egg')", "milk"),
+        ("update events set item_id = 'jam' where user_id = 'fay'", "milk"),
         ("alter table items add available boolean; update items set available = item_id <> 'jam'", "milk"),
     ],
 )

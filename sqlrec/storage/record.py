@@ -35,6 +35,8 @@ class ModelRecord:
     notes: dict[str, Any] = field(default_factory=dict)
     events_version: int = 0
     run_id: int = 0
+    #: Of the loaded events and follows that its stored lists were made from.
+    checksum: str | None = None
 
     def model(self) -> Model:
         return replace(make_model(self.name, self.configured, self.events, self.overrides), n=self.n)

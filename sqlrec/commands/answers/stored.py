@@ -6,12 +6,11 @@ from functools import partial
 
 from sqlrec.commands.answers.context import ServingContext
 from sqlrec.commands.answers.options import ListOptions
-from sqlrec.commands.live.stamps import reads_clock
+from sqlrec.commands.live.stamps import checksum, reads_clock
 from sqlrec.dialects import Sql
 from sqlrec.execution.inline import Inline
 from sqlrec.pipeline.lists import item_rules
 from sqlrec.rows import Rows
-from sqlrec.storage.models import data_version
 
 # More would take longer to load than they save.
 MOST_ROWS = 2_000_000
@@ -41,16 +40,13 @@ def _is_current(context: ServingContext) -> bool:
         return False
     if reads_clock(context.rules.where) or reads_clock(context.rules.boost):
         return False
-    if store.state.source or "stock" in _posted(context) or built.events_version != data_version(store):
-        return False
-    # Releases before 0.3.0, which stored no reasons, read ratings and event types in another way.
-    if (built.shape.rating or built.shape.event) and "explained" not in built.tables:
+    if store.state.source or "stock" in _posted(context) or built.checksum != checksum(store):
         return False
     if replace(context.rules, placements={}) != replace(built.rules, placements={}):
         return False
     engine, events = store.engine, store.events()
     run = engine.fetch("status/run", runs=store.table("runs"), run_ids=[built.run_id]).records()[0]
-    if not events or run["events"] != engine.count(events) or run["recommendations"] > MOST_ROWS:
+    if not events or run["recommendations"] > MOST_ROWS:
         return False
     steps, source = Inline(engine.dialect), replace(context.source, events=events)
     now, then = (

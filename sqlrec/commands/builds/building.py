@@ -12,6 +12,7 @@ from sqlrec.commands.builds import functions, guards
 from sqlrec.commands.builds.listing import OPTIONAL_ROLES, list_tables
 from sqlrec.commands.builds.planning import Request, plan, what_is_served
 from sqlrec.commands.live import posted
+from sqlrec.commands.live.stamps import checksum
 from sqlrec.commands.locating import locate, open_source
 from sqlrec.commands.session import Session
 from sqlrec.config import Rules
@@ -107,6 +108,7 @@ def build_one(
         shape=data.encoding.shape,
         notes=fitted.notes,
         events_version=data_version(store),
+        checksum=checksum(store),
     )
     previous = store.state.models.get(record.name)
     counts = steps.rows(
@@ -210,7 +212,8 @@ def relist(
             rules_obeyed = replace(
                 own_rules, exclude_users=record.rules.exclude_users, exclude_items=record.rules.exclude_items
             )
-            finished.append((replace(record, tables=others, rules=rules_obeyed), tables))
+            relisted = replace(record, tables=others, rules=rules_obeyed, checksum=checksum(store))
+            finished.append((relisted, tables))
         candidates = [(record, store.tables_of(record) | tables) for record, tables in finished]
         guards.check(runner, store, candidates, session.current_guards(store), accept)
 

@@ -5,7 +5,9 @@ from collections.abc import Hashable
 from pathlib import Path
 
 from sqlrec import files
+from sqlrec.commands.locating import open_source
 from sqlrec.execution.engine import STATE_TABLE, Engine
+from sqlrec.execution.inline import Inline
 from sqlrec.storage.store import Store
 
 _CLOCK = re.compile(
@@ -22,6 +24,15 @@ def file_stamp(path: Path) -> Hashable:
 def reads_clock(own_sql: str | None) -> bool:
     """Whether a rule's result can change although the database does not."""
     return bool(own_sql and _CLOCK.search(own_sql))
+
+
+def checksum(store: Store) -> str | None:
+    """Of the loaded events and follows. None where the events are not loaded."""
+    if not (store.engine.in_process and store.events()):
+        return None
+    steps = Inline(store.engine.dialect)
+    select = steps.select("serve/checksum", source=open_source(steps, store, {}))
+    return str(store.engine.rows(select).values[0][0])
 
 
 def state_stamp(engine: Engine) -> Hashable:
