@@ -1,6 +1,7 @@
 """sqlrec.toml."""
 
 import tomllib
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -132,16 +133,24 @@ class Config:
     found: bool = False
 
 
-def read_config(path: str | Path | None) -> Config:
-    if path is None and not DEFAULT_CONFIG.exists():
+def read_config(given: str | Path | Mapping[str, Any] | None) -> Config:
+    """From a file, or from its contents."""
+    if isinstance(given, Mapping):
+        return _checked(given, "config", Path())
+    if given is None and not DEFAULT_CONFIG.exists():
         return Config()
-    path = Path(path or DEFAULT_CONFIG)
+    path = Path(given or DEFAULT_CONFIG)
     try:
-        written = settings.parse(_File, tomllib.loads(path.read_text(encoding="utf-8-sig")), str(path))
+        contents = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise SqlrecError(f"Cannot read {path}: {error.strerror}. Name the file with --config.") from None
     except ValueError as error:
         raise SqlrecError(f"{path} is not valid TOML in UTF-8: {error}.") from None
+    return _checked(contents, str(path), path.parent)
+
+
+def _checked(contents: Mapping[str, Any], path: str, folder: Path) -> Config:
+    written = settings.parse(_File, contents, path)
     settings.parse(EventSettings, written.events, f"[events] in {path}")
     if "placements" in written.rules:
         raise SqlrecError(f"In {path}, write a placement as [placements.NAME], and not under [rules].")
@@ -153,7 +162,7 @@ def read_config(path: str | Path | None) -> Config:
         experiment=_experiment(written.experiment, f"[experiment] in {path}") if written.experiment else None,
         serve=settings.parse(ServeSettings, written.serve, f"[serve] in {path}"),
         guards=settings.parse(Guards, written.guards, f"[guards] in {path}"),
-        models={name: _with_sql_files(section, path.parent) for name, section in written.models.items()},
+        models={name: _with_sql_files(section, folder) for name, section in written.models.items()},
         found=True,
     )
 

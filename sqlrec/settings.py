@@ -1,6 +1,7 @@
 """Settings are dataclass fields. This checks what users write for them, in sqlrec.toml or after --set."""
 
 import dataclasses
+import inspect
 import math
 import tomllib
 import types
@@ -46,6 +47,17 @@ def parse(kind: type[T], values: Mapping[str, Any], where: str) -> T:
 
 def names(kind: type) -> list[str]:
     return [field.name for field in dataclasses.fields(kind)]
+
+
+def keywords(kind: type) -> list[inspect.Parameter]:
+    """A keyword parameter for each field of the dataclass `kind`."""
+    hints = get_type_hints(kind)
+    return [
+        inspect.Parameter(
+            field.name, inspect.Parameter.KEYWORD_ONLY, default=field.default, annotation=hints[field.name]
+        )
+        for field in dataclasses.fields(kind)
+    ]
 
 
 def assignments(pairs: Iterable[str]) -> dict[str, str]:

@@ -204,7 +204,7 @@ def test_a_filter_comes_before_the_limit_on_a_common_term(rec):
         ({"weights": {"year": 2}}, "Unknown column in weights"),
         ({"weights": {"title": -1}}, "must be 0, or from"),
         ({"weights": {"title": 0}}, "needs text or tags"),
-        ({"tag_table": True}, "--as tags"),
+        ({"tag_table": True}, 'as_="tags"'),
     ],
 )
 def test_mistakes_name_their_fix(rec, settings, message):
@@ -213,7 +213,7 @@ def test_mistakes_name_their_fix(rec, settings, message):
 
 
 def test_without_a_catalogue_it_says_how_to_load_one(rec):
-    with pytest.raises(SqlrecError, match="--as items"):
+    with pytest.raises(SqlrecError, match='as_="items"'):
         rec.build(events("u1:a"), model="content")
 
 

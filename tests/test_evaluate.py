@@ -132,8 +132,8 @@ def test_a_read_only_database_gives_results_and_stores_none(cli):
         ({"model": "item-knn", "settings": {"k": "5,many"}}, "whole number"),
         ({"model": "item-knn", "settings": {"k": range(1, 999)}}, "at most 500"),
         ({"metric": "rmse"}, "Unknown ranking metric"),
-        ({"n": 0}, "-n must be"),
-        ({"test": "x.csv", "split": "random"}, "--test takes the place of a split"),
+        ({"n": 0}, "`n` must be"),
+        ({"test": "x.csv", "split": "random"}, "`test` takes the place of a split"),
         ({"task": "rating"}, "needs ratings"),
     ],
 )

@@ -206,8 +206,8 @@ def test_options_that_cannot_work_are_refused(options, message):
 @pytest.mark.parametrize(
     ("cut", "message"),
     [
-        ("03/04/2026", "--cut must be like"),
-        ("0001-01-01T00:00+05:00", "--cut must be like"),
+        ("03/04/2026", "`cut` must be like"),
+        ("0001-01-01T00:00+05:00", "`cut` must be like"),
         ("2020-01-01", "nothing to learn"),
         ("2030-01-01", "no user"),
     ],

@@ -85,7 +85,7 @@ def test_a_merged_cell_counts_on_each_of_its_rows(rec):
 
 def test_a_sheet_that_continues_the_first_is_not_dropped(rec):
     path = workbook(one=[["user", "item"], ["ann", 1]], two=[["bob", 2]])
-    with pytest.raises(SqlrecError, match=r'--sheet "one\+two"'):
+    with pytest.raises(SqlrecError, match=r'sheet="one\+two"'):
         rec.load(path)
     assert counts(rec.load(path, sheet="one+two")) == (2, 0, 0)
 
@@ -136,7 +136,7 @@ def test_magento_lines_are_counted_once_and_not_by_weight(rec):
 def test_one_hot_rows_are_baskets(rec, no, yes):
     text = f"milk,bread,jam / {yes},{yes},{no} / {yes},{yes},{yes} / {no},{no},{yes}"
     for layout in ("table", "baskets"):
-        with pytest.raises(SqlrecError, match="--layout matrix"):
+        with pytest.raises(SqlrecError, match='layout="matrix"'):
             load(rec, text, layout=layout)
     for source in (write(text), pd.read_csv("events.csv")):
         rec.load(source, layout="matrix", replace=True)
@@ -146,7 +146,7 @@ def test_one_hot_rows_are_baskets(rec, no, yes):
 @pytest.mark.parametrize("first", ["user", "", "Name"])
 def test_a_user_by_item_matrix_holds_ratings(rec, first):
     text = f"{first},Alien,Brazil / ann,5,4 / bob,4,"
-    with pytest.raises(SqlrecError, match="--layout matrix"):
+    with pytest.raises(SqlrecError, match='layout="matrix"'):
         load(rec, text, layout="baskets")
     load(rec, text, layout="matrix")
     assert stored(rec, "user_id, item_id, rating") == [
@@ -346,7 +346,7 @@ def test_shopifys_newer_headers_give_each_variant_its_title(rec):
 
 def test_an_id_with_a_thousands_mark_is_refused_with_a_way_on(rec):
     text = 'user,item / "17,850",a'
-    with pytest.raises(SqlrecError, match=r"17,850.*formatted as a number.*--select"):
+    with pytest.raises(SqlrecError, match=r"17,850.*formatted as a number.*`select`"):
         load(rec, text)
     load(rec, text, select="select replace(user, ',', '') as user, item from events")
     assert stored(rec) == [("17850", "a")]

@@ -43,7 +43,7 @@ def test_one_table_saved_in_many_ways_loads_the_same(rec, text):
 
 
 def test_a_change_of_width_names_its_line_and_loads_nothing(rec):
-    with pytest.raises(SqlrecError, match=r"line 4: 3 fields, where the header has 2.*--skip-bad-rows"):
+    with pytest.raises(SqlrecError, match=r"line 4: 3 fields, where the header has 2.*skip_bad_rows=True"):
         load(rec, "user,item / u1,a / u2,b / u3,c,web / u4,d,web")
     assert rec.store().names() == []
 
@@ -121,14 +121,14 @@ def test_what_the_csv_module_writes_is_read_back(rec, seed):
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le", "gbk"])
 def test_another_encoding_needs_its_name(rec, encoding):
     path = write("user,item / u1,a / u2,café", encoding=encoding)
-    with pytest.raises(SqlrecError, match=r"line [13]: not UTF-8 text.*--encoding"):
+    with pytest.raises(SqlrecError, match=r"line [13]: not UTF-8 text.*`encoding`"):
         rec.load(path)
     rec.load(path, encoding=encoding)
     assert stored(rec, "item_id") == ["a", "café"]
 
 
 def test_a_late_byte_of_another_encoding_names_its_line(rec):
-    with pytest.raises(SqlrecError, match=r"line 300002: not UTF-8 text.*--encoding"):
+    with pytest.raises(SqlrecError, match=r"line 300002: not UTF-8 text.*`encoding`"):
         rec.load(write("user,item / " + "u1,a / " * 300_000 + "u2,café", encoding="cp1252"))
 
 
@@ -203,11 +203,11 @@ def test_movielens_double_colons_need_no_options(rec):
 
 def test_a_first_row_of_data_is_not_lost_as_a_header(rec):
     columns = {"user_column": 1, "item_column": 2, "rating_column": 3}
-    with pytest.raises(SqlrecError, match="--no-header"):
+    with pytest.raises(SqlrecError, match="no_header=True"):
         load(rec, "1 7 2 / 1 8 4.5", **columns)
-    with pytest.raises(SqlrecError, match="--no-header"):
+    with pytest.raises(SqlrecError, match="no_header=True"):
         load(rec, "u1,tea / u2,jam", user_column=1, item_column=2)
-    with pytest.raises(SqlrecError, match="--user-column 1"):
+    with pytest.raises(SqlrecError, match="user_column=1"):
         load(rec, "1 7 2 / 1 8 4.5", no_header=True)
     assert load(rec, "1 7 2 / 1 8 4.5", no_header=True, **columns) == (2, 0, 0)
     assert load(rec, "2 7 3") == (1, 0, 0)
@@ -241,7 +241,7 @@ def test_several_sheets_of_events_need_a_choice(rec):
     path = workbook(
         May=[["user", "item"], ["u1", "a"]], June=[["user", "item"], ["u2", 1234567890123]], Blank=[]
     )
-    with pytest.raises(SqlrecError, match=r"May, June.*--sheet"):
+    with pytest.raises(SqlrecError, match=r"May, June.*`sheet`"):
         rec.load(path)
     rec.load(path, sheet="june")
     rec.load(path, sheet=1)
@@ -293,7 +293,7 @@ def test_baskets_lose_no_item_to_a_header_or_a_count(rec, text, expected):
 
 def test_a_line_that_could_be_a_title_or_a_basket_is_asked_about(rec):
     text = "Sales export March / whole milk,tea"
-    with pytest.raises(SqlrecError, match=r"line 1: .* could be a title.*--no-header"):
+    with pytest.raises(SqlrecError, match=r"line 1: .* could be a title.*no_header=True"):
         load(rec, text, layout="baskets")
     assert load(rec, text, layout="baskets", no_header=True) == (3, 0, 0)
 

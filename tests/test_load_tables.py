@@ -99,7 +99,7 @@ def test_staging_stores_nothing_and_follows_the_stored_id_rule(rec):
 def test_other_column_names_are_taken_for_another_data_set(rec):
     load(rec, "user,item / u1,a")
     assert load(rec, "ITEM,note,User / b,x,u2") == (1, 0, 0)
-    with pytest.raises(SqlrecError, match=r"--append.*--replace.*--db"):
+    with pytest.raises(SqlrecError, match=r"append=True.*replace=True.*`db`"):
         load(rec, "userId,movieId / 1,2")
     assert load(rec, "userId,movieId / 1,2", append=True) == (1, 0, 0)
     assert load(rec, "userId,movieId / 1,3") == (1, 0, 0)
@@ -123,7 +123,7 @@ def test_a_database_built_on_a_source_table_takes_no_events():
     connection.execute("create table orders as from (values ('u1', 'a'), ('u2', 'b')) as t(user_id, item_id)")
     sqlrec.connect(connection, source="orders").build(model="popular")
     rec = sqlrec.connect(connection)
-    with pytest.raises(SqlrecError, match="--source"):
+    with pytest.raises(SqlrecError, match="`source`"):
         load(rec, "user,item / u1,a")
     assert load(rec, "item / a", as_="items") == (1, 0, 0)
 

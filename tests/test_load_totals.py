@@ -61,7 +61,7 @@ def test_totals_are_no_basket(rec):
 
 @pytest.mark.parametrize("title", ["Sales", "Sales,March", "Sales / March"])
 def test_a_first_line_unlike_every_basket_is_asked_about(rec, title):
-    with pytest.raises(SqlrecError, match=r'line 1: "Sales.* could be a title.*--no-header'):
+    with pytest.raises(SqlrecError, match=r'line 1: "Sales.* could be a title.*no_header=True'):
         load(rec, f"{title} / {BASKETS}", layout="baskets")
 
 

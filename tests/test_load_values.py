@@ -58,7 +58,7 @@ def test_options_choose_or_refuse_columns_and_are_remembered_for_that_header(rec
     load(rec, "who,user,what,weight / u1,x,a,0.3kg", user_column="WHO", item_column=3, quantity_column="none")
     load(rec, "Who,User,What,Weight / u2,x,b,1kg")
     assert stored(rec, "user_id, item_id, quantity") == [("u1", "a", None), ("u2", "b", None)]
-    with pytest.raises(SqlrecError, match="--item-column"):
+    with pytest.raises(SqlrecError, match="`item_column`"):
         load(rec, "who,what / u3,c")
 
 
@@ -113,7 +113,7 @@ def test_a_float_that_has_lost_digits_is_no_id(rec):
 @pytest.mark.parametrize("rounded", ["1.23457E+15", "1,23457E+15", "1E+15", "1.2345678901234568e+17"])
 def test_ids_that_a_spreadsheet_rounded_are_refused_however_late(rec, rounded):
     text = "user;item / " + "12e3;1+1 / " * MANY + f"u2;{rounded}"
-    with pytest.raises(SqlrecError, match=f"line {MANY + 2}: .* has lost digits.*--skip-bad-rows"):
+    with pytest.raises(SqlrecError, match=f"line {MANY + 2}: .* has lost digits.*skip_bad_rows=True"):
         load(rec, text)
     assert load(rec, text, skip_bad_rows=True) == (MANY, 0, 1)
 
@@ -168,7 +168,7 @@ def test_numbers_in_local_spellings(rec, values, expected):
 
 
 def test_a_mark_before_three_digits_needs_evidence_or_the_option(rec):
-    with pytest.raises(SqlrecError, match=r"1\.234.*--decimal-mark"):
+    with pytest.raises(SqlrecError, match=r"1\.234.*`decimal_mark`"):
         load(rec, "user;item;plays / u1;a;1.234")
     load(rec, "user;item;plays / u1;a;1.234", decimal_mark="comma")
     load(rec, "user;item;plays;rating / u1;a;1.234;4.5", append=True)
@@ -182,7 +182,7 @@ def times(rec, *values, **options):
 
 
 def test_dates_that_could_be_either_way_round_are_refused(rec):
-    with pytest.raises(SqlrecError, match=r"03/04/2026 is ambiguous.*--date-order"):
+    with pytest.raises(SqlrecError, match=r"03/04/2026 is ambiguous.*`date_order`"):
         times(rec, "03/04/2026", "05/06/2026")
     assert times(rec, "03/04/2026", date_order="dmy") == [datetime(2026, 4, 3)]
 
@@ -208,7 +208,7 @@ def test_dates_in_both_orders_are_refused(rec):
 
 
 def test_a_short_year_that_may_come_first_needs_the_option(rec):
-    with pytest.raises(SqlrecError, match="--date-order ymd"):
+    with pytest.raises(SqlrecError, match='date_order="ymd"'):
         times(rec, "26-03-04", "26-03-20")
     assert times(rec, "26-03-04", date_order="ymd") == [datetime(2026, 3, 4)]
 
@@ -263,13 +263,13 @@ def test_the_unit_of_a_time_is_found_and_shown(rec, caplog, value, options, show
 @pytest.mark.parametrize(
     ("value", "options", "message"),
     [
-        ("46023", {}, "--time-format excel"),
+        ("46023", {}, 'time_format="excel"'),
         ("2026-02-30", {}, "line 2"),
         ("2026-03-01 25:00", {}, "line 2"),
         ("2026-03-01 10:00:00 IST", {}, "line 2"),
         ("1e30", {}, "line 2"),
-        ("2026", {"time_format": "yyyy"}, "--time-format takes"),
-        ("2026", {"time_format": "%Q"}, "--time-format"),
+        ("2026", {"time_format": "yyyy"}, "`time_format` takes"),
+        ("2026", {"time_format": "%Q"}, "`time_format`"),
     ],
 )
 def test_a_time_that_is_unclear_or_impossible_is_refused(rec, value, options, message):

@@ -78,7 +78,7 @@ def test_unload_takes_a_loads_titles_too_and_refuses_other_ids(cli):
     with sqlrec.connect() as rec:
         assert (stored(rec), stored(rec, "*", "items")) == ([("ann", "a")], [("a", "Tea")])
         load(rec, "item / c", as_="items")
-        with pytest.raises(SqlrecError, match="--replace"):
+        with pytest.raises(SqlrecError, match="replace=True"):
             rec.unload(3)
 
 

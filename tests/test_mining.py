@@ -139,7 +139,7 @@ def test_returns_and_excluded_users_are_left_out():
 def test_one_long_basket_needs_a_length(rec, caplog):
     assert len(rec.itemsets(frame(THIRTY), min_count=1, max_length=3)) == 4525
     assert "--max-length 3 ended the search" in caplog.text
-    with caplog.at_level(logging.DEBUG, "sqlrec"), pytest.raises(SqlrecError, match="set --max-length"):
+    with caplog.at_level(logging.DEBUG, "sqlrec"), pytest.raises(SqlrecError, match="set `max_length`"):
         rec.itemsets(frame(THIRTY), min_count=1)
     assert "itemsets_1" in caplog.text
     assert "itemsets_2" not in caplog.text
@@ -153,9 +153,9 @@ def test_a_length_that_ends_nothing_is_not_reported(rec, caplog):
 
 def test_the_limits_are_exact(rec):
     assert len(rec.rules(frame(["abcd"]), min_count=1, max_itemsets=15, max_rules=50)) == 50
-    with pytest.raises(SqlrecError, match=r"more than 14 frequent itemsets.*--max-itemsets"):
+    with pytest.raises(SqlrecError, match=r"more than 14 frequent itemsets.*`max_itemsets`"):
         rec.rules(frame(["abcd"]), min_count=1, max_itemsets=14)
-    with pytest.raises(SqlrecError, match=r"more than 49 rules.*--min-confidence"):
+    with pytest.raises(SqlrecError, match=r"more than 49 rules.*`min_confidence`"):
         rec.rules(frame(["abcd"]), min_count=1, max_rules=49)
 
 
@@ -238,7 +238,7 @@ def test_unrolled_levels_give_the_same_rules(rec):
     unrolled = rec.engine.rows(script("duckdb", Search(min_support=0.1, max_length=3))).frame()
     assert len(unrolled) > 20
     assert measures_of(unrolled) == measures_of(rec.rules(min_support=0.1, max_length=3, min_confidence=0.5))
-    with pytest.raises(SqlrecError, match="needs --max-length"):
+    with pytest.raises(SqlrecError, match="needs `max_length`"):
         script("duckdb", Search(min_support=0.1))
 
 

@@ -179,7 +179,7 @@ def test_counts_stand_in_for_ratings(rec):
         ("user-knn", {"similarity": "link"}, "neighborhood=follows"),
         ("social", {"aggregation": "max"}, "same score"),
         ("social", {"threshold": 0.2}, "measures nothing"),
-        ("social", {}, "--as follows"),
+        ("social", {}, 'as_="follows"'),
         ("item-knn", {"neighborhood": "threshold"}, "least similarity"),
         ("item-knn", {"neighborhood": "threshold", "threshold": 0.1, "k": 5}, "has no k"),
         ("item-knn", {"neighborhood": "known", "aggregation": "sum"}, "one of the means"),

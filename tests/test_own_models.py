@@ -106,7 +106,7 @@ def test_a_compiled_folder_gives_the_lists_of_a_build():
         ({"neighbors": "select * from {{ history }}"}, "cannot read history"),
         ({"scores": "select 1"}, "must read {{ history }}"),
         ({"neighbors": NEIGHBORS, "items": "select 1"}, "Rename mine/items.sql"),
-        ({"neighbors": "select * from {{ catalog }}"}, "--as items"),
+        ({"neighbors": "select * from {{ catalog }}"}, 'as_="items"'),
         ({"neighbors": "selec 1"}, "mine/neighbors.sql failed"),
         ({"neighbors": "select 1; drop table x"}, "one SELECT"),
         ({"neighbors": "select 1 as item_key, 2 as score"}, "gives item_key, similar_key and score"),

@@ -220,7 +220,7 @@ def test_stored_placements_follow_a_load_of_users_and_go_with_their_settings():
     ("lines", "message"),
     [
         ('where = "colour = 1"', "where = colour = 1 of the placement x failed.*`items` has: item_id, price"),
-        ('where = "users.diet = 1"', "--as users"),
+        ('where = "users.diet = 1"', 'as_="users"'),
         ('pinned = ["i1"]\nnew_slots = [1]', "ranks from 2"),
         ('params = { a = "text" }\nstored = "recommend"', "only if `defaults`"),
         ('params = { a = "date" }\ndefaults = { a = "soon" }', "must be a date"),

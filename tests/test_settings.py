@@ -32,8 +32,8 @@ def test_numbers_from_numpy_are_stored_and_swept(rec):
         ({"n": "2"}, "whole number"),
         ({"settings": {"model": "item-knn"}}, "Unknown setting"),
         ({"settings": {"max_history": float("inf")}}, "whole number"),
-        ({"model": "popular", "drop": "popular"}, "both --model and --drop"),
-        ({"drop": "popular", "n": 3}, "name the --model"),
+        ({"model": "popular", "drop": "popular"}, "both `model` and `drop`"),
+        ({"drop": "popular", "n": 3}, "name the `model`"),
     ],
 )
 def test_options_that_cannot_be_obeyed_are_refused(rec, options, message):

@@ -127,5 +127,5 @@ def test_trending_halves_a_user_every_trend_days(rec):
 
 @pytest.mark.parametrize("model", ["sequence", "trending"])
 def test_a_model_that_needs_times_says_so(rec, model):
-    with pytest.raises(SqlrecError, match="--time-column"):
+    with pytest.raises(SqlrecError, match="`time_column`"):
         rec.build(events("u1:a,b"), model=model)

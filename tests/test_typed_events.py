@@ -115,5 +115,5 @@ def test_sqlrec_toml_applies_to_every_model_and_to_later_events(model):
 
 
 def test_a_setting_names_the_column_that_it_needs(rec):
-    with pytest.raises(SqlrecError, match="--time-column"):
+    with pytest.raises(SqlrecError, match="`time_column`"):
         weights(rec, events("u1:a"), half_life_days=3)

@@ -14,7 +14,7 @@ import typer
 
 from sqlrec.commands.session import DEFAULT_DB, Session
 from sqlrec.files import creating_as_private_as
-from sqlrec.settings import setting
+from sqlrec.settings import keywords, setting
 
 Format = Annotated[Literal["table", "csv", "json"], typer.Option("--format", help="How to print the result.")]
 ListLength = Annotated[int | None, typer.Option("-n", help="The length of each list.  [default: 10]")]
@@ -88,17 +88,7 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def _options(group: type) -> list[inspect.Parameter]:
-    hints = get_type_hints(group)
-    return [
-        inspect.Parameter(
-            field.name,
-            inspect.Parameter.KEYWORD_ONLY,
-            default=field.default,
-            annotation=Annotated[
-                hints[field.name],
-                typer.Option("--" + field.name.rstrip("_").replace("_", "-"), help=field.metadata["help"]),
-            ],
-        )
-        for field in dataclasses.fields(group)
-    ]
+def _options(group: type) -> Iterator[inspect.Parameter]:
+    for parameter, field in zip(keywords(group), dataclasses.fields(group), strict=True):
+        option = typer.Option("--" + field.name.rstrip("_").replace("_", "-"), help=field.metadata["help"])
+        yield parameter.replace(annotation=Annotated[parameter.annotation, option])

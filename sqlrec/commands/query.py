@@ -1,8 +1,9 @@
 """`query` and `export`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from sqlrec import files, spreadsheet
 from sqlrec.commands.session import Session
@@ -10,7 +11,9 @@ from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.errors import SqlrecError, unknown
 from sqlrec.execution.engine import Engine
+from sqlrec.execution.inline import Query
 from sqlrec.rows import Rows
+from sqlrec.settings import plain
 
 FORMATS = {
     ".csv": "csv",
@@ -30,10 +33,14 @@ def querying(session: Session) -> Iterator[Engine]:
         yield engine
 
 
-def statement(sql: str) -> str:
+def statement(sql: str, params: Sequence[Any] = ()) -> str:
     if not sql.strip("; \t\r\n"):
         raise SqlrecError('The query is empty. Give one such as "select * from recommendations".')
-    return sql
+    if not isinstance(params, list | tuple):
+        raise SqlrecError("params is a list with a value for each of $1, $2 and so on.")
+    query = Query(sql)
+    query.steps, query.answer, query.values = {}, Sql(sql), plain(params)
+    return query if params else sql
 
 
 def export(session: Session, name: str, to: str | Path, table: str | None = None) -> Rows:

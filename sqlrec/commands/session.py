@@ -34,7 +34,8 @@ class Session:
     db: Any = None
     schema: str | None = None
     source: str | None = None
-    config_path: str | Path | None = None
+    #: The settings file, or its contents.
+    given_config: str | Path | Mapping[str, Any] | None = None
     threads: int | None = None
     memory_limit: str | None = None
     read_only: bool = False
@@ -51,7 +52,9 @@ class Session:
     def __post_init__(self) -> None:
         if self.db is None:
             self.db = os.environ.get("SQLREC_DB") or DEFAULT_DB
-        self._settings_file = Path(self.config_path or DEFAULT_CONFIG).absolute()
+        given = self.given_config
+        #: The settings file, which need not exist. None where a dict stands in for it.
+        self.config_path = None if isinstance(given, Mapping) else Path(given or DEFAULT_CONFIG).absolute()
         self._settings_read = self.settings_stamp()
 
     def __repr__(self) -> str:
@@ -60,10 +63,10 @@ class Session:
 
     @cached_property
     def config(self) -> Config:
-        return read_config(self.config_path)
+        return read_config(self.given_config)
 
     def settings_stamp(self) -> Hashable:
-        return files.stamp(self._settings_file)
+        return self.config_path and files.stamp(self.config_path)
 
     @cached_property
     def engine(self) -> Engine:

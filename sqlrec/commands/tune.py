@@ -2,7 +2,6 @@
 
 import logging
 from dataclasses import asdict, replace
-from pathlib import Path
 from typing import Any
 
 import tomlkit
@@ -10,7 +9,7 @@ import tomlkit
 from sqlrec.commands.builds import building, planning
 from sqlrec.commands.locating import locate, open_source
 from sqlrec.commands.session import Session
-from sqlrec.config import DEFAULT_CONFIG, Rules
+from sqlrec.config import Rules
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.runner import running
 from sqlrec.files import writing
@@ -47,6 +46,8 @@ def tune(session: Session, name: str, trials: int, seed: int, write: bool) -> Ro
         raise SqlrecError(
             f"sqlrec.toml fixes the weights of {name}. Remove them, or replace them with --write."
         )
+    if write and not session.config_path:
+        raise SqlrecError("--write needs a settings file, and the settings were given as a dict.")
     if write and not session.config.found:
         _check_no_file_is_missing(session, store)
     outcome, choice = _search(session, model, trials, seed)
@@ -85,7 +86,8 @@ def _search(session: Session, model: Auto, trials: int, seed: int) -> tuple[Outc
 
 def _write(session: Session, name: str, winner: AutoSettings) -> None:
     """Set the winner under [models.NAME], and keep the rest of the file as it is, comments included."""
-    path = Path(session.config_path or DEFAULT_CONFIG)
+    path = session.config_path
+    assert path
     try:
         document = tomlkit.parse(path.read_text(encoding="utf-8-sig") if path.exists() else "")
         section = document.setdefault("models", tomlkit.table(is_super_table=True)).setdefault(name, {})

@@ -48,6 +48,13 @@ def translated_errors() -> Iterator[None]:
         raise
 
 
+def _without_progress_bar(connection: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
+    # In Jupyter without ipywidgets there is no bar, and DuckDB refuses even to turn it off.
+    with suppress(duckdb.InvalidInputException):
+        connection.execute("set enable_progress_bar = false")
+    return connection
+
+
 class DuckDB(Engine):
     dialect = DIALECTS["duckdb"]
     in_process = True
@@ -89,10 +96,8 @@ class DuckDB(Engine):
 
     def _configure(self, threads: int | None, memory_limit: str | None) -> None:
         if not self._borrowed:
-            self.execute(
-                "set enable_progress_bar = false; set python_enable_replacements = false;"
-                "set autoinstall_known_extensions = false"
-            )
+            _without_progress_bar(self.connection)
+            self.execute("set python_enable_replacements = false; set autoinstall_known_extensions = false")
         for option, setting, value in (
             ("--threads", "threads", threads),
             ("--memory-limit", "memory_limit", memory_limit),
@@ -138,7 +143,7 @@ class DuckDB(Engine):
 
     def frame(self, select: str) -> "pd.DataFrame":
         with translated_errors():
-            return self.connection.execute(select).df()
+            return self.connection.execute(select, values_of(select) or None).df()
 
     def arrays(self, select: str) -> dict[str, "NDArray[Any]"]:
         with translated_errors():
@@ -151,7 +156,7 @@ class DuckDB(Engine):
             return dict(cursor.sql(select).fetchnumpy())
 
     def _cursor(self) -> duckdb.DuckDBPyConnection:
-        return self.connection.cursor().execute("set enable_progress_bar = false")
+        return _without_progress_bar(self.connection.cursor())
 
     def columns(self, relation: Sql) -> dict[str, str]:
         with translated_errors():

@@ -122,7 +122,7 @@ class Spark(Engine):
 
     def frame(self, select: str) -> "pd.DataFrame":
         with self._translated_errors():
-            frame: pd.DataFrame = self._query(select).toPandas()
+            frame: pd.DataFrame = self._query(select, values_of(select)).toPandas()
             return frame
 
     def columns(self, relation: Sql) -> dict[str, str]:

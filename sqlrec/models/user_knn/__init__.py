@@ -111,7 +111,7 @@ class UserKnn(Knn):
         )
         if on_follows and not data.everyone.follows:
             raise SqlrecError(
-                f"{self.name} needs to know who follows whom. Run `sqlrec load --as follows FILE`."
+                f"{self.name} needs to know who follows whom. Run `sqlrec load FILE --as follows`."
             )
 
     def _with_communities(self, steps: Steps, fitted: Fitted, data: Data) -> Fitted:
