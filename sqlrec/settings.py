@@ -6,6 +6,7 @@ import math
 import tomllib
 import types
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import msgspec
@@ -13,6 +14,9 @@ import msgspec
 from sqlrec.errors import SqlrecError, unknown
 
 T = TypeVar("T")
+
+
+_hints = cache(get_type_hints)
 
 
 def setting(default: Any, help: str, *, low: float | None = None, high: float | None = None) -> Any:
@@ -26,7 +30,7 @@ def setting(default: Any, help: str, *, low: float | None = None, high: float | 
 def parse(kind: type[T], values: Mapping[str, Any], where: str) -> T:
     """An instance of the dataclass `kind`. Values may be text, as they are on a command line."""
     fields = {field.name: field for field in dataclasses.fields(kind)}  # type: ignore[arg-type]
-    hints = get_type_hints(kind)
+    hints = _hints(kind)
     parsed = {}
     for written, value in values.items():
         name = written.replace("-", "_")
@@ -51,7 +55,7 @@ def names(kind: type) -> list[str]:
 
 def keywords(kind: type) -> list[inspect.Parameter]:
     """A keyword parameter for each field of the dataclass `kind`."""
-    hints = get_type_hints(kind)
+    hints = _hints(kind)
     return [
         inspect.Parameter(
             field.name, inspect.Parameter.KEYWORD_ONLY, default=field.default, annotation=hints[field.name]

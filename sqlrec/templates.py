@@ -1,7 +1,7 @@
 """Render the templates in sql/. A parameter becomes a literal, unless it is `Sql`."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, MutableMapping
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import cache, partial
@@ -56,6 +56,10 @@ class _Environment(jinja2.Environment):
         if isinstance(obj, dict) and attribute in obj:
             return obj[attribute]
         return super().getattr(obj, attribute)
+
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        # Each render copies these, and jinja's own ChainMap is slow to copy.
+        return {**self.globals, **(d or {})}
 
 
 class _BytecodeCache(jinja2.FileSystemBytecodeCache):

@@ -55,7 +55,7 @@ def test_other_tables(rec, shared, name, kind, options, rows):
 
 
 def test_a_spreadsheets_copy_is_found_in_the_full_log(rec, shared):
-    with pytest.raises(SqlrecError, match="`date_order`"):
+    with pytest.raises(SqlrecError, match="date_order="):
         rec.load(shared / "as-saved/OnlineRetail.csv")
     rec.load(shared / "as-saved/OnlineRetail.csv", date_order="dmy")
     assert counts(rec.load(shared / "online-retail/orders.csv.gz")) == (531_909, 10_000, 0)

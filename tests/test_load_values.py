@@ -168,7 +168,7 @@ def test_numbers_in_local_spellings(rec, values, expected):
 
 
 def test_a_mark_before_three_digits_needs_evidence_or_the_option(rec):
-    with pytest.raises(SqlrecError, match=r"1\.234.*`decimal_mark`"):
+    with pytest.raises(SqlrecError, match=r"1\.234.*decimal_mark="):
         load(rec, "user;item;plays / u1;a;1.234")
     load(rec, "user;item;plays / u1;a;1.234", decimal_mark="comma")
     load(rec, "user;item;plays;rating / u1;a;1.234;4.5", append=True)
@@ -182,7 +182,7 @@ def times(rec, *values, **options):
 
 
 def test_dates_that_could_be_either_way_round_are_refused(rec):
-    with pytest.raises(SqlrecError, match=r"03/04/2026 is ambiguous.*`date_order`"):
+    with pytest.raises(SqlrecError, match=r"03/04/2026 is ambiguous.*date_order="):
         times(rec, "03/04/2026", "05/06/2026")
     assert times(rec, "03/04/2026", date_order="dmy") == [datetime(2026, 4, 3)]
 

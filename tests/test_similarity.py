@@ -7,7 +7,7 @@ from tests.helpers import events
 
 
 def neighbors(rec, by="item"):
-    rows = rec.query(f"select * from similar_{by}s where together > 0 order by {by}_id, rank")
+    rows = rec.query(f"select * from similar_{by}s order by {by}_id, rank")
     return {node: list(zip(own.similar_id, own.score, strict=True)) for node, own in rows.groupby(f"{by}_id")}
 
 

@@ -19,7 +19,8 @@ def test_the_figures_equal_those_counted_by_hand(shop):
         "heaviest_users": 5,
         "commonest_items": pytest.approx(5 / 6),
         "items_missing_from_catalogue": 0,
-        "days_since_last_event": 0,
+        # The shop was loaded when the first test asked for it.
+        "days_since_last_event": pytest.approx(0, abs=0.05),
         "recommendations": 11,
         "days_since_build": 0,
         "items_available": 6,
@@ -103,5 +104,5 @@ def test_a_scheduler_hears_that_events_have_stopped_and_results_are_stale(shop, 
     monkeypatch.setattr(time, "time", lambda: now + 2.5 * 86_400)
     assert shop.warnings() == {"days_since_build"}
     monkeypatch.setattr(time, "time", lambda: now + 4 * 86_400)
-    assert shop.status()["days_since_last_event"]["value"] == 4
+    assert shop.status()["days_since_last_event"]["value"] == pytest.approx(4, abs=0.05)
     assert "days_since_last_event, days_since_build" in shop.cli("status", "--strict", ok=False).err

@@ -129,6 +129,6 @@ def test_the_default_model_answers_as_it_does_locally(request, engine, users, it
         assert any(name.startswith("ease") for name in found["weights"]) == validates
         questions = {table: lambda each, table=table: rows_of(each, table) for table in TABLES} | QUESTIONS
         for name, ask in (questions | (MORE_QUESTIONS if is_thorough else {})).items():
-            print(name)
-            assert len(answer := ask(rec))
+            answer = ask(rec)
+            assert len(answer), name
             assert_same(with_plain_nulls(ask(remote)), with_plain_nulls(answer))
