@@ -178,6 +178,31 @@ def test_next_counts_a_step_from_an_item_that_the_user_later_went_back_to(rec):
     assert rec.recommend("me").query("source == 'auto'").item_id.tolist() == ["b"]
 
 
+def test_ease_prefers_what_went_with_an_item_lately(rec):
+    rows = [
+        (f"{item}{user}", each, 1_600_000_000 + 86_400 * day)
+        for item, users, day in (("parasol", 4, 0), ("scarf", 3, 200))
+        for user in range(users)
+        for each in ("hat", item)
+    ]
+    log = pd.DataFrame(rows, columns=["user_id", "item_id", "timestamp"])
+    rec.build(log, model="auto", settings={"weights": {"ease": 1}})
+    assert rec.recommend(item="hat").item_id.tolist() == ["scarf", "parasol"]
+
+
+def test_likeness_power_widens_the_lead_of_the_closest_user(rec):
+    rec.load(events("me:a,b,c,d twin:a,b,c,d,x p:a,y q:b,y r:c,y"))
+    ratios = []
+    for power in (1, 2):
+        settings = {"weights": {"similar_users": 1, "graph": 1e-9}, "likeness_power": power}
+        rec.build(model="auto", settings=settings)
+        scores = rec.recommend("me").set_index("item_id").score
+        ratios.append(scores.x / scores.y)
+    # The twin shares 4 of 5 items, and the others 1 of 2. d has 2 users where the rest have 3, so it says more.
+    likeness = (3 + 1.5**0.5) / 5**0.5 / (1 / 2**0.5)
+    assert ratios[1] / ratios[0] == pytest.approx(likeness, rel=1e-4)
+
+
 def test_on_small_data_pesto_is_nearer_pasta_than_bag_is(rec, caplog):
     baskets = ["bag,pasta,pesto"] * 2 + ["bag,pasta"] + ["bag"] * 7
     rec.build(events(" ".join(f"u{number}:{items}" for number, items in enumerate(baskets))), model="auto")
@@ -190,7 +215,10 @@ def test_causes_add_up_to_the_score_and_name_friends_but_no_stranger(rec):
     rec.load(walks(60))
     rec.load(pd.DataFrame({"user_id": "u0", "followed_id": [f"u{n}" for n in range(1, 30)]}), "follows")
     weights = dict.fromkeys(["ease_sharp_latest", "onward", "similar_users", "friends", "trending"], 1)
-    rec.build(model="auto", settings={"weights": weights, "boosts": {"trend": 0.5, "popularity": -0.2}})
+    rec.build(
+        model="auto",
+        settings={"weights": weights, "boosts": {"trend": 0.5, "popularity": -0.2}, "likeness_power": 2},
+    )
     for user in ("u0", "u1"):
         best = rec.recommend(user).iloc[0]
         causes = rec.explain(user, best.item_id)

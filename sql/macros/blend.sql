@@ -11,6 +11,11 @@
     {%- endif %}
 {%- endmacro %}
 
+{# What one row of `people` weighs, on the route of similar users or of friends. #}
+{% macro closeness(route, likeness_power) -%}
+    {% if route == 'similar_users' and likeness_power %}pow(people.score, {{ likeness_power }}){% else %}people.score{% endif %}
+{%- endmacro %}
+
 {# Scores flow through history items, through other users and through the trend. Each route has inner keys of its own.
    Stored keys fix their number at 7, so a visit takes the route of friends, in a blend that has none. #}
 {% set routes = {'all': 0, 'latest': 1, 'recent': 2, 'frequent': 3, 'similar_users': 4, 'friends': 5, 'visit': 5, 'trending': 6} %}

@@ -1,4 +1,4 @@
-{% from 'macros/blend.sql' import shaped %}
+{% from 'macros/blend.sql' import closeness, shaped %}
 {% from 'macros/exact.sql' import on_grid %}
 -- What the blend is learned from. One row per candidate.
 with asked as (
@@ -25,7 +25,7 @@ from_items as (
 from_{{ route }} as (
     select candidates.user_key, candidates.item_key, sum({{ on_grid('theirs.amount') }}) as total
     from (
-        select people.user_key, user_item_weights.item_key, people.score * user_item_weights.weight as amount
+        select people.user_key, user_item_weights.item_key, {{ closeness(route, likeness_power) }} * user_item_weights.weight as amount
         from {{ relation }} as people
         join {{ tables.user_item_weights }} as user_item_weights on user_item_weights.user_key = people.similar_key{{ joined_first() }}
     ) as theirs

@@ -1,4 +1,4 @@
-{% from 'macros/blend.sql' import inner_key %}
+{% from 'macros/blend.sql' import closeness, inner_key %}
 -- The left side of the blend: all that a user's scores flow through. One row per user and inner key.
 {% if plain %}
 select user_key, {{ inner_key('all', 'item_key') }} as inner_key
@@ -12,7 +12,7 @@ where as_{{ view }} > {{ 0 if view == 'all' else 0.002 }}
 {% endfor %}
 {% for route, relation in people %}
 union all
-select user_key, {{ inner_key(route, 'similar_key') }}, score
+select user_key, {{ inner_key(route, 'similar_key') }}, {{ closeness(route, likeness_power) }}
 from {{ relation }} as people
 {% endfor %}
 {% if visits %}

@@ -11,7 +11,7 @@ select
     pairs.item_key,
     -- Sharing a rare item with a choosy user says the most.
     exp(-0.5 * item_features.popularity) / sqrt(degrees.degree) as likeness,
-    exp(-0.15 * item_features.popularity) as weight
+    exp(-0.45 * item_features.popularity) as weight
 from {{ pairs }} as pairs
 join degrees on degrees.user_key = pairs.user_key
 join {{ item_features }} as item_features on item_features.item_key = pairs.item_key

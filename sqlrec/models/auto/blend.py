@@ -29,8 +29,9 @@ TRENDING_ITEMS = 200
 SEQUENCE_INTERACTIONS = 3_000_000
 # A habit fades this many times more slowly than a trend.
 HABIT_PER_TREND = 8
-# What follows an item changes this many times more slowly than a trend.
+# What follows an item, and what goes with it, change this many times more slowly than a trend.
 NEXT_PER_TREND = 16
+EASE_PER_TREND = 5
 # Beside a basket that a customer is filling, all that they had before weighs this much.
 EARLIER_SHARE = 0.5
 # That basket also goes through the blend for carts, with this weight.
@@ -109,7 +110,9 @@ def _item_signals(
             k=wide,
             max_items=min(worthwhile, EaseSettings.max_items),
         )
-        found["ease"] = ease_weights(steps.within("ease"), data, ease, found["graph"])
+        found["ease"] = ease_weights(
+            steps.within("ease"), _freshened(steps, data, settings), ease, found["graph"]
+        )
     stride = 1
     if steps.has_data and {"sequence", "onward", "next"} & set(signals):
         stride = sampling_stride(steps, data.interactions, SEQUENCE_INTERACTIONS)
@@ -132,6 +135,14 @@ def _item_signals(
     for name in [name for name in found if name not in signals]:
         steps.free(found.pop(name))
     return found
+
+
+def _freshened(steps: Steps, data: Data, settings: AutoSettings) -> Data:
+    if not settings.trend_days:
+        return data
+    params = {"interactions": data.interactions, "facts": data.encoding.facts}
+    days = settings.trend_days * EASE_PER_TREND
+    return replace(data, interactions=steps.view("freshened", "models/auto/freshened", days=days, **params))
 
 
 def views_of(names: Iterable[str]) -> list[Sql]:
@@ -207,6 +218,7 @@ class UserFeatures:
     people: list[tuple[Sql, Sql]]
     #: Whether every item weighs 1, so that `histories` has no weights.
     plain: bool = False
+    likeness_power: float | None = None
     #: (user_key, item_key, weight): what known users are looking at now.
     visits: Sql | None = None
 
@@ -238,7 +250,7 @@ def user_features_of(
             "friends", "models/auto/friends", links=links, followers=batch.users, users=tables["users"]
         )
         people.append((Sql("friends"), friends))
-    return UserFeatures(histories, people)
+    return UserFeatures(histories, people, likeness_power=settings.likeness_power)
 
 
 def _has_visits(settings: AutoSettings, batch: UserBatch) -> bool:
@@ -273,6 +285,7 @@ def blend_product(
         plain=user_features.plain,
         views=views_of(weights),
         people=[(route, relation) for route, relation in user_features.people if route in weights],
+        likeness_power=user_features.likeness_power,
         trending="trending" in weights,
         visits=user_features.visits,
     )

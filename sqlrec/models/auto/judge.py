@@ -48,6 +48,8 @@ FIRST_CART_WEIGHTS = {"together": 1.0, "ease": 1.0, "content": 0.1}
 FIRST_BOOSTS = {"trend": 0.5}
 # Where items come one at a time, the last says far more than the one before it.
 STEPWISE_DECAY = 0.25
+# A few users who are much alike say more than many who are a little.
+LIKENESS_POWER = 2.0
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,7 @@ class Scorer:
                 tables=self.signals,
                 histories=self.user_features.histories,
                 people=self.user_features.people,
+                likeness_power=self.user_features.likeness_power,
                 terms=[TERMS[name] for name in self.names if name not in OTHER_SIGNALS],
                 item_features=list(map(Sql, item_features)),
             )
@@ -134,6 +137,7 @@ class Judge:
             },
             trend_days=self.found.trend_days,
             latest_decay=settings.latest_decay or (STEPWISE_DECAY if self.is_stepwise else None),
+            likeness_power=settings.likeness_power or LIKENESS_POWER,
         )
         with steps.temporary():
             # What a cache held would be freed with this attempt.

@@ -113,6 +113,12 @@ class AutoSettings:
         low=0.01,
         high=1,
     )
+    likeness_power: float | None = setting(
+        None,
+        "A similar user weighs their likeness to this power. Default: 1, or as learned.",
+        low=0.1,
+        high=4,
+    )
     ease_ridge: float = setting(EaseSettings.ridge, "The ridge of ease.", low=0.001)
     ease_dropout: float = setting(EaseSettings.dropout, "The dropout of ease.", low=0, high=100)
     ease_degree_power: float = setting(EaseSettings.degree_power, "Its degree_power.", low=0, high=2)
