@@ -342,4 +342,7 @@ def test_python_answers_from_memory_after_a_while_and_still_sees_every_change(sh
         for _ in range(11):
             assert rec.recommend("eve").item_id.tolist() == ["jam", "milk"]
         Path("sqlrec.toml").write_text('[rules]\nwhere = "cost < 4"')
-        assert rec.recommend("eve").item_id.tolist() == ["milk", "egg"]
+        for _ in range(11):
+            assert rec.recommend("eve").item_id.tolist() == ["milk", "egg"]
+        rec.query("begin; update items set cost = 9 where item_id = 'milk'")
+        assert rec.recommend("eve").item_id.tolist() == ["egg"]

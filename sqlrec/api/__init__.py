@@ -301,6 +301,7 @@ class Recommender(Session):
     @command
     def query(self, sql: str, params: Sequence[Any] = ()) -> "pd.DataFrame":
         """Run `sql` on sqlrec's tables. `params` are the values of $1, $2 and so on, or on Spark of :p1, :p2."""
+        self._memory.before_query(sql)
         with query.querying(self) as engine:
             frame = engine.frame(query.statement(sql, params))
         return self._typed(frame)

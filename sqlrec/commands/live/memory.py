@@ -5,10 +5,12 @@ from collections.abc import Callable, Hashable
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
+import duckdb
+
 from sqlrec.commands.live.notices import with_notices
 from sqlrec.commands.live.stamps import file_stamp
 from sqlrec.commands.session import Session
-from sqlrec.engines.duckdb.engine import DuckDB
+from sqlrec.engines.duckdb.engine import DuckDB, translated_errors
 from sqlrec.storage.journal import path_beside
 
 if TYPE_CHECKING:
@@ -59,6 +61,15 @@ class Memory:
 
                 self._quick = QuickSession(session)
         return self._quick
+
+    def before_query(self, sql: str) -> None:
+        """A write to a temporary table, or in an open transaction, does not show in the file."""
+        if not self._quick:
+            return
+        with translated_errors():
+            statements = duckdb.extract_statements(sql)
+        if any(each.type != duckdb.StatementType.SELECT for each in statements):
+            self.release()
 
     def release(self) -> None:
         if self._quick:
