@@ -5,7 +5,7 @@ import inspect
 import math
 import tomllib
 import types
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
@@ -16,7 +16,7 @@ from sqlrec.errors import SqlrecError, unknown
 T = TypeVar("T")
 
 
-_hints = cache(get_type_hints)
+_hints: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
 
 
 def setting(default: Any, help: str, *, low: float | None = None, high: float | None = None) -> Any:
