@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from dataclasses import dataclass
@@ -10,6 +11,10 @@ from sqlrec.cli import main
 
 SAMPLE = Path(__file__).parent.parent / "data"
 NEEDS_MORE = ("real_data", "peers", "postgres", "spark", "dbt", "emulators", "browser", "slow")
+
+
+# As in the command line, since Python's default looks for garbage far too often.
+gc.set_threshold(100_000)
 
 
 def pytest_addoption(parser):

@@ -2,6 +2,17 @@
 
 import numpy as np
 import pandas as pd
+import pytest
+
+from sqlrec.models import KINDS
+
+
+def speed_of(model):
+    """The marks for a test that every model takes. `make test` tries two of sqlrec's own, and CI all."""
+    return [pytest.mark.slow] if model in KINDS and model not in ("auto", "item-knn") else []
+
+
+EVERY_KIND = [pytest.param(kind, marks=speed_of(kind)) for kind in KINDS]
 
 
 def events(text):

@@ -14,8 +14,7 @@ import sqlrec
 from benchmarks.postgres_server import program
 from sqlrec.dialects import DIALECTS
 from sqlrec.errors import SqlrecError
-from sqlrec.models import KINDS
-from tests.helpers import events
+from tests.helpers import EVERY_KIND, events
 from tests.servers import postgres  # noqa: F401
 from tests.warehouse_helpers import assert_same, lastfm, local_site, ranks
 
@@ -48,7 +47,7 @@ def assert_same_results(query, schema, rec):
         assert_same(ranks(query, f"{schema}.{name}"), expected)
 
 
-@pytest.mark.parametrize("model", KINDS)
+@pytest.mark.parametrize("model", EVERY_KIND)
 def test_the_script_of_every_model_gives_the_ranks_of_build(model):
     with duckdb.connect() as connection, local_site(connection) as rec:
         if model in NEED_PYTHON:

@@ -16,7 +16,7 @@ from sqlrec.models import KINDS, model_class
 from sqlrec.models.own import installed
 from tests import warehouse_helpers
 from tests.function_helpers import assert_functions_agree
-from tests.helpers import events
+from tests.helpers import events, speed_of
 
 LISTS = (
     "select user_id, rank, item_id, score, source from all_recommendations where model = '{}' order by all"
@@ -27,7 +27,10 @@ EXAMPLES = Path(__file__).parent / "own_models"
 OWN = Path(os.environ.get("SQLREC_OWN_MODELS", EXAMPLES / "sqlrec.toml")).resolve()
 MODELS = list(dict.fromkeys([*KINDS, *read_config(OWN).models, *installed.names(), "shared-fans"]))
 SLOW = {"pair-counts": [pytest.mark.slow], "shared-fans": [pytest.mark.slow]}
-CASES = [pytest.param(name, marks=[pytest.mark.xdist_group(name), *SLOW.get(name, [])]) for name in MODELS]
+CASES = [
+    pytest.param(name, marks=[pytest.mark.xdist_group(name), *SLOW.get(name, speed_of(name))])
+    for name in MODELS
+]
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -3,8 +3,7 @@ import pandas as pd
 import pytest
 
 import sqlrec
-from sqlrec.models import KINDS
-from tests.helpers import random_events
+from tests.helpers import EVERY_KIND, random_events
 from tests.shop import documented_query, shop  # noqa: F401
 
 
@@ -76,7 +75,7 @@ def test_a_friend_is_named_with_the_items_in_common(shop):
     assert "events_since_build" in shop.warnings()
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", EVERY_KIND)
 def test_every_model_obeys_the_rules_and_its_contributions_add_up(kind, sample, tmp_path):
     (tmp_path / "sqlrec.toml").write_text(
         '[rules]\nboost = "margin"\nmax_per_category = 2\nwhere = "minutes > 10"'

@@ -60,6 +60,7 @@ def test_it_is_as_if_they_had_never_come_and_no_byte_names_them(here, shop, cli,
     assert len(files_naming_the_person(shop)) == 2, "the folder that this one was copied from is another's"
 
 
+@pytest.mark.slow
 def test_a_later_export_does_not_bring_them_back_until_undo(here, cli):
     before = contents(DB)
     cli(*FORGET)
@@ -191,6 +192,7 @@ def test_another_connection_in_this_process_is_not_left_on_the_old_file(here):
         rec.forget(PERSON)
 
 
+@pytest.mark.slow
 def test_through_an_open_connection_the_file_is_rewritten_by_a_later_run(here, cli):
     with duckdb.connect(DB) as connection:
         with pytest.raises(SqlrecError, match="run this `forget` again"):
@@ -245,6 +247,7 @@ def test_someone_whose_rows_were_replaced_leaves_the_bytes_and_the_copy(here, cl
 
 
 @pytest.mark.parametrize("moved", ["site/db", "site"])
+@pytest.mark.slow
 def test_a_copy_is_found_after_the_database_has_moved(shop, cli, tmp_path, moved):
     Path("site/db").mkdir(parents=True)
     shutil.copy(shop / DB, "site/db")

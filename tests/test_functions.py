@@ -33,6 +33,7 @@ def listed(path, call):
         return [item for (item,) in client.sql(f"select item_id from {call}").fetchall()]
 
 
+@pytest.mark.slow
 def test_they_obey_rules_and_arms_in_a_renamed_file_and_a_restored_backup():
     Path("sqlrec.toml").write_text(RULES)
     with local_site("site.duckdb") as rec:
@@ -47,6 +48,7 @@ def test_they_obey_rules_and_arms_in_a_renamed_file_and_a_restored_backup():
         assert listed(path, "recommend_user('u1')") == expected
 
 
+@pytest.mark.slow
 def test_they_follow_events_a_build_a_load_of_items_a_rollback_and_forget(caplog):
     def run(method, *arguments, **options):
         with sqlrec.connect("shop.duckdb") as rec:

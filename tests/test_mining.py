@@ -238,7 +238,7 @@ def test_unrolled_levels_give_the_same_rules(rec):
     unrolled = rec.engine.rows(script("duckdb", Search(min_support=0.1, max_length=3))).frame()
     assert len(unrolled) > 20
     assert measures_of(unrolled) == measures_of(rec.rules(min_support=0.1, max_length=3, min_confidence=0.5))
-    with pytest.raises(SqlrecError, match="needs `max_length`"):
+    with pytest.raises(SqlrecError, match="needs --max-length"):
         script("duckdb", Search(min_support=0.1))
 
 

@@ -63,6 +63,7 @@ def test_each_audit_stops_faulty_lists_from_replacing_sound_ones(shop, monkeypat
     assert shop.query(EVERY_LIST) == before
 
 
+@pytest.mark.slow
 def test_an_experiment_splits_users_by_the_documented_hash_every_night(shop):
     shop.configure(EXPERIMENT)
     log = random_events(3, users=100, rows=500)

@@ -35,6 +35,7 @@ def in_copy():
     return read("copy.duckdb", "from recommendations order by all")
 
 
+@pytest.mark.slow
 def test_rollback_serves_the_earlier_results_whatever_became_of_the_events(rec):
     rec.build(random_events(0), model=["item-knn", "user-knn"], publish="copy.duckdb")
     first, first_copy, live = served(rec), in_copy(), rec.recommend(item="i3")
@@ -139,6 +140,7 @@ where = "category = viewed.category"
 """
 
 
+@pytest.mark.slow
 def test_forget_and_rollback_reach_every_table_that_a_build_can_make(rec, tmp_path):
     Path("sqlrec.toml").write_text(PLACEMENTS)
     log = random_events(0).replace("u0", PERSON)

@@ -4,6 +4,8 @@ import shlex
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from tests.shop import blocks
 
 
@@ -11,6 +13,7 @@ def words(text):
     return [line.split() for line in text.splitlines() if line.strip(" -.")]
 
 
+@pytest.mark.slow
 def test_every_command_runs_and_prints_what_the_page_shows(cli, sample):
     Path("data").symlink_to(sample)
     printed, compared = "", 0
