@@ -170,6 +170,14 @@ def test_of_two_items_had_once_the_one_that_others_buy_again_comes_first(rec):
     assert found.score[0] / found.score[1] == pytest.approx((10 + 25 / 6) / (25 / 6), rel=0.01)
 
 
+def test_habit_power_multiplies_an_item_by_its_count_once_more(rec):
+    settings = {"weights": {"repeats_frequent": 1, "graph": 1e-9}, "habit_power": 0.5}
+    rec.build(
+        events("me:lamp,milk,milk,milk,milk u1:lamp,milk"), model="auto", settings=settings, repeats=True
+    )
+    assert rec.recommend("me").score.tolist() == pytest.approx([4 * 2 / 17**0.5, 1 / 17**0.5], rel=1e-3)
+
+
 def test_next_counts_a_step_from_an_item_that_the_user_later_went_back_to(rec):
     rows = [("u1", item, step) for step, item in enumerate("abcda")] + [("me", "a", 4)]
     log = pd.DataFrame(rows, columns=["user_id", "item_id", "timestamp"])
@@ -186,7 +194,7 @@ def test_ease_prefers_what_went_with_an_item_lately(rec):
         for each in ("hat", item)
     ]
     log = pd.DataFrame(rows, columns=["user_id", "item_id", "timestamp"])
-    rec.build(log, model="auto", settings={"weights": {"ease": 1}})
+    rec.build(log.assign(basket_id=log.user_id), model="auto", settings={"weights": {"ease": 1}})
     assert rec.recommend(item="hat").item_id.tolist() == ["scarf", "parasol"]
 
 
@@ -322,7 +330,7 @@ def test_written_settings_keep_the_file_and_give_the_same_lists_elsewhere(first_
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({}, "too little to tune"), ({"trials": 0}, "--trials"), ({"model": "ease"}, "evaluate")],
+    [({}, "too little to tune"), ({"trials": 0}, "`trials`"), ({"model": "ease"}, "evaluate")],
 )
 def test_tune_names_what_stops_it(rec, options, message):
     rec.load(events("u1:a,b u2:a"))

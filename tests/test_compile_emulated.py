@@ -21,6 +21,7 @@ pytestmark = [pytest.mark.emulators]
 NOT_IN_THEIR_SQL = {"svd", "nmf", "ease", "content"}
 EVERY_TERM = {name: 1 / (3 + place) for place, name in enumerate(TERMS)}
 BOOSTS = dict.fromkeys(ITEM_FEATURES, 0.1)
+POWERS = {"habit_power": 0.7, "likeness_power": 2}
 CANCELLATIONS = """
 [events]
 cancels = { refund = "purchase" }
@@ -34,7 +35,10 @@ exclude_items = ["i2"]
 CASES = {kind: ({"model": kind}, "") for kind in KINDS if kind not in NOT_IN_THEIR_SQL} | {
     "switch": ({"model": "switch", "settings": {"members": ["popular", "item-knn"]}}, ""),
     "auto with every term": (
-        {"settings": {"weights": EVERY_TERM, "boosts": BOOSTS, "repeat_boosts": BOOSTS}, "repeats": True},
+        {
+            "settings": {"weights": EVERY_TERM, "boosts": BOOSTS, "repeat_boosts": BOOSTS} | POWERS,
+            "repeats": True,
+        },
         "",
     ),
     "ratings": ({"model": "item-knn", "settings": {"similarity": "pearson", "weighting": "rating"}}, ""),

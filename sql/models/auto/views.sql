@@ -13,7 +13,7 @@ with weighed as (
 {% if 'recent' in views %}
         -- The last few dozen items. Those with one time share the middle of their places.
 {% set places_back %}(rank() {{ latest_first('history.time') }} + count(*) {{ latest_first('history.time') }}) / 2.0 - 1{% endset %}
-        weight * {{ faded(0.9, places_back) }} as as_recent,
+        weight * {{ faded(recent_decay, places_back) }} as as_recent,
 {% endif %}
 {% if 'frequent' in views and habit_days %}
         -- What the user comes back to, and has not given up.
@@ -27,6 +27,9 @@ with weighed as (
             when history.time > facts.latest and history.time > max(history.time) over (partition by user_key) - 3600 then 1
             else 0
         end as in_visit,
+{% endif %}
+{% if habit_power and 'frequent' in views %}
+        pow(cast(greatest(occasions, 1) as {{ double }}), {{ habit_power }}) as habit,
 {% endif %}
         weight as as_all
     from {{ history }} as history
@@ -55,6 +58,10 @@ lengths as (
 select
     weighed.user_key,
 {% for view in views %}
+{% if view == 'frequent' and habit_power %}
+    -- A habit may exceed the length of 1, unless that would drown a visit.
+    {{ 'case when lengths.share = 1 then weighed.habit else 1 end' if earlier_share else 'weighed.habit' }} *
+{% endif %}
     weighed.as_{{ view }} / lengths.as_{{ view }}{{ ' * lengths.share' if earlier_share else '' }} as as_{{ view }},
 {% endfor %}
 {% if earlier_share %}

@@ -8,7 +8,15 @@ from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.models.auto import descriptions
 from sqlrec.models.auto.own_signals import links_of
-from sqlrec.models.auto.settings import OTHER_SIGNALS, TERMS, TRENDS, USUAL_LATEST_DECAY, VIEWS, AutoSettings
+from sqlrec.models.auto.settings import (
+    OTHER_SIGNALS,
+    TERMS,
+    TRENDS,
+    USUAL_LATEST_DECAY,
+    USUAL_RECENT_DECAY,
+    VIEWS,
+    AutoSettings,
+)
 from sqlrec.models.ease import EaseSettings, ease_weights, graph_neighbors, sampling_stride
 from sqlrec.models.sequence import SequenceSettings, next_steps, second_hop, successors
 from sqlrec.pipeline.baskets import recently_together
@@ -138,7 +146,8 @@ def _item_signals(
 
 
 def _freshened(steps: Steps, data: Data, settings: AutoSettings) -> Data:
-    if not settings.trend_days:
+    """Only on logs of baskets did this gain on validation."""
+    if not (settings.trend_days and data.encoding.shape.basket):
         return data
     params = {"interactions": data.interactions, "facts": data.encoding.facts}
     days = settings.trend_days * EASE_PER_TREND
@@ -232,6 +241,8 @@ def user_features_of(
         history=batch.history,
         views=list(dict.fromkeys([Sql("all"), *views_of(names)])),
         latest_decay=settings.latest_decay or USUAL_LATEST_DECAY,
+        recent_decay=settings.recent_decay or USUAL_RECENT_DECAY,
+        habit_power=settings.habit_power,
         habit_days=settings.trend_days and settings.trend_days * HABIT_PER_TREND,
         earlier_share=EARLIER_SHARE if _has_visits(settings, batch) else None,
         facts=batch.encoding.facts,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -48,6 +49,10 @@ FIRST_CART_WEIGHTS = {"together": 1.0, "ease": 1.0, "content": 0.1}
 FIRST_BOOSTS = {"trend": 0.5}
 # Where items come one at a time, the last says far more than the one before it.
 STEPWISE_DECAY = 0.25
+# A session is so short that the usual decay would weigh all of it alike.
+SESSION_DECAY = 0.6
+# A second basket with an item makes a third more than twice as likely.
+HABIT_POWER = 0.7
 # A few users who are much alike say more than many who are a little.
 LIKENESS_POWER = 2.0
 
@@ -136,8 +141,7 @@ class Judge:
                 feature: power for feature, power in FIRST_BOOSTS.items() if feature in self.item_features
             },
             trend_days=self.found.trend_days,
-            latest_decay=settings.latest_decay or (STEPWISE_DECAY if self.is_stepwise else None),
-            likeness_power=settings.likeness_power or LIKENESS_POWER,
+            **{name: value for name, value in self._suited().items() if getattr(settings, name) is None},
         )
         with steps.temporary():
             # What a cache held would be freed with this attempt.
@@ -167,6 +171,16 @@ class Judge:
             )
         both = replace(best.settings, cart_weights=cart.settings.weights, cart_boosts=cart.settings.boosts)
         return replace(best, settings=both, cart_ndcg=cart.ndcg)
+
+    def _suited(self) -> dict[str, Any]:
+        """How to weigh a history in this kind of log. None is the usual way."""
+        parts = self.found.parts
+        return {
+            "latest_decay": STEPWISE_DECAY if self.is_stepwise else None,
+            "recent_decay": SESSION_DECAY if "sessions" in parts else None,
+            "habit_power": HABIT_POWER if "repeats" in parts and "together" in parts else None,
+            "likeness_power": LIKENESS_POWER,
+        }
 
     def _learned(
         self, scorers: list[Scorer], settings: AutoSettings, rounds: int, boost_share: float = 1.0

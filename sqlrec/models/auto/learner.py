@@ -55,8 +55,10 @@ def learn(
     shares, powers, repeat_powers = _fit(
         values, logs, examples["user_key"], examples["hit"].astype(np.float64), varies, is_repeat, threads
     )
-    # The strongest signal between items always stays, since similar items come from it.
-    between_items = varies & ~is_repeat & ~np.array([term in OTHER_SIGNALS for term in terms])
+    # The strongest signal between items always stays, since similar items come from it. next has too few links.
+    between_items = (
+        varies & ~is_repeat & ~np.array([term.startswith((*OTHER_SIGNALS, "next")) for term in terms])
+    )
     if not between_items.any():
         return Learned({}, {}, {}, {})
     strongest = np.argmax(np.where(between_items, shares, -1))

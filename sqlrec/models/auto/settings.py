@@ -18,7 +18,7 @@ SHAPES = {
     "together": ("", "sharp", "niche", "broad"),
     "sequence": ("", "broad"),
     "next": ("", "sharp", "broad"),
-    "onward": ("",),
+    "onward": ("", "broad"),
     "content": ("", "sharp"),
     "meaning": ("", "sharp"),
     "repeats": ("",),
@@ -33,6 +33,7 @@ TIMED_FEATURES = (*TRENDS, "age")
 ITEM_FEATURES = ("popularity", "extremity", "repurchase", *TIMED_FEATURES)
 USUAL_TREND_DAYS = 14.0
 USUAL_LATEST_DECAY = 0.5
+USUAL_RECENT_DECAY = 0.9
 LARGEST_WEIGHT = 100
 #: The funnel's stages, besides those of single event types. sql/models/auto/funnel/ has the terms' formulas.
 STAGES = ("target", "touched", "intent", "browsing")
@@ -112,6 +113,15 @@ class AutoSettings:
         "In the view latest, what each step back multiplies by. Default: 0.5, or as learned.",
         low=0.01,
         high=1,
+    )
+    recent_decay: float | None = setting(
+        None, "The same for the view recent. Default: 0.9, or as learned.", low=0.01, high=1
+    )
+    habit_power: float | None = setting(
+        None,
+        "The view frequent is multiplied by an item's count to this. Default: 0, or as learned.",
+        low=0,
+        high=2,
     )
     likeness_power: float | None = setting(
         None,
