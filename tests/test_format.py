@@ -14,7 +14,7 @@ from tests.helpers import events, random_events
 FIXTURES = Path(__file__).parent / "fixtures"
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_a_stored_database_recommends_loads_and_rebuilds(version):
     packed = (FIXTURES / f"format_{version}.duckdb.xz").read_bytes()
     assert len(packed) < 300_000

@@ -69,10 +69,13 @@ def test_a_warehouse_is_guarded_and_rolls_back_without_whoever_was_forgotten(eng
     def lists(where="true"):
         return sorted(server.sql(f"select user_id, item_id, score from nights.recommendations where {where}"))
 
-    def stock(sold_out):
+    def stock(sold_out, rec=None):
         server.sql("drop table if exists stock")
         items = pd.Series([f"i{number}" for number in range(60)])
         server.put("stock", pd.DataFrame({"item_id": items, "available": items.index >= sold_out}))
+        if rec and engine == "spark":
+            # A session remembers a table's files until it is told that another has replaced them.
+            rec.engine.execute("refresh table stock")
 
     server.put("nightly", random_events(0, users=60, items=60, rows=600))
     stock(sold_out=0)
@@ -81,11 +84,11 @@ def test_a_warehouse_is_guarded_and_rolls_back_without_whoever_was_forgotten(eng
         first = lists("user_id <> 'u1' and item_id <> 'i0'")
         rec.build(settings={"similarity": "support"})
         second = lists()
-        stock(sold_out=55)
+        stock(55, rec)
         with pytest.raises(SqlrecError, match="items available went from 60 to 5"):
             rec.build()
         assert lists() == second
-        stock(sold_out=1)
+        stock(1, rec)
         rec.forget("u1")
         rec.rollback(to=1)
         assert (lists("source <> 'popular'"), len(lists())) == (first, 59 * 5)

@@ -13,6 +13,11 @@
     {{ ' offset 0' if dialect == 'postgres' else '' }}
 {%- endmacro %}
 
+{# Before the brackets of a CTE whose joins DuckDB would otherwise reorder, at times into far more rows. #}
+{% macro worked_out_first() -%}
+    {{ 'materialized ' if dialect == 'duckdb' else '' }}
+{%- endmacro %}
+
 {# An id of any type as a sort key, in the byte order of its text. PostgreSQL would follow the locale. #}
 {% macro by_bytes(id) -%}
     cast({{ id }} as {{ text }}){{ ' collate "C"' if dialect == 'postgres' else '' }}

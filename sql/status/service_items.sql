@@ -20,8 +20,11 @@ with named as (
 select cast(item_id as {{ text }}) as item_id, name
 from named
 where name in ({{ commas(whole | map('literal')) }})
+    -- A product's title can end in "free shipping", but it is longer than a charge's.
+    or (length(name) <= 30 and (
 {% for ending in endings %}
-    or name like {{ ending | literal }}
+        {{ '' if loop.first else 'or ' }}name like {{ ending | literal }}
 {% endfor %}
+    ))
 order by item_key
 limit {{ limit }}

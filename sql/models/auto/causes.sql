@@ -18,6 +18,27 @@ with routed as (
     from {{ terms }} as terms
 ),
 
+{% for route, people in user_features.people if route == 'similar_users' %}
+-- Each similar user's part of a score, beside each item that may have made them similar.
+strangers as {{ worked_out_first() }}(
+    select
+        routed.user_key,
+        routed.item_key,
+        routed.cause_key as stranger_key,
+        histories.item_key as own_key,
+        routed.contribution * histories.as_all as amount,
+        people.score
+    from routed
+    join {{ people }} as people on people.user_key = routed.user_key and people.similar_key = routed.cause_key
+{% if contenders is defined %}
+    join {{ contenders }} as histories on histories.user_key = routed.user_key and histories.listed_key = routed.item_key
+{% else %}
+    join {{ user_features.histories }} as histories on histories.user_key = routed.user_key
+{% endif %}
+    where routed.kind = 'stranger'
+),
+
+{% endfor %}
 causes as (
     select user_key, item_key, kind, cause_key, contribution
     from routed
@@ -34,21 +55,14 @@ causes as (
     union all
     -- A stranger is never named. Their part goes to the items that made them similar.
     select
-        routed.user_key,
-        routed.item_key,
+        strangers.user_key,
+        strangers.item_key,
         'item',
-        histories.item_key,
-        routed.contribution * histories.as_all * user_item_weights.likeness / people.score
-    from routed
-    join {{ people }} as people on people.user_key = routed.user_key and people.similar_key = routed.cause_key
-{% if contenders is defined %}
-    join {{ contenders }} as histories on histories.user_key = routed.user_key and histories.listed_key = routed.item_key
-{% else %}
-    join {{ user_features.histories }} as histories on histories.user_key = routed.user_key
-{% endif %}
+        strangers.own_key,
+        strangers.amount * user_item_weights.likeness / strangers.score
+    from strangers
     join {{ tables.user_item_weights }} as user_item_weights
-        on user_item_weights.user_key = routed.cause_key and user_item_weights.item_key = histories.item_key
-    where routed.kind = 'stranger'
+        on user_item_weights.user_key = strangers.stranger_key and user_item_weights.item_key = strangers.own_key
 {% endfor %}
 )
 

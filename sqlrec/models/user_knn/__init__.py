@@ -87,12 +87,10 @@ class UserKnn(Knn):
         neighbors, counted = self._neighborhood(steps, fitted, data.everyone, recipe)
         # The stored lists come from the same neighbours.
         data.everyone.cache[profiles] = neighbors
-        if not counted or recipe.needs_ratings:
-            mine, theirs = _compared(steps, fitted, data.everyone)
-            own, others = (
-                SparseMatrix(mine, "user_key", "item_key"),
-                SparseMatrix(theirs, "peer_key", "item_key"),
-            )
+        if not counted or reads_ratings:
+            # `together` counts likes, as do the sizes that it is set against.
+            own = SparseMatrix(data.everyone.history, "user_key", "item_key")
+            others = SparseMatrix(_likes(steps, fitted), "peer_key", "item_key")
             neighbors = with_together(steps, neighbors, own, others, few=recipe.neighborhood in SOCIAL)
         similar = steps.view(
             "similar_users", "models/user_knn/as_users", neighbors=neighbors, peers=peers, ranked=True
