@@ -1,6 +1,7 @@
 """The command line, and what it writes."""
 
 import json
+import re
 import subprocess
 import sys
 from importlib.metadata import version
@@ -142,4 +143,7 @@ def test_a_table_keeps_the_cents_of_a_price_and_lines_up_wide_text(cli):
     select = "from (values ('柑橘', 999.99::float), ('tea', 0.123456)) as prices(title, price)"
     assert cli("query", select).out == "title   price\n-----  ------\n柑橘   999.99\ntea    0.1235\n"
     assert "k=100" not in cli("build", "--model", "item-knn").err
-    assert "k=100" in cli("build", "--verbose").err
+    printed = cli("build", "--verbose").err
+    assert "k=100" in printed
+    *steps, total = map(float, re.findall(r"([\d.]+) s +[\d.]+ cpu", printed))
+    assert sum(steps) == pytest.approx(total, abs=0.0005 * len(steps) + 0.01)

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,7 @@ from sqlrec import settings
 from sqlrec.cli import output
 from sqlrec.cli.options import Accept, Assignments, Database, Format, ListLength, Repeats, SqlOnly
 from sqlrec.commands.builds import command, planning
+from sqlrec.execution.timing import whole_process
 from sqlrec.ingest.options import ReadOptions
 
 log = logging.getLogger("sqlrec")
@@ -33,7 +35,9 @@ def build(
     sql_only: SqlOnly = False,
     publish: Annotated[Path | None, typer.Option(help="Then put a copy here, for readers to open.")] = None,
     accept: Accept = False,
-    verbose: Annotated[bool, typer.Option("--verbose", help="Also print every setting and weight.")] = False,
+    verbose: Annotated[
+        bool, typer.Option("--verbose", help="Also print times, settings and weights.")
+    ] = False,
     format: Format = "table",
 ) -> None:
     """Fit models and store every user's list."""
@@ -41,7 +45,7 @@ def build(
     request = planning.Request(
         model or (), overrides, n, repeats, default, drop or (), sql_only, options, accept
     )
-    with database.open(read_only=False) as session:
+    with whole_process() if verbose else nullcontext(), database.open(read_only=False) as session:
         runs = command.load_and_build(session, files or [], options, request, publish)
     for run in runs.records() if verbose else ():
         used = (f"{key}={json.dumps(value)}" for key, value in json.loads(run["settings"]).items())

@@ -1,7 +1,5 @@
 """Run steps in an engine's scratch space: time them, show progress, and name the one that fails."""
 
-import logging
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any
@@ -13,12 +11,11 @@ from sqlrec.execution.engine import Engine
 from sqlrec.execution.product import Product, TopK
 from sqlrec.execution.progress import Progress, progress_bar
 from sqlrec.execution.steps import Steps
+from sqlrec.execution.timing import timed
 from sqlrec.rows import Rows
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
-
-log = logging.getLogger("sqlrec")
 
 
 class Runner(Steps):
@@ -36,12 +33,11 @@ class Runner(Steps):
     def step(self, name: str) -> Iterator[None]:
         label = " / ".join((*self.path, name))
         self.progress.start(label)
-        started = time.perf_counter()
         try:
-            yield
+            with timed(label):
+                yield
         except EngineError as error:
             raise EngineError(f'Step "{label}" failed. {error}') from error
-        log.debug("%7.3f s  %s", time.perf_counter() - started, label)
 
     def add_table(self, name: str, select: Sql) -> Sql:
         with self.step(name):

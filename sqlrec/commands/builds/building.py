@@ -20,6 +20,7 @@ from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.runner import Runner, running
 from sqlrec.execution.steps import Steps
+from sqlrec.execution.timing import timed
 from sqlrec.models import kind_of
 from sqlrec.models.shared.hybrids import fit_once
 from sqlrec.pipeline.audits import audit
@@ -61,17 +62,20 @@ def build(session: Session, request: Request) -> Rows:
         ]
         runs = [run for _, _, run in finished]
         limits = session.current_guards(store)
-        guards.check(steps, store, [each[:2] for each in finished], limits, request.accept)
+        with timed("guards"):
+            guards.check(steps, store, [each[:2] for each in finished], limits, request.accept)
         latest = experiments.latest_moment(store, [tables["facts"] for _, tables, _ in finished])
         with steps.step("publish"), store.engine.writing_keys(), results.publishing(store):
-            save_runs(store, finished, limits.keep_runs, request.drop)
+            with timed("publish / tables"):
+                save_runs(store, finished, limits.keep_runs, request.drop)
             state = store.state
             state.source, state.rules, state.guards = location, rules, limits
             state.default_model, state.experiment = what_is_served(
                 session, store, request, list(state.models)
             )
             experiments.note_period(state, latest)
-            functions.publish(session, store)
+            with timed("publish / functions"):
+                functions.publish(session, store)
     if request.drop:
         log.info("Dropped %s.", ", ".join(request.drop))
     return Rows.of(runs)

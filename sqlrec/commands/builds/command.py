@@ -12,6 +12,7 @@ from sqlrec.commands.builds.planning import Request, plan
 from sqlrec.commands.load import loader
 from sqlrec.commands.session import Session
 from sqlrec.engines.duckdb.plans import start_numba
+from sqlrec.execution.timing import timed
 from sqlrec.ingest.options import ReadOptions
 from sqlrec.rows import Rows
 
@@ -28,17 +29,24 @@ def load_and_build(
     request: Request,
     publish: str | Path | None = None,
 ) -> Rows:
+    with timed("open the database"):
+        store = session.store()
     if publish is not None:
         snapshot.check_target(session, publish)
     if sources:
-        plan(session, session.store(), request)
+        plan(session, store, request)
         files = [path for path in sources if isinstance(path, str | Path) and os.path.isfile(path)]
         needs_numba = not request.sql_only and sum(map(os.path.getsize, files)) > BYTES_THAT_NEED_NUMBA
-        log.info(
-            "%s", loader.load(session, sources, options, before_reading=start_numba if needs_numba else None)
-        )
-    runs = build(session, request)
-    service_items.warn(session)
+        with timed("load"):
+            report = loader.load(
+                session, sources, options, before_reading=start_numba if needs_numba else None
+            )
+        log.info("%s", report)
+    with timed("free the scratch space"):
+        runs = build(session, request)
+    with timed("look for service items"):
+        service_items.warn(session)
     if publish is not None:
-        snapshot.publish(session, publish)
+        with timed("publish the copy"):
+            snapshot.publish(session, publish)
     return runs
