@@ -10,6 +10,8 @@ from sqlrec.templates import render
 
 @dataclass(frozen=True)
 class Derivation:
+    """It is read as a subquery, and published as a view beside its tables."""
+
     dialect: Dialect
     template: str
     #: By the template's names for them. The first gives the rows, and the others are looked up.
@@ -24,14 +26,3 @@ class Derivation:
 
     def select(self) -> Sql:
         return render(self.dialect, self.template, key=self.key, **self.tables, **self.params)
-
-
-class Derived(Sql):
-    """A derivation as a subquery. It is published as a view, beside its tables."""
-
-    derivation: Derivation
-
-    def __new__(cls, derivation: Derivation) -> "Derived":
-        relation = super().__new__(cls, derivation.select().subquery())
-        relation.derivation = derivation
-        return relation

@@ -1,12 +1,13 @@
 """What sqlrec needs from a database."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from sqlrec.dialects import Dialect, Sql
+from sqlrec.execution.derived import Derivation
 from sqlrec.execution.functions import Function
 from sqlrec.execution.planner import Planner
 from sqlrec.execution.product import Product, TopK
@@ -20,6 +21,11 @@ if TYPE_CHECKING:
 STATE_TABLE = "sqlrec_state"
 # The comment on every table and view that sqlrec makes. It changes no others.
 OWNER_MARK = "Made by sqlrec"
+
+#: Gives the relation for a published table's name.
+Find = Callable[[str], Sql]
+#: A SELECT of published tables. Each engine has it rendered with the names that it needs.
+Definition = Callable[[Find], Sql]
 
 
 class Engine(ABC):
@@ -100,6 +106,14 @@ class Engine(ABC):
     @abstractmethod
     def create_scratch(self, name: str, select: str) -> Sql: ...
 
+    def derive(self, derivation: Derivation) -> Sql | None:
+        """A relation that is worked out wherever it is read. None if this engine does better with a table."""
+        return None
+
+    def derivation_of(self, relation: Sql) -> Derivation | None:
+        """What `derive` made the relation from, if it did."""
+        return None
+
     @abstractmethod
     def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Sql:
         """A scratch table from the result of a library call."""
@@ -119,11 +133,14 @@ class Engine(ABC):
 
     @abstractmethod
     def published(self, name: str) -> Sql:
-        """How a statement names a published table."""
+        """How a statement names a published table.
 
+        Inside a transaction, that may be a stand-in for what has been put there. So ask again after each change.
+        """
+
+    @abstractmethod
     def published_in_view(self, name: str) -> Sql:
-        """How the definition of a published view names a published table."""
-        return self.published(name)
+        """How the definition of a published view names a published table. It is never a stand-in."""
 
     @abstractmethod
     def transaction(self) -> AbstractContextManager[None]:
@@ -137,13 +154,16 @@ class Engine(ABC):
     def put_table(self, name: str, select: str) -> None:
         """Make `name` hold the rows of `select`, which may read the table that it replaces."""
 
-    @abstractmethod
-    def put_view(self, name: str, select: str) -> None:
-        """Make `name` answer with `select`."""
+    def put_step(self, name: str, step: Sql) -> None:
+        """Make `name` hold the rows of a finished step."""
+        self.put_table(name, self.all_rows(Sql(f"{step} as finished")))
 
-    def put_result(self, name: str, select: str) -> None:
-        """Publish a documented result, as a view or as a table: whichever serves this engine's readers."""
-        self.put_view(name, select)
+    @abstractmethod
+    def put_view(self, name: str, definition: Definition) -> None: ...
+
+    def put_result(self, name: str, definition: Definition) -> None:
+        """Publish a documented result. As a view of several tables, it would be slow to look up, or show a mix."""
+        self.put_table(name, definition(self.published))
 
     def move(self, name: str, to: str) -> bool:
         """Make `to` hold the rows of `name`. Returns whether `name` is gone. Here it stays, with its grants."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import EngineError
-from sqlrec.execution.derived import Derivation, Derived
+from sqlrec.execution.derived import Derivation
 from sqlrec.execution.engine import Engine
 from sqlrec.execution.product import Product, TopK
 from sqlrec.execution.progress import Progress, progress_bar
@@ -52,11 +52,14 @@ class Runner(Steps):
 
     def derived(self, name: str, template: str, tables: dict[str, Sql], /, key: str, **params: Any) -> Sql:
         derivation = Derivation(self.dialect, template, tables, Sql(key), params)
-        if self.in_process:
-            return Derived(derivation)
+        if relation := self.engine.derive(derivation):
+            return relation
         table = self.add_table(name, derivation.select())
         self.free(derivation.rows)
         return table
+
+    def derivation_of(self, relation: Sql) -> Derivation | None:
+        return self.engine.derivation_of(relation)
 
     def distinct(
         self, name: str, template: str, keys: tuple[str, str], most: int | None, **params: Any
@@ -90,8 +93,8 @@ class Runner(Steps):
         return relation
 
     def free(self, relation: Sql) -> None:
-        if isinstance(relation, Derived):
-            self.free(relation.derivation.rows)
+        if derivation := self.derivation_of(relation):
+            self.free(derivation.rows)
         elif relation in self._made:
             self._made.remove(relation)
             self.engine.drop_scratch(relation)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from sqlrec.dialects import Dialect, Sql
 from sqlrec.errors import SqlrecError
+from sqlrec.execution.derived import Derivation
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.rows import Rows
 from sqlrec.templates import render
@@ -64,6 +65,10 @@ class Steps(ABC):
     def derived(self, name: str, template: str, tables: dict[str, Sql], /, key: str, **params: Any) -> Sql:
         """A step that is quicker to work out from `tables` than to store. It owns the first one."""
         return self.table(name, template, **tables, key=Sql(key), **params)
+
+    def derivation_of(self, relation: Sql) -> Derivation | None:
+        """How a `derived` step is worked out, unless it has been stored."""
+        return None
 
     def distinct(
         self, name: str, template: str, keys: tuple[str, str], most: int | None, **params: Any

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from sqlrec.dialects import Sql
-from sqlrec.execution.derived import Derived
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.models.shared.baseline import known_ratings
@@ -53,8 +52,8 @@ class ItemKnn(Knn):
         # A correlation that is kept may be negative, and larger in size than the best.
         scale = steps.scale("scale", neighbors, "score", ranked=not recipe.needs_ratings)
         own = {"neighbors": neighbors, "scale": scale}
-        if isinstance(neighbors, Derived):
-            own |= {UNSCORED + name: table for name, table in neighbors.derivation.tables.items()}
+        if derivation := steps.derivation_of(neighbors):
+            own |= {UNSCORED + name: table for name, table in derivation.tables.items()}
         return replace(fitted, tables=fitted.tables | own)
 
     def _neighbors(self, steps: Steps, fitted: Fitted, data: Data, measure: SimilaritySettings) -> Sql:
@@ -85,7 +84,7 @@ class ItemKnn(Knn):
             if name.startswith(UNSCORED)
         }
         # While it is still a derivation, the plans know how to read it.
-        if isinstance(neighbors, Derived) or not reads:
+        if steps.derivation_of(neighbors) or not reads:
             return neighbors
         reads["nearest"] = among(steps, reads["nearest"], "item_key", batch.history)
         return steps.derived(

@@ -65,7 +65,7 @@ def restore(store: Store, build: Build) -> None:
             store.move(_kept_name(record, name), name)
             store.drop(_kept_name(record, name))
         for name, select in record.views.items():
-            store.put_view(name, select)
+            store.put_stored_view(name, select)
         state.kept_runs.remove(record)
     state.models = {name: records[run_id] for name, run_id in build.runs.items()}
     state.default_model, state.experiment, state.rules = build.default_model, build.experiment, build.rules

@@ -8,7 +8,6 @@ from typing import Any
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.execution.derived import Derived
 from sqlrec.execution.steps import slug
 from sqlrec.storage.record import ModelRecord
 from sqlrec.storage.store import Store
@@ -28,15 +27,15 @@ def save_model(store: Store, record: ModelRecord, tables: Mapping[str, Sql], kee
     def put(role: str, relation: Sql) -> str:
         if relation not in stored:
             name = stored[relation] = table_name(record.name, role)
-            if isinstance(relation, Derived):
+            if derivation := engine.derivation_of(relation):
                 published = {
                     part: engine.published_in_view(put(f"of_{role}_{part}", table))
-                    for part, table in relation.derivation.tables.items()
+                    for part, table in derivation.tables.items()
                 }
-                views[name] = replace(relation.derivation, tables=published).select()
-                store.put_view(name, views[name])
+                views[name] = replace(derivation, tables=published).select()
+                store.put_stored_view(name, views[name])
             else:
-                store.put_table(name, engine.all_rows(Sql(f"{relation} as finished")))
+                store.put_step(name, relation)
         names[role] = stored[relation]
         return names[role]
 

@@ -1,13 +1,15 @@
 """The documented results: views that put ids back on the models' tables."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
 from sqlrec.config import Experiment
 from sqlrec.dialects import Dialect, Sql
 from sqlrec.errors import SqlrecError
+from sqlrec.execution.engine import Definition, Find
 from sqlrec.execution.inline import Inline
 from sqlrec.pipeline.lists import Lists, labelled
 from sqlrec.pipeline.popularity import every_item
@@ -36,18 +38,17 @@ def replacing(store: Store) -> Iterator[None]:
     models = store.state.models
     if models:
         state, engine = store.state, store.engine
-        default, find = state.default_model or "", engine.published_in_view
-        found = selects(engine.dialect, models, default, state.experiment, find, state.rules.placements)
+        default = state.default_model or ""
+        found = definitions(engine.dialect, models, default, state.experiment, state.rules.placements)
         if "placements" not in found:
             store.drop("placements")
         views = ["cooccurrence"]
         if not engine.in_process:
             _check_id_types(store, models)
             # There results are tables, and these are too large to write twice.
-            store.put_table(DEFAULT, engine.render("results/default_model", model=state.default_model or ""))
+            store.put_table(DEFAULT, engine.render("results/default_model", model=default))
             for name in ("similar_items", "bought_together", "similar_users"):
-                every, default = engine.published_in_view(f"all_{name}"), engine.published_in_view(DEFAULT)
-                found[name] = engine.render("results/of_default_model", every=every, default=default)
+                found[name] = partial(_of_default_model, engine.dialect, name)
                 views.append(name)
         # Views come last, since changing one holds its readers up until the commit.
         for name in sorted(found, key=views.__contains__):
@@ -63,6 +64,10 @@ def replacing(store: Store) -> Iterator[None]:
 def publishing(store: Store) -> Iterator[None]:
     with store.publishing(), replacing(store):
         yield
+
+
+def _of_default_model(dialect: Dialect, name: str, find: Find) -> Sql:
+    return render(dialect, "results/of_default_model", every=find(f"all_{name}"), default=find(DEFAULT))
 
 
 def _check_id_types(store: Store, models: Mapping[str, ModelRecord]) -> None:
@@ -91,18 +96,17 @@ def arm_limits(experiment: Experiment | None) -> dict[str, Any] | None:
     return {"name": experiment.name, "limits": dict(zip(experiment.arms, limits, strict=True))}
 
 
-def selects(
+def definitions(
     dialect: Dialect,
     models: Mapping[str, ModelRecord],
     default: str,
     experiment: Experiment | None,
-    find: Callable[[str], Sql],
     placements: Mapping[str, Placement] | None = None,
-) -> dict[str, Sql]:
-    """The SELECT behind each result. `find` gives the relation for one of a model's table names."""
+) -> dict[str, Definition]:
+    """The SELECT behind each result."""
     arms = arm_limits(experiment)
 
-    def one(template: str, name: str, **params: Any) -> Sql:
+    def one(template: str, name: str, find: Find, **params: Any) -> Sql:
         record = models[name]
         # No result reads another view, since DuckDB restores a backup's views in the order of their names.
         tables = {
@@ -130,18 +134,17 @@ def selects(
             return render(dialect, "results/union", parts=parts)
         return result(template, tables)
 
-    def union(template: str, names: Any, **params: Any) -> Sql:
-        return render(dialect, "results/union", parts=[one(template, name, **params) for name in names])
+    def union(template: str, names: Any, find: Find, **params: Any) -> Sql:
+        return render(dialect, "results/union", parts=[one(template, name, find, **params) for name in names])
 
     with_communities = [name for name in (default, *models) if FITTED + "communities" in models[name].tables]
-    found = {f"all_{name}": union(name, models) for name in PER_MODEL} | {
-        name: one(name, default, in_order=True) for name in PER_MODEL
-    }
+    found: dict[str, Definition] = {f"all_{name}": partial(union, name, models) for name in PER_MODEL}
+    found |= {name: partial(one, name, default, in_order=True) for name in PER_MODEL}
     if arms:
-        found["recommendations"] = union("recommendations", arms["limits"], own_arm_only=True)
+        found["recommendations"] = partial(union, "recommendations", arms["limits"], own_arm_only=True)
     if placements and (placed := [name for name in models if "placements" in models[name].tables]):
-        found["placements"] = union("placements", placed, placements=placements, default=default)
+        found["placements"] = partial(union, "placements", placed, placements=placements, default=default)
     return found | {
-        "cooccurrence": one("cooccurrence", default),
-        "communities": one("communities", [*with_communities, default][0]),
+        "cooccurrence": partial(one, "cooccurrence", default),
+        "communities": partial(one, "communities", [*with_communities, default][0]),
     }

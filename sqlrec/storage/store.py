@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb.file import COPY_TABLE
 from sqlrec.errors import SqlrecError
-from sqlrec.execution.engine import STATE_TABLE, Engine
+from sqlrec.execution.engine import STATE_TABLE, Definition, Engine
 from sqlrec.storage.record import ModelRecord
 from sqlrec.storage.state import FORMAT_VERSION, State
 
@@ -43,7 +43,7 @@ class Store:
         """The loaded events with today's columns, also where a read-only file of an older format lacks some."""
         table = self.table("events")
         if table and self._has_older_events():
-            return Sql(f"(\n{self.engine.render('loads/older_events', events=table)}\n)")
+            return self.engine.render("loads/older_events", events=table).subquery()
         return table
 
     def _has_older_events(self) -> bool:
@@ -98,13 +98,21 @@ class Store:
         self._claim(name)
         self.engine.put_table(name, select)
 
-    def put_view(self, name: str, select: str) -> None:
+    def put_step(self, name: str, step: Sql) -> None:
         self._claim(name)
-        self.engine.put_view(name, select)
+        self.engine.put_step(name, step)
 
-    def put_result(self, name: str, select: str) -> None:
+    def put_view(self, name: str, definition: Definition) -> None:
         self._claim(name)
-        self.engine.put_result(name, select)
+        self.engine.put_view(name, definition)
+
+    def put_stored_view(self, name: str, select: str) -> None:
+        """A view whose SELECT a model's record has, with the names that `published_in_view` gives."""
+        self.put_view(name, lambda _: Sql(select))
+
+    def put_result(self, name: str, definition: Definition) -> None:
+        self._claim(name)
+        self.engine.put_result(name, definition)
 
     def append(self, name: str, select: str) -> None:
         """Add rows to a table, which is created if it is not there."""

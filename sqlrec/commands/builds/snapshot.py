@@ -18,13 +18,13 @@ from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.engines.duckdb.file import COPY_TABLE, attach_new, drafting, put_in_place
 from sqlrec.errors import EngineError, SqlrecError
-from sqlrec.execution.engine import OWNER_MARK, Engine
+from sqlrec.execution.engine import OWNER_MARK, Engine, Find
 from sqlrec.execution.runner import running
 from sqlrec.models.content import Content
 from sqlrec.pipeline.lists import eligibility, labelled, make_lists
 from sqlrec.storage import neighbors
 from sqlrec.storage.models import find_built
-from sqlrec.storage.results import selects
+from sqlrec.storage.results import definitions
 from sqlrec.storage.state import State
 from sqlrec.storage.store import Store
 
@@ -162,17 +162,16 @@ def _contents(session: Session, store: Store, min_users: int) -> Iterator[tuple[
     contexts = [ServingContext.about(session, store, name) for name in store.state.models]
     # A database that an earlier release built has not stored all of these yet.
     state = store.state
-    results = selects(
-        engine.dialect, state.models, state.default_model or "", state.experiment, engine.published
-    )
-    yield "all_fallback_items", results["all_fallback_items"]
+    results = definitions(engine.dialect, state.models, state.default_model or "", state.experiment)
+    yield "all_fallback_items", results["all_fallback_items"](engine.published)
     lists = engine.published("all_recommendations")
     yield "all_recommendations", engine.render("snapshot/recommendations", lists=lists)
     yield "runs", engine.all_rows(engine.published("runs"))
     if catalog := contexts[0].source.catalog:
         yield "items", engine.all_rows(Sql(f"{catalog} as items"))
     for name, together in (("all_similar_items", False), ("all_bought_together", True)):
-        parts = [_shared_neighbors(context, results[name], together, min_users) for context in contexts]
+        stored = results[name](engine.published)
+        parts = [_shared_neighbors(context, stored, together, min_users) for context in contexts]
         yield name, engine.render("results/union", parts=parts)
     yield NEWCOMERS, engine.render("results/union", parts=list(map(_newcomers_list, contexts)))
     if placed := store.table("placements"):
@@ -268,10 +267,13 @@ def _copy_tables(engine: Engine, selects: dict[str, Sql], draft: Path) -> None:
 def _finish(copy: Store, store: Store, origin: str, min_users: int) -> None:
     """Add the views, the mark of a copy, and the little state that `recommend` and `similar` need."""
     engine, state = copy.engine, store.state
+
+    def served(name: str, find: Find) -> Sql:
+        table, by_arm = find(f"all_{name}"), name == "recommendations"
+        return engine.render("snapshot/served", table=table, default=state.default_model, by_arm=by_arm)
+
     for name in ("recommendations", "fallback_items", "similar_items", "bought_together"):
-        table, by_arm = engine.published_in_view(f"all_{name}"), name == "recommendations"
-        served = engine.render("snapshot/served", table=table, default=state.default_model, by_arm=by_arm)
-        copy.put_view(name, served)
+        copy.put_view(name, partial(served, name))
     copy.put_table(COPY_TABLE, engine.render("snapshot/about", origin=origin, min_users=min_users))
     copy.state = State(
         COPY_FORMAT_VERSION,

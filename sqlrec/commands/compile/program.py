@@ -106,16 +106,17 @@ def _build(session: Session, store: Store, steps: Script, source: Source, reques
         log.warning("This is the closest to %s that needs no Python. %s", built.name, caveat)
     fitted, tables = building.model_tables(steps.within(built.name), model, data, rules, built.n)
     built = replace(built, tables={role: role for role in tables}, rules=rules)
-    selects = results.selects(steps.dialect, {built.name: built}, built.name, None, tables.__getitem__)
+    defined = results.definitions(steps.dialect, {built.name: built}, built.name, None)
     # The `all_` ones are the same rows, without a sort.
-    wanted = {name: selects[f"all_{name}"] for name in ("recommendations", "similar_items")}
+    wanted = {name: defined[f"all_{name}"] for name in ("recommendations", "similar_items")}
     optional = {"fallback_items": "fallback", "bought_together": "together"}
-    wanted |= {name: selects[f"all_{name}"] for name, role in optional.items() if role in tables}
-    wanted |= {name: selects[name] for name in ("similar_users", "communities") if FITTED + name in tables}
+    wanted |= {name: defined[f"all_{name}"] for name, role in optional.items() if role in tables}
+    wanted |= {name: defined[name] for name in ("similar_users", "communities") if FITTED + name in tables}
     used = model.describe(fitted) | {"n": built.n} | asdict(replace(rules, placements={}))
     if not rules.max_per_category:
         del used["category_column"]
-    return f"Recommendations from the model {built.name}", used, wanted, caveat
+    selects = {name: definition(tables.__getitem__) for name, definition in wanted.items()}
+    return f"Recommendations from the model {built.name}", used, selects, caveat
 
 
 def _mine(session: Session, store: Store, steps: Script, source: Source, request: Request) -> Recorded:

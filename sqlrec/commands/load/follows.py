@@ -26,6 +26,7 @@ def load_follows(job: Job) -> None:
             for label, report in reports:
                 job.record(label, report)
             if job.report.loaded:
-                job.store.put_table(LATEST, job.engine.all_rows(links))
-                view = job.engine.render("ingest/follows", latest=job.engine.published_in_view(LATEST))
-                job.store.put_view("follows", view)
+                job.store.put_step(LATEST, links)
+                job.store.put_view(
+                    "follows", lambda find: job.engine.render("ingest/follows", latest=find(LATEST))
+                )

@@ -20,12 +20,12 @@ RESULTS_PER_TASK = 500_000
 DENSE_TOTALS_PER_TASK = 2_000_000
 
 
-def memory_needed(product: Product, left_entries: int, right_entries: int) -> int:
+def memory_needed(engine: DuckDB, product: Product, left_entries: int, right_entries: int) -> int:
     """Bytes: both sides and the excluded pairs as matrices, and the larger side again while it is fetched."""
     left = left_entries * (12 if product.left.weight else 4)
     right = right_entries * (12 if product.right.weight else 4)
     at_once = right + 4 * right_entries
-    if matrices.comes_in_ranges(product.right.relation, product.right.inner_key):
+    if matrices.stored_in_order(engine, product.right.relation, product.right.inner_key):
         at_once = 4 * at_once // matrices.MOST_RANGES
     return left + right + 4 * left_entries + 2 * max(left + 4 * left_entries, at_once)
 

@@ -13,7 +13,8 @@ from sqlrec.dialects import DIALECTS, Sql
 from sqlrec.engines.duckdb.file import file_of, open_file, with_advice
 from sqlrec.engines.names import split_name
 from sqlrec.errors import EngineError, SqlrecError
-from sqlrec.execution.engine import OWNER_MARK, STATE_TABLE, Engine
+from sqlrec.execution.derived import Derivation
+from sqlrec.execution.engine import OWNER_MARK, STATE_TABLE, Definition, Engine
 from sqlrec.execution.functions import LENGTH, USUAL_LENGTH, Function
 from sqlrec.execution.inline import values_of
 from sqlrec.rows import Rows
@@ -75,6 +76,7 @@ class DuckDB(Engine):
         self._created = self.path is not None and not self.path.exists()
         self._borrowed = isinstance(db, duckdb.DuckDBPyConnection)
         self._scratch_depth = 0
+        self._derivations: dict[Sql, Derivation] = {}
         self._names_catalog = True
         #: The owner's values of the settings that sqlrec has changed on a borrowed connection.
         self._their_settings: dict[str, Any] = {}
@@ -187,6 +189,14 @@ class DuckDB(Engine):
         self.execute(f"create or replace table {self.scratch(name)} as\n{select}")
         return self.scratch(name)
 
+    def derive(self, derivation: Derivation) -> Sql:
+        relation = derivation.select().subquery()
+        self._derivations[relation] = derivation
+        return relation
+
+    def derivation_of(self, relation: Sql) -> Derivation | None:
+        return self._derivations.get(relation)
+
     @contextmanager
     def registered(self, data: Any) -> Iterator[Sql]:
         """A frame, or a dict of arrays, as a relation that is read in place."""
@@ -250,6 +260,7 @@ class DuckDB(Engine):
         finally:
             self._scratch_depth -= 1
             if not self._scratch_depth:
+                self._derivations.clear()
                 # A database that has failed for good has already told the caller why.
                 with suppress(EngineError):
                     self.execute(f"detach {SCRATCH}")
@@ -320,8 +331,12 @@ class DuckDB(Engine):
     def put_table(self, name: str, select: str) -> None:
         self._put("table", name, select)
 
-    def put_view(self, name: str, select: str) -> None:
-        self._put("view", name, select)
+    def put_view(self, name: str, definition: Definition) -> None:
+        self._put("view", name, definition(self.published_in_view))
+
+    def put_result(self, name: str, definition: Definition) -> None:
+        # Here a view is as quick to read, and changes in the same instant as its tables.
+        self.put_view(name, definition)
 
     def move(self, name: str, to: str) -> bool:
         if to in self._kinds:

@@ -10,7 +10,6 @@ from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb import kernel
 from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.engines.duckdb.kernel import PAGE, Array, Matrix, Pages
-from sqlrec.execution.derived import Derived
 from sqlrec.execution.product import SparseMatrix
 from sqlrec.execution.threads import in_order
 
@@ -42,18 +41,20 @@ def grouped(rows: Array, cols: Array, weights: Array) -> Matrix:
     return matrix
 
 
-def comes_in_ranges(relation: Sql, key: str) -> bool:
-    return isinstance(relation, Derived) and relation.derivation.key == key
+def stored_in_order(engine: DuckDB, relation: Sql, key: str) -> Sql | None:
+    """The table that gives a derived relation its rows, if that is stored in the order of `key`."""
+    derivation = engine.derivation_of(relation)
+    return derivation.rows if derivation and derivation.key == key else None
 
 
 def fetch(engine: DuckDB, side: SparseMatrix) -> Matrix:
     """A side with its keys as rows."""
     relation = side.relation
-    if not (isinstance(relation, Derived) and comes_in_ranges(relation, side.key)):
+    if not (stored := stored_in_order(engine, relation, side.key)):
         return grouped(*entries(engine, side))
 
     # Stored in this order, it can come a range at a time, on every thread, and is never in memory twice.
-    most, height = engine.fetch("duckdb/extent", relation=relation.derivation.rows, key=side.key).values[0]
+    most, height = engine.fetch("duckdb/extent", relation=stored, key=side.key).values[0]
     starts, cols = np.zeros(height + 1, np.int64), np.empty(most, np.uint32)
     weights = np.empty(most if side.weight else 0)
     edges = np.unique(

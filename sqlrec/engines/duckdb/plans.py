@@ -9,7 +9,6 @@ from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb import sorting
 from sqlrec.engines.duckdb.blocks import BLOCK_TERMS, run_in_blocks
 from sqlrec.engines.duckdb.engine import DuckDB
-from sqlrec.execution.derived import Derived
 from sqlrec.execution.planner import Plan, Planner
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.progress import Progress
@@ -64,7 +63,7 @@ class DuckDBPlanner(Planner):
             room = engine.memory_limit() * SHARE_OF_MEMORY
             # The right side must be whole, but the left can go through in parts.
             for parts in (1, 2, 4, 8, 16):
-                memory = compiled.memory_needed(product, left // parts, right)
+                memory = compiled.memory_needed(engine, product, left // parts, right)
                 if memory < room:
                     self.used.add("compiled")
                     _numba_wanted.set()
@@ -82,9 +81,8 @@ class DuckDBPlanner(Planner):
         return partial(sorting.run_sorted, engine, memory) if fits else None
 
     def _entries(self, matrix: SparseMatrix) -> int:
-        return self.engine.count(
-            matrix.relation.derivation.rows if isinstance(matrix.relation, Derived) else matrix.relation
-        )
+        derivation = self.engine.derivation_of(matrix.relation)
+        return self.engine.count(derivation.rows if derivation else matrix.relation)
 
 
 class SharingPlanner(DuckDBPlanner):

@@ -17,7 +17,7 @@ from sqlrec.dialects import Sql
 from sqlrec.engines.postgres import functions
 from sqlrec.engines.postgres.connection import POSTGRES, Connection
 from sqlrec.errors import SqlrecError
-from sqlrec.execution.engine import OWNER_MARK
+from sqlrec.execution.engine import OWNER_MARK, Definition
 from sqlrec.execution.functions import Function
 
 SECONDS_TO_WAIT_FOR_READERS = 60
@@ -40,16 +40,14 @@ class Changes:
         #: What is put off, and the names that it must lock.
         self._statements: list[str] = []
         self._locked: set[str] = set()
-        #: For each name that it will change, the draft table or the SELECT that the name means until then.
+        #: For each relation that it will change, the draft table or the subquery that stands for it until then.
         self._stand_ins: dict[Sql, Sql] = {}
         #: What it will rename out of the way, as (kind, relation).
         self._retired: list[tuple[str, Sql]] = []
 
-    def resolved(self, select: str) -> Sql:
-        """`select`, reading what the transaction has published so far."""
-        for relation, stand_in in self._stand_ins.items():
-            select = select.replace(relation, stand_in)
-        return Sql(select)
+    def current(self, relation: Sql) -> Sql:
+        """What has the rows that the transaction has published as `relation` so far."""
+        return self._stand_ins.get(relation, relation)
 
     def finish(self) -> None:
         if self._statements:
@@ -63,16 +61,13 @@ class Changes:
         self._statements += statements
 
     def put_table(self, name: str, select: str) -> None:
-        target = self._published(name)
-        found, select = self._after.get(name), self.resolved(select)
+        target, found = self._published(name), self._after.get(name)
+        table = self.current(target)
         columns = self.connection.columns(Sql(select).subquery())
-        before = self.connection.columns(self.resolved(target)) if found and found.kind == "table" else None
+        before = self.connection.columns(table) if found and found.kind == "table" else None
         # A table of an earlier release. Giving it an identity takes a lock, so its rows wait until the end.
-        lacks_identity = self.connection.fetch(
-            "needs_identity", schema=self.schema, table=self.resolved(target)
-        )[0][0]
+        lacks_identity = self.connection.fetch("needs_identity", schema=self.schema, table=table)[0][0]
         if before is not None and list(before.items()) == list(columns.items()) and not lacks_identity:
-            table = self.resolved(target)
             # In one statement, `select` still sees the rows that are deleted.
             self.connection.execute(
                 f"with old_rows as (delete from {table}) insert into {table} (\n{select}\n)"
@@ -105,16 +100,16 @@ class Changes:
             self.connection.execute(f"create index on {table} ({column})")
         self.connection.execute(f"analyze {table}")
 
-    def put_view(self, name: str, select: str) -> None:
-        target = self._published(name)
+    def put_view(self, name: str, definition: Definition) -> None:
+        target, select = self._published(name), definition(self._published)
         found, version = self._after.get(name), f", version {_digest(select)}"
-        stand_in = self.resolved(select)
+        stand_in = definition(lambda each: self.current(self._published(each)))
         if found and found.comment.endswith(version) and stand_in == select:
             return
         stand_in = stand_in.subquery()
         create = f"create or replace view {target} as\n{select}\n; {self._marking('view', target, version)}"
         columns = self.connection.columns
-        if found and found.kind == "view" and _extends(columns(self.resolved(target)), columns(stand_in)):
+        if found and found.kind == "view" and _extends(columns(self.current(target)), columns(stand_in)):
             self._later(name, create)
         else:
             self._replace(name, create)

@@ -11,7 +11,7 @@ from sqlrec.engines.names import DEFAULT_SCHEMA, split_name
 from sqlrec.engines.postgres.changes import Changes, Object
 from sqlrec.engines.postgres.connection import POSTGRES, Connection
 from sqlrec.errors import EngineError, SqlrecError
-from sqlrec.execution.engine import OWNER_MARK, STATE_TABLE, Engine
+from sqlrec.execution.engine import OWNER_MARK, STATE_TABLE, Definition, Engine
 from sqlrec.execution.functions import Function
 from sqlrec.execution.inline import values_of
 from sqlrec.rows import Rows
@@ -47,13 +47,13 @@ class Postgres(Engine):
         #: How many steps have been made in the scratch space, while it is held.
         self._steps: int | None = None
         self._changes = Changes(self.connection, self.schema, {})
-        self._names_schemas = False
+        self._inside_function = False
 
     def execute(self, statement: str) -> None:
         self.connection.execute(statement)
 
     def rows(self, select: str) -> Rows:
-        return self.connection.rows(self._changes.resolved(select), values_of(select))
+        return self.connection.rows(select, values_of(select))
 
     def arrays(self, select: str) -> dict[str, "NDArray[Any]"]:
         from sqlrec.engines.postgres import arrays
@@ -61,14 +61,14 @@ class Postgres(Engine):
         return arrays.download(self.connection, Sql(select)) or super().arrays(select)
 
     def columns(self, relation: Sql) -> dict[str, str]:
-        return self.connection.columns(self._changes.resolved(relation))
+        return self.connection.columns(self._changes.current(relation))
 
     def source(self, name: str) -> Sql:
         # As in SQL, a name that was created without quotes may be typed in any case.
         for spelling in (name, name.lower()):
             relation = self.dialect.identifier(*split_name(spelling))
             if found := self.connection.fetch("full_name", name=relation):
-                return self.dialect.identifier(*found[0]) if self._names_schemas else relation
+                return self.dialect.identifier(*found[0]) if self._inside_function else relation
         raise SqlrecError(f'{self.label} has no table or view "{name}". Write it as schema.table.')
 
     @contextmanager
@@ -94,7 +94,7 @@ class Postgres(Engine):
         return self.dialect.identifier("pg_temp", f"sqlrec_{name}")
 
     def create_scratch(self, name: str, select: str) -> Sql:
-        relation, select = self._new_scratch(name), self._changes.resolved(select)
+        relation = self._new_scratch(name)
         with self.connection.hashing(select):
             # Nothing analyses a temporary table by itself, and the next step's plan depends on it.
             self.execute(f"create table {relation} as\n{select}\n; analyze {relation}")
@@ -181,6 +181,10 @@ class Postgres(Engine):
         return {name: found.comment.startswith(OWNER_MARK) for name, found in self._own_schema().items()}
 
     def published(self, name: str) -> Sql:
+        final = self.published_in_view(name)
+        return final if self._inside_function else self._changes.current(final)
+
+    def published_in_view(self, name: str) -> Sql:
         return self.dialect.identifier(self.schema, name)
 
     def make_schema(self) -> None:
@@ -212,22 +216,19 @@ class Postgres(Engine):
     def put_table(self, name: str, select: str) -> None:
         self._changes.put_table(name, select)
 
-    def put_result(self, name: str, select: str) -> None:
-        self.put_table(name, select)
-
-    def put_view(self, name: str, select: str) -> None:
-        self._changes.put_view(name, select)
+    def put_view(self, name: str, definition: Definition) -> None:
+        self._changes.put_view(name, definition)
 
     def append(self, name: str, select: str) -> None:
-        self.execute(self._changes.resolved(f"insert into {self.published(name)}\n{select}"))
+        self.execute(f"insert into {self.published(name)}\n{select}")
 
     def drop(self, name: str) -> None:
         self._changes.drop(name)
 
     def inside_functions(self) -> Self:
         inside = copy.copy(self)
-        # A function has a search path of its own.
-        inside._names_schemas = True
+        # A function has a search path of its own, and outlasts the transaction's stand-ins.
+        inside._inside_function = True
         return inside
 
     def functions(self) -> dict[str, bool]:

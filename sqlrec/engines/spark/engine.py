@@ -23,7 +23,7 @@ from sqlrec.engines.names import DEFAULT_SCHEMA, split_name
 from sqlrec.engines.spark.inline import with_shared_steps_kept
 from sqlrec.engines.spark.plans import run_top_k
 from sqlrec.errors import EngineError, SqlrecError
-from sqlrec.execution.engine import OWNER_MARK, Engine
+from sqlrec.execution.engine import OWNER_MARK, Definition, Engine
 from sqlrec.execution.inline import Query, values_of
 from sqlrec.execution.planner import Planner
 from sqlrec.rows import Rows
@@ -37,7 +37,6 @@ STORED = re.compile(r"sqlrec_(?P<made>\d{10})_[0-9a-f]{6}_\d+_\w*")
 SECONDS_UNTIL_ABANDONED = 24 * 3600
 # A view's comment names the table that it shows, and the one before, which a reader may still be scanning.
 SHOWN = re.compile(rf"{OWNER_MARK} from (\w+)(?: after (\w+))?")
-WHOLE_TABLE = re.compile(r"select \*\s+from (`.+`)(?: as \w+)?")
 
 
 class Spark(Engine):
@@ -70,6 +69,8 @@ class Spark(Engine):
         #: What the open transaction will publish: a view's SELECT or a stored table's name, or None to drop.
         self._pending: dict[str, str | None] = {}
         self._written: list[str] = []
+        #: The stored table or the subquery that stands for each of those names until then.
+        self._stand_ins: dict[str, Sql] = {}
 
     @contextmanager
     def _translated_errors(self) -> Iterator[None]:
@@ -82,11 +83,6 @@ class Spark(Engine):
             raise EngineError(lines[0].strip()) from error
 
     def _query(self, statement: str, values: Sequence[str] = ()) -> Any:
-        # Inside a transaction, a name means what has been put there.
-        for name, content in reversed(self._pending.items()):
-            if content:
-                meant = self._in_schema(content) if content in self._written else f"(\n{content}\n)"
-                statement = statement.replace(self.published(name), meant)
         return self.session.sql(
             statement, {f"p{number}": value for number, value in enumerate(values, 1)} or None
         )
@@ -200,6 +196,9 @@ class Spark(Engine):
         }
 
     def published(self, name: str) -> Sql:
+        return self._stand_ins.get(name) or self._in_schema(name)
+
+    def published_in_view(self, name: str) -> Sql:
         return self._in_schema(name)
 
     @contextmanager
@@ -212,6 +211,7 @@ class Spark(Engine):
             raise
         finally:
             pending, written, self._pending, self._written = self._pending, self._written, {}, []
+            self._stand_ins = {}
         self._switch(pending, written)
 
     def _switch(self, pending: dict[str, str | None], written: list[str]) -> None:
@@ -251,21 +251,27 @@ class Spark(Engine):
     def _put(self, name: str, content: str | None) -> None:
         # Last in, so that a view is switched after what it reads.
         self._pending.pop(name, None)
+        self._stand_ins.pop(name, None)
         self._pending[name] = content
 
     def put_table(self, name: str, select: str) -> None:
-        # A step is a stored table already, so the first to publish it whole takes it over.
-        whole = WHOLE_TABLE.fullmatch(select)
-        step = self._scratch.pop(Sql(whole[1]), None) if whole else None
-        self._written.append(step or self._store(name, select))
-        self._put(name, self._written[-1])
+        self._put_stored(name, self._store(name, select))
 
-    def put_result(self, name: str, select: str) -> None:
-        # As a view of several tables, it would show a mix while they are switched.
-        self.put_table(name, select)
+    def put_step(self, name: str, step: Sql) -> None:
+        # A step is a stored table already, so the first to publish it takes it over.
+        if step in self._scratch:
+            self._put_stored(name, self._scratch.pop(step))
+        else:
+            super().put_step(name, step)
 
-    def put_view(self, name: str, select: str) -> None:
-        self._put(name, select)
+    def _put_stored(self, name: str, stored: str) -> None:
+        self._written.append(stored)
+        self._put(name, stored)
+        self._stand_ins[name] = self._in_schema(stored)
+
+    def put_view(self, name: str, definition: Definition) -> None:
+        self._put(name, definition(self.published_in_view))
+        self._stand_ins[name] = definition(self.published).subquery()
 
     def append(self, name: str, select: str) -> None:
         self.put_table(name, f"{self.all_rows(self.published(name))} union all (\n{select}\n)")
