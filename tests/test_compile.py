@@ -88,6 +88,16 @@ def test_auto_is_weighed_again_without_ease_and_its_script_says_so(sample, cli):
         assert connection.sql(shared).fetchall()[0][0] > len(ranks(rec.query, "recommendations")) / 2
 
 
+def test_settings_that_a_script_cannot_obey_are_named_on_the_terminal_and_in_it(cli):
+    Path("sqlrec.toml").write_text(
+        "[placements.home]\nn = 3\n[guards]\nmax_row_drop = 0.1\n"
+        "[experiment]\nname = 'a'\narms = { popular = 1, item-knn = 1 }"
+    )
+    done = cli("compile", "--dialect", "duckdb", "--model", "popular")
+    for text in (done.err, done.out):
+        assert "leaves out [placements.home], [guards], [experiment]" in text
+
+
 def test_a_script_runs_again_and_leaves_their_table_alone(cli):
     script = cli("compile", "--dialect", "duckdb", "--model", "item-knn", "--source", "it's").out
     with duckdb.connect() as connection:

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import sqlrec
 from sqlrec.errors import SqlrecError
 from tests.helpers import events, random_events
-from tests.servers import postgres  # noqa: F401
+from tests.servers import postgres, spark  # noqa: F401
+from tests.warehouse_helpers import POSTGRES, SPARK
 
 WORDS = ["red", "blue", "green", "hat", "cap", "wool", "silk", "coat", "long", "short", "warm", "plain"]
 
@@ -106,20 +106,26 @@ def test_words_match_in_any_script_whatever_their_accents(rec):
     assert set(similar(rec)) == {(f"i{number}", f"i{number ^ 1}") for number in range(2 * len(ALIKE))}
 
 
-@pytest.mark.postgres
-@pytest.mark.xdist_group("postgres")
-@pytest.mark.parametrize("method", ["tfidf", "properties"])
-def test_postgres_reads_text_tags_paths_and_numbers_alike(rec, postgres, method):  # noqa: F811
+@pytest.mark.parametrize(
+    ("engine", "method"),
+    [
+        pytest.param("postgres", "tfidf", marks=POSTGRES),
+        pytest.param("postgres", "properties", marks=POSTGRES),
+        pytest.param("spark", "properties", marks=SPARK),
+    ],
+)
+def test_a_warehouse_reads_text_tags_paths_and_numbers_alike(request, rec, engine, method):
+    server = request.getfixturevalue(engine)
     catalog = TITLES.assign(
         genres=np.resize(["Drama|Noir", "noir, Comédie", "['Drama', 'War']"], len(TITLES)),
         category=np.resize(["/a/b", "a > c", "/d", "/a/b/e"], len(TITLES)),
         year=1990 + TITLES.index,
     )
-    postgres.put("log", events("u1:i0"))
-    postgres.put("catalog", catalog)
+    server.put("log", events("u1:i0"))
+    server.put("catalog", catalog)
     rec.load(events("u1:i0"))
     rec.load(catalog, "items")
-    with sqlrec.connect(postgres.url, source="log", items_source="catalog") as warehouse:
+    with server.connect(schema="described", source="log", items_source="catalog") as warehouse:
         for each in (rec, warehouse):
             each.build(model="content", settings={"method": method})
         assert similar(warehouse) == pytest.approx(similar(rec))

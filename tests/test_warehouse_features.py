@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.function_helpers import assert_functions_agree
+from tests.server_helpers import assert_same_list, serving
 from tests.servers import postgres, spark  # noqa: F401
 from tests.warehouse_helpers import ALL_ON_SPARK, POSTGRES, SPARK, assert_same
 
@@ -80,7 +82,6 @@ def shop(users, items):
     numbers = np.arange(items)
     catalogue = {
         "item_id": [f"i{number}" for number in numbers],
-        # Nothing that the content signal reads, since Spark does not run it.
         "aisle": numbers % 4,
         "price": 1.0 + numbers % 30,
         "added": start + pd.to_timedelta(np.where(numbers < items - 2, 0, 199), unit="D"),
@@ -98,6 +99,18 @@ def shop(users, items):
 
 def with_plain_nulls(rows):
     return rows.astype(object).where(rows.notna(), None)
+
+
+def assert_serves_as_python_answers(url, rec):
+    def same(reply, rows):
+        assert_same_list(reply, with_plain_nulls(rows).to_dict("records"))
+
+    with serving(url, schema="features") as client:
+        for asked in ({"user": "u5"}, {"item": ["i1", "i7"]}, {"user": "u5", "placement": "for-you"}):
+            same(client.ask("recommend", reasons=True, **asked), rec.recommend(**asked))
+        same(client.ask("similar", item="i1", together=True, reasons=True), rec.similar("i1", together=True))
+        ranked = client.post("/v1/rank", json={"user": "u5", "items": ["i1", "i7", "i12"], "reasons": True})
+        same(ranked.json(), rec.rank("u5", ["i1", "i7", "i12"]))
 
 
 def rows_of(rec, table):
@@ -132,3 +145,7 @@ def test_the_default_model_answers_as_it_does_locally(request, engine, users, it
             answer = ask(rec)
             assert len(answer), name
             assert_same(with_plain_nulls(ask(remote)), with_plain_nulls(answer))
+        # Spark has neither the functions nor the server.
+        if engine == "postgres":
+            assert_functions_agree(remote, users=("u5", "nobody"), carts=(["i1", "i7"],))
+            assert_serves_as_python_answers(server.url, rec)

@@ -1,6 +1,5 @@
-"""One contract for every engine: each model gives the ranks that it gives on a file of sqlrec's own."""
+"""One contract for every engine: each model ranks as on a file of sqlrec's own, and its SQL functions do too."""
 
-import json
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import pytest
 import sqlrec
 from sqlrec.errors import SqlrecError
 from sqlrec.models import KINDS
+from tests.function_helpers import assert_functions_agree
 from tests.servers import postgres, spark  # noqa: F401
 from tests.warehouse_helpers import (
     ALL_ON_SPARK,
@@ -34,17 +34,16 @@ def check(request, engine, model, settings=None):
     put_site(server)
     schema = f"models_{abs(hash(request.node.name))}"
     with server.connect(schema=schema, **SOURCES) as remote, local_site() as local:
-        if model in REFUSE[engine]:
+        if model in REFUSE:
             with pytest.raises(SqlrecError, match="DuckDB"):
                 remote.build(model=model)
             return
-        run = remote.build(model=model, n=5, settings=settings)
-        if (engine, model) == ("spark", "auto"):
-            # Locally it would use content too. What it chose counts as a setting.
-            used = json.loads(run.settings.item())
-            settings = {name: value for name, value in used.items() if name not in ("n", "repeats")}
+        remote.build(model=model, n=5, settings=settings)
         local.build(model=model, n=5, settings=settings, sql_only=True)
         assert_same_answers(remote, local, model)
+        # Spark keeps no functions.
+        if engine == "postgres":
+            assert_functions_agree(remote)
 
 
 @pytest.mark.parametrize(
@@ -53,9 +52,7 @@ def check(request, engine, model, settings=None):
     + [pytest.param("spark", kind, marks=SPARK) for kind in ON_SPARK],
 )
 def test_every_model_ranks_as_it_does_locally(request, engine, model):
-    # Its usual first member is content, which Spark does not run.
-    settings = {"members": ["popular", "item-knn"]} if (engine, model) == ("spark", "switch") else None
-    check(request, engine, model, settings)
+    check(request, engine, model)
 
 
 @pytest.mark.postgres

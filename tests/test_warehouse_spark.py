@@ -57,7 +57,7 @@ def test_a_session_builds_with_heavy_users_split_and_a_script_agrees(cluster, re
     assert cluster.sql("select count(*) from scripted.recommendations") == [(1,)]
 
 
-@pytest.mark.parametrize("model", [*(kind for kind in KINDS if kind not in {*REFUSE["spark"], "ease"}), None])
+@pytest.mark.parametrize("model", [*(kind for kind in KINDS if kind not in {*REFUSE, "ease"}), None])
 def test_spark_accepts_the_steps_of_every_model_and_of_mining(cluster, model):
     """Each step is checked against the columns of those before it. Nothing runs, so this is quick."""
 

@@ -20,8 +20,8 @@ RANKS = {
     "similar_users": ("user_id", "similar_id"),
 }
 SOURCES = {"source": "shop.events", "items_source": "shop.items", "follows_source": "shop.follows"}
-# These solve on every interaction in memory, or read text with functions that only some engines have.
-REFUSE = {"postgres": {"svd", "nmf"}, "spark": {"svd", "nmf", "content"}}
+# These solve on every interaction in memory.
+REFUSE = {"svd", "nmf"}
 RULES = """
 [events]
 event_weights = { view = 0.5, purchase = 3 }
@@ -81,8 +81,6 @@ def assert_same(found, expected):
 def assert_same_answers(remote, local, model):
     for name in RANKS:
         table, where = f"all_{name}", f"model = '{model}'"
-        if name == "similar_items" and "content" in REFUSE.get(remote.engine.dialect.name, ()):
-            where += " and source <> 'content'"
         assert_same(ranks(remote.query, table, where), ranks(local.query, table, where))
     for context in ({"user": "u17"}, {"item": ["r1", "r2"]}):
         found, expected = (rec.recommend(**context, model=model) for rec in (remote, local))

@@ -112,7 +112,7 @@ class Content(Model):
     def _properties(self, steps: Steps, source: Source) -> list[Property]:
         if steps.dialect.name not in DIALECTS:
             raise SqlrecError(
-                f"{self.name} splits text only on DuckDB and PostgreSQL. Choose another model here."
+                f"{self.name} splits text only on DuckDB, PostgreSQL and Spark. Choose another model here."
             )
         properties = choose_properties(source, self.settings)
         if not properties:

@@ -1,3 +1,4 @@
+{% from 'macros/text.sql' import each_of %}
 -- What the catalogue says about each item, as text. One row per item, property and value.
 {% for property in properties %}
 {{ 'union all' if not loop.first else '' }}
@@ -10,7 +11,7 @@ select
 from {{ source.tags }} as described
 {% else %}
 {% set column %}described.{{ property.name | identifier }}{% endset %}
-    cast({% if property.is_list %}unnest({{ column }}){% else %}{{ column }}{% endif %} as {{ text }}) as cell
+    {% if property.is_list %}{{ each_of(column) }}{% else %}cast({{ column }} as {{ text }}){% endif %} as cell
 from {{ source.catalog }} as described
 {% endif %}
 join {{ items }} as items on items.item_id = described.item_id

@@ -1,7 +1,7 @@
-{% from 'macros/text.sql' import count_to, folded, is_unspaced, levels, tags, words %}
+{% from 'macros/text.sql' import ancestor, count_to, depth_of, each_of, folded, is_unspaced, levels, tags, words %}
 -- Split text into words, lists into tags, and paths into their ancestors. One row per mention of a term.
 with words as (
-    select item_key, property, unnest({{ words('cell') }}) as word
+    select item_key, property, {{ each_of(words('cell')) }} as word
     from {{ cells }} as cells
     where kind = 'text'
 ),
@@ -14,7 +14,7 @@ runs as (
 ),
 
 tags as (
-    select item_key, property, unnest({{ tags('cell') }}) as tag
+    select item_key, property, {{ each_of(tags('cell')) }} as tag
     from {{ cells }} as cells
     where kind = 'tags'
     union all
@@ -26,14 +26,14 @@ tags as (
 paths as (
     select item_key, property, {{ levels('path') }} as levels
     from (
-        select item_key, property, unnest({{ tags('cell', commas=false) }}) as path
+        select item_key, property, {{ each_of(tags('cell', commas=false)) }} as path
         from {{ cells }} as cells
         where kind = 'paths'
     ) as listed
 ),
 
 ancestors as (
-    select item_key, property, levels, {{ count_to('array_length(levels, 1)') }} as depth
+    select item_key, property, levels, {{ count_to(depth_of('levels')) }} as depth
     from paths
 ),
 
@@ -43,9 +43,9 @@ written as (
     select item_key, property, true, substr(word, cast(place as integer), 2) from runs
     union all
     -- The brackets and quotes are those of a list that was saved as text: ['a', 'b'].
-    select item_key, property, false, trim(tag, ' []"''') from tags
+    select item_key, property, false, trim(both {{ ' []"\'' | literal }} from tag) from tags
     union all
-    select item_key, property, false, array_to_string(levels[1:depth], '/') from ancestors
+    select item_key, property, false, {{ ancestor('levels', 'depth') }} from ancestors
 )
 
 select

@@ -61,9 +61,6 @@ def list_tables(
         _say_if_short(steps, "similar_items", full, _every_item(steps, page), "item_key", page.n)
     parts = []
     for own in _stored_pages(replace(page, n=n), model):
-        if not steps.has_data:
-            log.warning("A compiled script has no placements, so %s is left out.", own.name)
-            continue
         inner = steps.within(own.name or "")
         with blaming_placement(own):
             if own.placement.stored_lists == "recommend":
@@ -157,10 +154,7 @@ def _every_item(steps: Steps, page: Page) -> Sql:
 
 
 def _say_if_short(steps: Steps, what: str, lists: Sql, owners: Sql, key: str, n: int) -> None:
-    if not steps.has_data:
-        return
-    if short := steps.count(
-        steps.view("short", "lists/short", users=owners, ranked=lists, n=n, key=Sql(key))
-    ):
+    found = steps.view("short", "lists/short", users=owners, ranked=lists, n=n, key=Sql(key))
+    if short := steps.known_count(found):
         counts = f"{short:,} of {steps.count(owners):,}"
         log.info("In %s, %s lists have fewer than %d items, since no more qualify.", what, counts, n)

@@ -12,6 +12,7 @@ from sqlrec.commands.compile.closest import closest_in_sql
 from sqlrec.commands.compile.inputs import Inputs, from_database, from_options
 from sqlrec.commands.locating import locate, open_source
 from sqlrec.commands.session import Session
+from sqlrec.config import Guards, Rules
 from sqlrec.dialects import Dialect, Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.runner import running
@@ -104,6 +105,9 @@ def _build(session: Session, store: Store, steps: Script, source: Source, reques
     )
     if caveat:
         log.warning("This is the closest to %s that needs no Python. %s", built.name, caveat)
+    if left_out := _left_out(session, store, rules):
+        log.warning("%s", left_out)
+    caveat, rules = f"{caveat} {left_out}".strip(), replace(rules, placements={})
     fitted, tables = building.model_tables(steps.within(built.name), model, data, rules, built.n)
     built = replace(built, tables={role: role for role in tables}, rules=rules)
     defined = results.definitions(steps.dialect, {built.name: built}, built.name, None)
@@ -112,11 +116,25 @@ def _build(session: Session, store: Store, steps: Script, source: Source, reques
     optional = {"fallback_items": "fallback", "bought_together": "together"}
     wanted |= {name: defined[f"all_{name}"] for name, role in optional.items() if role in tables}
     wanted |= {name: defined[name] for name in ("similar_users", "communities") if FITTED + name in tables}
-    used = model.describe(fitted) | {"n": built.n} | asdict(replace(rules, placements={}))
+    used = model.describe(fitted) | {"n": built.n} | asdict(rules)
     if not rules.max_per_category:
         del used["category_column"]
     selects = {name: definition(tables.__getitem__) for name, definition in wanted.items()}
     return f"Recommendations from the model {built.name}", used, selects, caveat
+
+
+def _left_out(session: Session, store: Store, rules: Rules) -> str:
+    """A sentence on the settings that only `build` obeys, if there are any."""
+    sections = [f"[placements.{name}]" for name in rules.placements]
+    if session.current_guards(store) != Guards():
+        sections.append("[guards]")
+    if session.config.experiment if session.config.found else store.state.experiment:
+        sections.append("[experiment]")
+    return (
+        f"Compiled SQL leaves out {', '.join(sections)}. Only `sqlrec build` applies those."
+        if sections
+        else ""
+    )
 
 
 def _mine(session: Session, store: Store, steps: Script, source: Source, request: Request) -> Recorded:

@@ -10,7 +10,7 @@ from sqlrec.settings import setting
 
 TAG_TABLE = "tag_table"
 KINDS = ("text", "tags", "paths", "numbers")
-DIALECTS = ("duckdb", "postgres")
+DIALECTS = ("duckdb", "postgres", "spark")
 
 # Each is matched against the last word of a column's name.
 _NOT_CONTENT = re.compile(
@@ -124,7 +124,7 @@ def _guess(name: str, spelled: str, method: str | None) -> str | None:
         # Most numbers in a catalogue, such as stock and margin, are about the business.
         return "numbers" if method == "properties" and last_word in _NUMBERS else None
     # One cell such as #DIV/0! makes a column of prices text, and its digits are still no words.
-    if last_word in _NUMBERS or not _TEXT_TYPE.match(spelled.lstrip("_")):
+    if last_word in _NUMBERS or not _TEXT_TYPE.match(spelled.lstrip("_").removeprefix("array<")):
         return None
     if _PATHS.fullmatch(last_word):
         return "paths"
