@@ -241,6 +241,74 @@ def test_so_does_a_guests_and_one_whose_export_has_more_columns(is_taken_in_firs
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("is_taken_in_first", [False, True])
+def test_a_posted_event_stays_when_the_export_that_had_it_is_unloaded(is_taken_in_first):
+    bought = pd.DataFrame({"user_id": ["ann", None], "item_id": "jam", "timestamp": "2026-01-02"})
+    with sqlrec.connect(DB) as rec:
+        rec.build(events(SHOP).assign(timestamp="2026-01-01", basket_id="old"), model="popular")
+    with serving() as client:
+        client.tell(*json.loads(bought.to_json(orient="records")))
+    with sqlrec.connect(DB) as rec:
+
+        def load_export(basket):
+            rec.load(bought.assign(basket_id=[f"{basket}1", f"{basket}2"]))
+            return rec.query("select max(load_id) as id from events").id.item()
+
+        def baskets():
+            return rec.query(
+                "select coalesce(basket_id, 'none') as id from events where timestamp > '2026-01-01'"
+            ).id.tolist()
+
+        if is_taken_in_first:
+            rec.build()
+        first, second = load_export("a"), load_export("b")
+        rec.unload(first)
+        assert sorted(baskets()) == ["b1", "b2"]
+        assert rec.unload(second).removed.item() == 0
+        assert baskets() == ["none", "none"]
+        posted = rec.query("select load_id, loaded, already_there from loads where source = 'sqlrec serve'")
+        assert posted.values.tolist()[0][1:] == [2, 0]
+        third = load_export("c")
+        rec.unload(posted.load_id.item())
+        rec.unload(third)
+        assert baskets() == []
+
+
+@pytest.mark.slow
+def test_a_journal_feeds_its_own_database_and_its_backups_and_no_other(shop, cli):
+    def posted():
+        cli("build")
+        return query("select user_id from events where user_id like 'new%' order by 1")
+
+    shutil.copy(DB, "backup.duckdb")
+    events(SHOP).to_csv("shop.csv", index=False)
+    with serving() as client:
+        client.tell({"user_id": "new 1", "item_id": "bread"}, {"user_id": "new to go", "item_id": "tea"})
+        (old,) = Path().glob("*.live")
+        shop.unlink()
+        assert old.name in cli("build", "shop.csv", "--model", "item-knn").err
+        until(lambda: client.listed(user="new 1")[0] == "egg")
+        client.tell({"user_id": "new 2", "item_id": "bread"}, {"user_id": "new to go", "item_id": "tea"})
+        assert client.listed(user="new 2")[0] == "jam"
+    cli("forget", "--user", "new to go")
+    assert posted() == [["new 2"]]
+    # The backup has taken in later events meanwhile, from a journal of its own.
+    with serving("backup.duckdb") as client:
+        client.tell({"user_id": "new 3", "item_id": "bread"})
+    cli("build", "--db", "backup.duckdb")
+    shutil.copy("backup.duckdb", DB)
+    assert posted() == posted() == [["new 1"], ["new 3"]]
+    (other,) = set(Path().glob(f"{DB}.*.live")) - {old}
+    other.replace(old)
+    assert posted() == [["new 1"], ["new 2"], ["new 3"]]
+    shop.rename("renamed.duckdb")
+    with serving("renamed.duckdb") as client:
+        client.tell({"user_id": "new 4", "item_id": "bread"})
+    Path("renamed.duckdb").rename(DB)
+    assert "renamed.duckdb" in cli("build").err
+
+
+@pytest.mark.slow
 def test_a_rule_that_reads_the_clock_acts_when_its_time_comes(shop, monkeypatch):
     # A file stands in for the passing of time, since the server notices a change in neither.
     monkeypatch.setattr("sqlrec.commands.live.quick.SECONDS_TO_TRUST_CLOCK", 0)

@@ -72,6 +72,41 @@ def check_source(connect, first, second):
     assert first.listed(user=77) == second.listed(user=77) == ["30", "10"]
 
 
+def check_posted_and_written(connect, db, write):
+    """`write` runs an INSERT on ORDERS' table."""
+    bought = [{"user_id": user, "item_id": 20, "timestamp": "2026-01-01"} for user in (5, None)]
+    with connect() as rec:
+        rec.build(model="item-knn", n=2)
+    with serving(db) as client:
+        client.tell(*bought)
+    write("insert into orders values (5, 20, '2026-01-01'), (null, 20, '2026-01-01')")
+    with serving(db) as client:
+        once = client.ask("recommend", user=5)["items"]
+        # A return on the same day is another event. It would leave one of two purchases standing.
+        client.tell(bought[0] | {"quantity": -1})
+        assert (once[0]["item_id"], client.listed(user=5)) == ("21", ["11", "30"])
+    with connect() as rec:
+        assert rec.status().set_index("name").value["events"] == len(ORDERS) + 3
+        assert rec.build().events.item() == len(ORDERS) + 3
+
+
+@pytest.mark.slow
+def test_an_event_that_is_posted_and_then_written_to_the_source_table_counts_once():
+    def write(statement):
+        with duckdb.connect(DB) as connection:
+            connection.execute(statement)
+
+    with duckdb.connect(DB) as connection:
+        connection.from_df(ORDERS).create("orders")
+    check_posted_and_written(lambda: sqlrec.connect(DB, source="orders"), DB, write)
+
+
+@pytest.mark.postgres
+def test_so_it_does_on_postgresql(postgres):  # noqa: F811
+    postgres.put("orders", ORDERS)
+    check_posted_and_written(lambda: postgres.connect(source="orders"), postgres.url, postgres.sql)
+
+
 @pytest.mark.slow
 def test_a_source_table_in_duckdb_is_left_alone_and_posted_events_count_beside_it():
     with duckdb.connect(DB) as connection:

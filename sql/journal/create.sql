@@ -2,6 +2,7 @@
 -- A position rises with every row, and is about the microseconds since 1970 when the row arrived.
 create table if not exists {{ tables.head }} (
     one integer primary key,
+    name {{ text }} not null,
     position bigint not null,
     -- The position of the last row of each table that changes an answer.
     events bigint not null,
@@ -11,7 +12,7 @@ create table if not exists {{ tables.head }} (
     keep_days {{ double }} not null
 );
 
-insert into {{ tables.head }} values (1, 0, 0, 0, 0, {{ keep_days }})
+insert into {{ tables.head }} values (1, {{ name }}, 0, 0, 0, 0, {{ keep_days }})
 on conflict (one) do update set keep_days = excluded.keep_days;
 
 {% for kind, columns in kinds | items %}

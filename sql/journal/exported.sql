@@ -1,18 +1,18 @@
+{% from 'macros/posted.sql' import is_same_event %}
 {% if delete %}
--- Remove the posted events that a later load has too, with more columns filled, such as the order's number.
+-- Remove the posted events that another load stands for.
 delete
 {% else %}
--- How many posted events a later load has too. One row.
-select count(*)
+-- The posted events that another load stands for. One row per event.
+select user_id, item_id, timestamp, event, rating, quantity, basket_id, price, load_id
 {% endif %}
 from {{ events }} as posted
 where load_id in ({{ commas(posted_loads) }})
     and exists (
         select 1
-        from {{ events }} as exported
-        where exported.load_id > {{ posted_loads | max }}
-            and exported.user_id is not distinct from posted.user_id
-            and exported.item_id = posted.item_id
-            and exported.timestamp = posted.timestamp
-            and exported.event is not distinct from posted.event
+        from {{ events }} as stored
+        -- A file's row is the one to keep, since it may have more columns filled, such as the order's number.
+        where (stored.load_id not in ({{ commas(posted_loads) }}) or stored.load_id < posted.load_id)
+            and stored.user_id is not distinct from posted.user_id
+            and {{ is_same_event() }}
     )

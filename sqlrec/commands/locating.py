@@ -142,9 +142,17 @@ def _with_live_events(steps: Steps, store: Store, theirs: Sql, live: Sql) -> Sql
     found = store.state.source["events"]
     types = cast_ids(store.engine, their_events(plain, store.engine.source(found.table), found)[0])
     # A server that has yet to notice a later build reads the later ones from its journal.
-    taken = steps.view("taken", "journal/between", table=live, after=0, until=store.state.journal_position)
-    posted = steps.view("live", "journal/as_events", posted=taken, types=types, load_id=None, stored=theirs)
-    return steps.view("with_live", "journal/all_events", stored=theirs, posted=posted)
+    until = max(store.state.journal_positions.values(), default=0)
+    taken = steps.view("taken", "journal/between", table=live, after=0, until=until)
+    return with_posted(
+        steps, theirs, steps.view("live", "journal/as_events", posted=taken, types=types, load_id=None)
+    )
+
+
+def with_posted(steps: Steps, stored: Sql, posted: Sql) -> Sql:
+    """Both kinds of events, and once only those that are of both."""
+    unmatched = steps.view("unmatched", "journal/unmatched", stored=stored, posted=posted)
+    return steps.view("with_posted", "journal/all_events", stored=stored, posted=unmatched)
 
 
 def open_source(steps: Steps, store: Store, location: Location) -> Source:

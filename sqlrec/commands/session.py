@@ -17,7 +17,7 @@ from sqlrec.execution.engine import Engine
 from sqlrec.execution.inline import Inline
 from sqlrec.rows import Rows
 from sqlrec.storage.ids import stored_id
-from sqlrec.storage.journal import open_journal
+from sqlrec.storage.journal import open_journal, path_beside
 from sqlrec.storage.models import find_built
 from sqlrec.storage.store import Store
 
@@ -55,7 +55,7 @@ class Session:
         given = self.given_config
         #: The settings file, which need not exist. None where a dict stands in for it.
         self.config_path = None if isinstance(given, Mapping) else Path(given or DEFAULT_CONFIG).absolute()
-        self._settings_read = self.settings_stamp()
+        self._settings_read, self._database_id = self.settings_stamp(), ""
 
     def __repr__(self) -> str:
         # The default would show a URL's password.
@@ -86,6 +86,7 @@ class Session:
             self._settings_read = stamp
             vars(self).pop("config", None)
         store = Store(self.engine)
+        self._database_id = store.state.database_id
         if store.is_copy and not copy_will_do:
             raise SqlrecError(
                 f"{self.engine.label} is a published copy, which holds only finished lists. "
@@ -97,9 +98,16 @@ class Session:
     def file(self) -> Path | None:
         return self.copied_from or self.engine.file()
 
+    @property
+    def journal_file(self) -> Path | None:
+        """Where the servers of a DuckDB file write. It need not exist."""
+        if self.file and not self._database_id:
+            self._database_id = Store(self.engine).state.database_id
+        return path_beside(self.file, self._database_id) if self.file and self._database_id else None
+
     def journal(self) -> "Journal | None":
         """What servers have written for this database, if one has ever run on it."""
-        journal: Journal | None = vars(self).get("_journal") or open_journal(self.engine, self.file)
+        journal: Journal | None = vars(self).get("_journal") or open_journal(self.engine, self.journal_file)
         vars(self)["_journal"] = journal
         return journal
 
@@ -152,6 +160,7 @@ class Session:
 
     def close(self) -> None:
         vars(self).pop("file", None)
+        self._database_id = ""
         if journal := vars(self).pop("_journal", None):
             journal.close()
         if "engine" in vars(self):

@@ -123,6 +123,8 @@ class Rows:
 
     def __init__(self, state: State, id_types: Mapping[str, str]) -> None:
         self._state, self._types = state, {name: kind.lower() for name, kind in id_types.items()}
+        # Such as the user 0, where the user's own table has that for every guest.
+        self._no_ids = state.source["events"].no_ids if "events" in state.source else {}
         # Among events with no times, a few with one would make the next build validate on those alone.
         self._has_times = any(record.shape.time for record in state.models.values())
 
@@ -188,6 +190,8 @@ class Rows:
 
     def id(self, role: str, value: str | int | None) -> str | None:
         if value is None or is_no_id(role, text := stored_id(self._state, role, value)):
+            return None
+        if text in self._no_ids.get(f"{role}_id", ()):
             return None
         if (kind := self._types.get(f"{role}_id")) is None:
             return text

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from sqlrec.commands.live.posted import say_what_is_stranded
 from sqlrec.commands.live.quick import NeedsEngine, NeedsTime
 from sqlrec.commands.session import Session
 from sqlrec.engines import is_postgres
@@ -39,7 +40,9 @@ class Service:
         self._template = replace(session, read_only=True, progress=False, rereads_settings=False)
         self.file = _file_of(session)
         self._writer, self._keep_days = replace(self._template), session.config.serve.keep_days
+        #: The journal that is written, and the version that it was opened for.
         self._journal: Journal | None = None
+        self._journal_of: Version | None = None
         self._writing_turn, self._moving_turn, self._stopped = (
             threading.Lock(),
             threading.Lock(),
@@ -51,12 +54,10 @@ class Service:
         self._usual: dict[Hashable, Question[Any]] = {}
         #: The last error of each task in the background, until the task works again.
         self.trouble: dict[str, str] = {}
+        self.version = Version(self._template, self.file)
         # A wrong --db must not get a journal, so that waits until the database has been read.
-        existing = open_journal(None if self.file else self._writer.engine, self.file)
-        self.version = Version(self._template, self.file, existing.head().erasures if existing else 0)
-        if existing:
-            existing.close()
         self.version.plainly(lambda plain: find_built(plain.store()))
+        self.version.plainly(say_what_is_stranded)
         self._prune()
         self._rehearse(self.version)
         tasks = {
@@ -122,17 +123,21 @@ class Service:
             if not (rows := rows_of(version)):
                 return 0, 0
             try:
-                with self._writing() as journal:
+                with self._writing(version) as journal:
                     return len(rows), journal.append(kind, rows, version.erasures)
             except Outdated:
                 self._move_on(version)
 
     @contextmanager
-    def _writing(self) -> Iterator[Journal]:
+    def _writing(self, version: Version) -> Iterator[Journal]:
         with self._writing_turn:
             try:
+                # The file may be another database's now, or a connection may have been lost.
+                if self._journal_of is not version:
+                    self._disconnect()
+                    self._journal_of = version
                 engine = None if self.file else self._writer.engine
-                self._journal = self._journal or open_journal(engine, self.file, self._keep_days)
+                self._journal = self._journal or open_journal(engine, version.journal_file, self._keep_days)
                 assert self._journal
                 yield self._journal
             except SqlrecError as error:
@@ -154,8 +159,8 @@ class Service:
             raise
 
     def _prune(self) -> None:
-        with self._writing() as journal:
-            journal.prune(self.version.position)
+        with self._writing(version := self.version) as journal:
+            journal.prune(journal.taken_in(version.state))
 
     # Following the database
 
@@ -189,6 +194,10 @@ class Service:
         ready = self._next_version()
         try:
             with suppress(Outdated):
+                if ready.journal_file != version.journal_file:
+                    # Another database has the name now. It takes over once it is built.
+                    ready.plainly(lambda plain: find_built(plain.store()))
+                    ready.plainly(say_what_is_stranded)
                 self._rehearse(ready)
             with self._moving_turn:
                 if self.version is version:
@@ -208,19 +217,18 @@ class Service:
         version.close()
 
     def _next_version(self) -> Version:
+        version = Version(self._template, self.file)
         try:
-            erasures = self._erasures()
-        except EngineError:
-            # The connection had been lost, and this opens another.
-            erasures = self._erasures()
-        if erasures != self.version.erasures:
+            # Its sessions must find a journal from their first question on.
+            with self._writing(version):
+                pass
+        except SqlrecError:
+            version.close()
+            raise
+        if version.erasures != self.version.erasures:
             # They name people.
             self._usual.clear()
-        return Version(self._template, self.file, erasures)
-
-    def _erasures(self) -> int:
-        with self._writing() as journal:
-            return journal.head().erasures
+        return version
 
     def _rehearse(self, version: Version) -> None:
         """Raises if it cannot give even a plain list, as after a slip in the rules."""

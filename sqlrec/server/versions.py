@@ -57,9 +57,8 @@ def private_copy(path: Path) -> Iterator[tuple[Path, Hashable]]:
 class Version:
     """Two sessions on the same data: a quick one, and a plain one for what that cannot answer."""
 
-    def __init__(self, template: Session, file: Path | None, erasures: int) -> None:
-        """`erasures` is the journal's count of them, from before now."""
-        self.erasures, self._settings_stamp, self._file = erasures, template.settings_stamp(), file
+    def __init__(self, template: Session, file: Path | None) -> None:
+        self._settings_stamp, self._file = template.settings_stamp(), file
         self._quick_turn, self._plain_turn, self._is_closed = threading.Lock(), threading.Lock(), False
         with ExitStack() as opened, ExitStack() as copied:
             self._stamp: Hashable
@@ -67,17 +66,20 @@ class Version:
             self._plain, second = (
                 opened.enter_context(replace(template, db=db, copied_from=file)) for _ in range(2)
             )
+            self.journal_file, journal = self._plain.journal_file, self._plain.journal()
+            #: How many times `forget` had run on what this version holds.
+            self.erasures = journal.head().erasures if journal else 0
             if file:
                 self._plain.engine.label = second.engine.label = str(template.db)
+                if self.erasures and file_stamp(file) != self._stamp:
+                    # The last of them may have come after the copy.
+                    self.erasures -= 1
             else:
                 self._stamp = server_stamp(self._plain.store())
             self._quick = QuickSession(second)
             opened.callback(self._quick.release)
             store, self.settings = self._quick.store(), self._plain.config.serve
-            self.position, served = (
-                store.state.journal_position,
-                store.state.models.get(store.state.default_model or ""),
-            )
+            self.state, served = store.state, store.state.models.get(store.state.default_model or "")
             self.run_id = served.run_id if served else 0
             self.rows = Rows(store.state, id_types(store))
             self.items = console.item_columns(store, self.settings.item_columns)
@@ -85,6 +87,8 @@ class Version:
 
     def is_behind(self) -> bool:
         """Whether the database or the settings have changed since."""
+        if self.journal_file and not self.journal_file.exists():
+            return True
         stamp = (
             file_stamp(self._file) if self._file else self.plainly(lambda plain: server_stamp(plain.store()))
         )

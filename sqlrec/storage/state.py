@@ -1,5 +1,6 @@
 """What a database remembers between commands. `sqlrec_state` has a row of JSON for each field."""
 
+import hashlib
 import json
 import re
 from collections.abc import Mapping
@@ -15,6 +16,7 @@ from sqlrec.storage.record import ModelRecord
 
 # docs/architecture.md says how the formats differ.
 FORMAT_VERSION = 3
+ID_LENGTH = 8
 # The names that formats 1 and 2 gave to two of the models' tables.
 _OLD_ROLES = {"chart": "popular_items", "holdings": "user_item_weights"}
 
@@ -113,8 +115,11 @@ class State:
     #: The type that the ids of each role had in PostgreSQL. Here they are text.
     id_types: dict[str, str] = field(default_factory=dict)
 
-    #: The last position in the servers' journal that has been taken in.
-    journal_position: int = 0
+    # Serving
+    #: Tells this database, with its copies and backups, from another that gets its file's name.
+    database_id: str = ""
+    #: The last position that has been taken in, by the name of the servers' journal.
+    journal_positions: dict[str, int] = field(default_factory=dict)
 
     # Forgetting
     #: Whether a load or an unload has taken rows with user ids out of a table. Their bytes may remain.
@@ -126,6 +131,9 @@ class State:
     @classmethod
     def from_rows(cls, rows: Mapping[str, str]) -> "State":
         state = msgspec.convert({name: json.loads(value) for name, value in rows.items()}, cls)
+        if rows and not state.database_id:
+            # An older format has none, and a server only reads. The next write stores this one.
+            state.database_id = hashlib.sha256(repr(sorted(rows.items())).encode()).hexdigest()[:ID_LENGTH]
         if state.format_version < 3:
             state.has_deleted_rows = state.events_version > 1
             for record in state.models.values():

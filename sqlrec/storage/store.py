@@ -1,5 +1,6 @@
 """What sqlrec keeps in a database: its state, and the tables that it has published."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,7 +9,7 @@ from sqlrec.engines.duckdb.file import COPY_TABLE
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.engine import STATE_TABLE, Definition, Engine
 from sqlrec.storage.record import ModelRecord
-from sqlrec.storage.state import FORMAT_VERSION, State
+from sqlrec.storage.state import FORMAT_VERSION, ID_LENGTH, State
 
 
 class Store:
@@ -68,6 +69,7 @@ class Store:
         try:
             with self.engine.transaction():
                 self.state.format_version = FORMAT_VERSION
+                self.state.database_id = self.state.database_id or os.urandom(ID_LENGTH // 2).hex()
                 if self._has_older_events():
                     self._migrate_events()
                 yield

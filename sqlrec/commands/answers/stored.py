@@ -60,7 +60,11 @@ def _is_current(context: ServingContext) -> bool:
 
 def _stored(context: ServingContext, reasons: bool, *, user: str) -> Sql:
     steps, tables, model = context.steps, context.tables, context.model
-    since = {"posted": _posted(context).get("events"), "position": context.store.state.journal_position}
+    journal = context.owner.journal()
+    since = {
+        "posted": _posted(context).get("events"),
+        "position": journal and journal.taken_in(context.store.state),
+    }
     asker = steps.table("asker", "serve/unchanged_asker", users=tables["users"], user=user, **since)
     source = Sql("ranked.source") if model.names_sources else model.name
     lists = steps.view(

@@ -47,6 +47,7 @@ def build(session: Session, request: Request) -> Rows:
     """Build what `request` asks for, and return the new rows of `runs`."""
     with running(session.engine, progress=session.progress, sql_only=request.sql_only) as steps:
         posted.absorb(session)
+        posted.say_what_is_stranded(session)
         store = session.store()
         records = plan(session, store, request)
         for record in records:

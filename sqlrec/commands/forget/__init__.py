@@ -11,7 +11,7 @@ from typing import Any
 from sqlrec.commands.answers.context import typed_id
 from sqlrec.commands.builds import building, functions, guards, snapshot
 from sqlrec.commands.forget import kept_runs, traces
-from sqlrec.commands.live import posted
+from sqlrec.commands.live import exported, posted
 from sqlrec.commands.load.follows import LATEST
 from sqlrec.commands.load.unload import SHARED
 from sqlrec.commands.locating import LIVE_EVENTS, locate, open_source
@@ -158,7 +158,7 @@ def _own_rows(store: Store, name: str, user_ids: list[str]) -> dict[str, Any]:
     return {
         "table": table,
         "columns": columns,
-        "has_baskets": name in ("events", LIVE_EVENTS, SHARED),
+        "has_baskets": name in ("events", LIVE_EVENTS, SHARED, exported.ASIDE),
         "users": user_ids,
     }
 

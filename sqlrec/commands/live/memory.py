@@ -11,7 +11,6 @@ from sqlrec.commands.live.notices import with_notices
 from sqlrec.commands.live.stamps import file_stamp
 from sqlrec.commands.session import Session
 from sqlrec.engines.duckdb.engine import DuckDB, translated_errors
-from sqlrec.storage.journal import path_beside
 
 if TYPE_CHECKING:
     from sqlrec.commands.live.quick import QuickSession
@@ -49,7 +48,7 @@ class Memory:
         engine, file = session.engine, session.file
         if not (file and isinstance(engine, DuckDB) and engine.path):
             return None
-        if (stamp := (file_stamp(file), path_beside(file).exists(), session.settings_stamp())) != self._stamp:
+        if (stamp := (file_stamp(file), session.journal() is None, session.settings_stamp())) != self._stamp:
             self.release()
             self._stamp = stamp
         self._asked += 1

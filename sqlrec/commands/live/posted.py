@@ -3,22 +3,23 @@
 import logging
 import time
 from collections.abc import Sequence
+from contextlib import closing, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from sqlrec.commands.locating import LIVE_EVENTS, cast_ids, locate, open_source
+from sqlrec.commands.live import exported
+from sqlrec.commands.locating import LIVE_EVENTS, cast_ids, locate, open_source, with_posted
 from sqlrec.commands.session import Session
 from sqlrec.dialects import Sql
+from sqlrec.errors import EngineError
 from sqlrec.execution.inline import Inline
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.source import Source
+from sqlrec.storage.journal import open_file, others_beside
 from sqlrec.storage.journal.base import Kind
 from sqlrec.storage.store import Store
 
 log = logging.getLogger("sqlrec")
-
-#: What `loads` calls posted events.
-SOURCE = "sqlrec serve"
 
 
 def id_types(store: Store) -> dict[str, Sql]:
@@ -40,7 +41,7 @@ def current_source(
     source, journal = open_source(steps, store, locate(session, store)), session.journal()
     if journal is None:
         return source, tables
-    head, position = journal.head(), store.state.journal_position
+    head, position = journal.head(), journal.taken_in(store.state)
 
     def waiting(kind: Kind) -> Sql:
         table = journal.readable_by(store.engine, kind, position)
@@ -51,9 +52,7 @@ def current_source(
         posted = steps.view(
             "posted", "journal/as_events", posted=waiting("events"), types=id_types(store), load_id=None
         )
-        source = replace(
-            source, events=steps.view("events", "journal/all_events", stored=source.events, posted=posted)
-        )
+        source = replace(source, events=with_posted(steps, source.events, posted))
     if head.stock > position:
         source = _with_stock(steps, store, source, waiting("stock"))
     return source, tables
@@ -82,8 +81,7 @@ def absorb(session: Session) -> None:
     engine = session.engine
     with engine.scratch_space():
         store, head = session.store(), journal.head()
-        _drop_exported(store)
-        after, steps = store.state.journal_position, Inline(engine.dialect)
+        after, steps = journal.taken_in(store.state), Inline(engine.dialect)
         if head.position <= after or not (store.table("events") or "events" in store.state.source):
             return
 
@@ -107,46 +105,50 @@ def absorb(session: Session) -> None:
                 engine.fetch(
                     "journal/expire", impressions=impressions, oldest=time.time() - head.keep_days * 86400
                 )
-            store.state.journal_position = head.position
-
-
-def _drop_exported(store: Store) -> None:
-    """A load skips only events that are equal in every column, and a site often posts fewer than it exports."""
-    engine, loads = store.engine, store.table("loads")
-    records = engine.rows(engine.all_rows(loads)).records() if loads else []
-    posted_loads = [load["load_id"] for load in records if load["source"] == SOURCE]
-    if not posted_loads or max(posted_loads) == store.state.last_load:
-        return
-    params = {"events": store.table("events"), "posted_loads": posted_loads}
-    if twice := engine.fetch("journal/exported", **params, delete=False).values[0][0]:
-        with store.publishing():
-            engine.fetch("journal/exported", **params, delete=True)
-            store.state.events_version += 1
-        log.info(f"{twice:,} event(s) had also been posted to `sqlrec serve`. Each counts once.")
+            store.state.journal_positions[journal.name] = head.position
 
 
 def _add_events(store: Store, posted: Sql) -> None:
     engine, state = store.engine, store.state
     read = engine.count(Sql(f"{posted} as posted"))
-    if events := store.table("events"):
+    if store.table("events"):
         state.last_load += 1
-        before = engine.count(events)
-        new = engine.render(
-            "journal/as_events", posted=posted, types={}, load_id=state.last_load, stored=events
+        store.append(
+            "events", engine.render("journal/as_events", posted=posted, types={}, load_id=state.last_load)
         )
-        store.append("events", new)
-        loaded = engine.count(events) - before
-        load = {"load_id": state.last_load, "kind": "events", "source": SOURCE}
+        load = {"load_id": state.last_load, "kind": "events", "source": exported.SOURCE}
         load |= {"loaded_at": datetime.now(UTC).replace(tzinfo=None, microsecond=0), "skipped": 0}
-        load |= {"read": read, "loaded": loaded, "already_there": read - loaded}
+        load |= {"read": read, "loaded": read, "already_there": 0}
         store.append("loads", engine.render("loads/load", load=load))
+        exported.set_aside(store)
     else:
-        store.append(LIVE_EVENTS, engine.render("journal/live_events", posted=posted))
+        new = engine.render("journal/live_events", posted=posted)
+        if earlier := store.table(LIVE_EVENTS):
+            new = engine.render("journal/unmatched", posted=new.subquery(), stored=earlier)
+        store.append(LIVE_EVENTS, new)
     state.events_version += 1
     log.info(f"Took in {read:,} event(s) that were posted to `sqlrec serve`.")
 
 
 def erase(session: Session, user_ids: Sequence[str]) -> None:
-    """Take them out of the journal, which also makes every server read the database again."""
+    """Take them out of the journals, which also makes every server read the database again."""
     if journal := session.journal():
         journal.erase(user_ids)
+    for path in others_beside(session.file, session.journal_file):
+        with closing(open_file(path)) as other:
+            other.erase(user_ids)
+
+
+def say_what_is_stranded(session: Session) -> None:
+    """Only the user knows whether a database that was replaced or renamed is meant to be this one."""
+    for path in others_beside(session.file, session.journal_file):
+        # It is not this database's, so damage to it must not stop a build.
+        with suppress(EngineError), closing(open_file(path)) as other:
+            if other.head().events <= other.taken_in(session.store().state):
+                continue
+        log.warning(
+            "%s has events that were posted to an earlier database, and they do not count in this one. "
+            "To count them, stop any server, run `sqlrec build`, and rename that file to %s. Or else delete it.",
+            path,
+            session.journal_file and session.journal_file.name,
+        )

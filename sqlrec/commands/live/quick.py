@@ -187,7 +187,7 @@ class QuickSession(Session):
             raise NeedsTime
         if journal := self.journal():
             for kind in ("events", "stock"):
-                journal.readable_by(self.engine, kind, self._store.state.journal_position)
+                journal.readable_by(self.engine, kind, journal.taken_in(self._store.state))
         yield
         # A build has replaced the tables, and the new ones do not go with those in memory.
         if self._stamp and reads_model and state_stamp(self.engine) != self._stamp:

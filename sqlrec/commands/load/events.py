@@ -4,6 +4,7 @@ import logging
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from sqlrec.commands.live import exported
 from sqlrec.commands.load import titles
 from sqlrec.commands.load.items import match_events
 from sqlrec.commands.load.job import Job
@@ -140,6 +141,8 @@ def _record(
 def _finish(job: Job, is_first: bool) -> None:
     if is_first:
         match_events(job)
+    elif job.report.loaded and (twice := exported.set_aside(job.store)):
+        log.info(f"{twice:,} event(s) had also been posted to `sqlrec serve`. Each counts once.")
     if job.report.loaded:
         titles.refresh(job.store)
 
@@ -153,6 +156,7 @@ def _create(job: Job, reading: Reading) -> Sql:
         job.engine.execute(job.engine.render("ingest/empty_events", table=table, mark=OWNER_MARK, **layout))
         titles.discard(job.store)
         job.store.drop(SHARED)
+        job.store.drop(exported.ASIDE)
     return table
 
 

@@ -3,6 +3,7 @@
 import logging
 from typing import Any
 
+from sqlrec.commands.live import exported
 from sqlrec.commands.load import titles
 from sqlrec.commands.session import Session
 from sqlrec.dialects import Sql
@@ -38,7 +39,7 @@ def unload(session: Session, load_id: int) -> Rows:
         if not event_loads(store):
             store.state.event_headers = []
     if removed < load["loaded"]:
-        log.info("Events that a later load had too stay, as that load's.")
+        log.info("Events that another load had too, or that were posted, stay.")
     if removed and store.state.models:
         log.info("Stored lists still count these events. Run `sqlrec build`.")
     return Rows(["load_id", "source", "removed"], [(load_id, load["source"], removed)])
@@ -73,7 +74,8 @@ def take_back(store: Store, load: dict[str, Any]) -> int:
         shared=shared,
         identity=IDENTITY,
     ).values[0][0]
+    removed -= exported.bring_back(store)
     titles.discard(store, load_id)
     store.state.events_version += 1
     store.state.has_deleted_rows = True
-    return int(removed)
+    return max(int(removed), 0)

@@ -1,26 +1,46 @@
 """Where servers write: events, stock changes and what was shown. It takes writes while a build has the database."""
 
+import glob
 from pathlib import Path
 
 from sqlrec.execution.engine import Engine
 from sqlrec.storage.journal.base import Journal, table_name
+from sqlrec.storage.state import ID_LENGTH
 
 
-def path_beside(database: Path) -> Path:
-    return database.with_name(f"{database.name}.live")
+def path_beside(database: Path, database_id: str) -> Path:
+    """With the id, a new database of the same name does not get the old one's events, and a restored one does."""
+    return database.with_name(f"{database.name}.{database_id}.live")
 
 
-def open_journal(
-    engine: Engine | None, database: Path | None, keep_days: float | None = None
-) -> Journal | None:
-    """The journal of that file, or else of the engine's server. Only a server, which gives `keep_days`, makes one."""
-    journal: Journal
-    if database and (keep_days or path_beside(database).exists()):
-        from sqlrec.storage.journal.file import FileJournal, create_file
+def _database_of(path: Path) -> Path:
+    return path.with_suffix("").with_suffix("")
 
-        if keep_days and not path_beside(database).exists():
-            create_file(path_beside(database), database, keep_days)
-        journal = FileJournal(path_beside(database))
+
+def others_beside(database: Path | None, own: Path | None) -> list[Path]:
+    """The journals of earlier databases of this name, and of this database under a name that it has lost."""
+    if not (database and own):
+        return []
+    same_name = database.parent.glob(f"{glob.escape(database.name)}.{'[0-9a-f]' * ID_LENGTH}.live")
+    same_id = database.parent.glob(f"*{own.name.removeprefix(database.name)}")
+    renamed = (path for path in same_id if not _database_of(path).exists())
+    return sorted({*same_name, *renamed} - {own})
+
+
+def open_file(path: Path) -> Journal:
+    from sqlrec.storage.journal.file import FileJournal
+
+    return FileJournal(path)
+
+
+def open_journal(engine: Engine | None, path: Path | None, keep_days: float | None = None) -> Journal | None:
+    """The journal in that file, or else in the engine's server. Only a server, which gives `keep_days`, makes one."""
+    if path and (keep_days or path.exists()):
+        if keep_days and not path.exists():
+            from sqlrec.storage.journal.file import create_file
+
+            create_file(path, _database_of(path), keep_days)
+        journal = open_file(path)
     elif (
         engine and engine.dialect.name == "postgres" and (keep_days or table_name("head") in engine.objects())
     ):

@@ -1,16 +1,18 @@
 """What a journal holds and does, wherever it is kept."""
 
 import itertools
+import os
 import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple
 
 from sqlrec.dialects import Dialect, Sql
 from sqlrec.execution.engine import Engine
+from sqlrec.storage.state import State
 from sqlrec.templates import render
 
 Kind = Literal["events", "stock", "shown"]
@@ -80,9 +82,17 @@ class Journal(ABC):
     def close(self) -> None: ...
 
     def create(self, keep_days: float) -> None:
-        self._run_script(
-            render(self.dialect, "journal/create", tables=self.tables, kinds=COLUMNS, keep_days=keep_days)
-        )
+        given = {"kinds": COLUMNS, "keep_days": keep_days, "name": os.urandom(8).hex()}
+        self._run_script(render(self.dialect, "journal/create", tables=self.tables, **given))
+
+    @cached_property
+    def name(self) -> str:
+        with self._lock:
+            return str(self._execute(self._render("name")).fetchall()[0][0])
+
+    def taken_in(self, state: State) -> int:
+        """The last position that the database has taken in. A copy of it may have had a journal of its own."""
+        return state.journal_positions.get(self.name, 0)
 
     def head(self) -> Head:
         with self._lock:
