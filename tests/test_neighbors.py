@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from sqlrec.errors import SqlrecError
-from sqlrec.pipeline import neighbors
+from sqlrec.pipeline import parts
 from tests import knn_reference as reference
 from tests.helpers import events
 
@@ -52,7 +52,7 @@ def test_lists_from_known_neighbours_are_the_highest_predictions(rec, by):
 
 @pytest.mark.parametrize("by", ["item", "user"])
 def test_work_in_parts_gives_the_same(rec, by, monkeypatch):
-    monkeypatch.setattr(neighbors, "TERMS_PER_PART", 100)
+    monkeypatch.setattr(parts, "TERMS_PER_PART", 100)
     settings = {"similarity": "pearson", "center": "item", "aggregation": "mean-centered", "k": 4}
     check_lists(rec, 1, by, settings)
     assert_predictions(rec, reference.random_ratings(1), by, settings | {"known": True})

@@ -13,7 +13,8 @@ from sqlrec.errors import SqlrecError
 from sqlrec.execution.runner import running
 from sqlrec.execution.steps import Steps
 from sqlrec.ingest.options import ReadOptions
-from sqlrec.pipeline.interactions import Data, without_items
+from sqlrec.pipeline.exclusions import without_items
+from sqlrec.pipeline.interactions import Data
 from sqlrec.pipeline.mining.levels import Apriori, Levels, only_value, threshold_of
 from sqlrec.pipeline.mining.settings import Measure, RuleFilters, Search, check
 from sqlrec.pipeline.mining.tables import selects, transactions

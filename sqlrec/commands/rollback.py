@@ -11,9 +11,10 @@ from sqlrec.commands.session import Session
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.runner import Runner, running
-from sqlrec.pipeline.interactions import UserBatch, measure, without_items
+from sqlrec.pipeline.exclusions import without_items
+from sqlrec.pipeline.interactions import UserBatch
 from sqlrec.pipeline.lists import eligibility, fill
-from sqlrec.pipeline.source import Source
+from sqlrec.pipeline.source import Source, measure
 from sqlrec.rows import Rows
 from sqlrec.storage import experiments, kept, results
 from sqlrec.storage.models import find_built, save_model

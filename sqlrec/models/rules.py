@@ -64,9 +64,9 @@ class AssociationRules(Model):
         measured, spelled = lattice.rules(filters, spell=str), lattice.spelled(data.source)
         rules = steps.table("rules", "models/rules/rules", measured=measured, spelled=spelled)
         paths = steps.table("paths", "models/rules/paths", itemsets=lattice.itemsets, longest=longest)
-        if steps.has_data:
+        if (count := steps.known_count(rules)) is not None:
             log.info(
-                f"%s has {steps.count(rules):,} rules of up to {own.max_length} items (max_length), "
+                f"%s has {count:,} rules of up to {own.max_length} items (max_length), "
                 f"each in at least {only_value(steps, threshold):,} {unit} (min_count).",
                 self.name,
             )

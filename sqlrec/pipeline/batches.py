@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from sqlrec.dialects import Sql
 from sqlrec.execution.steps import Steps
-from sqlrec.pipeline.interactions import Encoding, UserBatch
+from sqlrec.pipeline.encoding import Encoding
+from sqlrec.pipeline.interactions import UserBatch
 
 
 def histories(steps: Steps, encoding: Encoding, known_users: Sql, events: Sql) -> UserBatch:

@@ -10,7 +10,8 @@ from sqlrec.dialects import Sql
 from sqlrec.errors import EngineError, SqlrecError, unknown
 from sqlrec.execution.product import TopK
 from sqlrec.execution.steps import Steps
-from sqlrec.pipeline.interactions import Data, Encoding, UserBatch, without_users
+from sqlrec.pipeline.encoding import Encoding
+from sqlrec.pipeline.interactions import Data, UserBatch, without_users
 from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.neighbors import among
 from sqlrec.pipeline.popularity import every_item, rank_popular

@@ -9,7 +9,7 @@ from sqlrec.dialects import Sql
 from sqlrec.errors import EngineError, SqlrecError, unknown
 from sqlrec.execution.product import TopK
 from sqlrec.execution.steps import Steps
-from sqlrec.pipeline.interactions import Encoding
+from sqlrec.pipeline.encoding import Encoding
 from sqlrec.pipeline.lists import followed_by, narrowed, present
 from sqlrec.pipeline.neighbors import among
 from sqlrec.pipeline.source import Source

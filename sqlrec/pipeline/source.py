@@ -124,3 +124,11 @@ def their_follows(steps: Steps, relation: Sql, found: SourceTable) -> Sql:
     return steps.view(
         "source_follows", "interactions/source_follows", relation=relation, columns=found.columns
     )
+
+
+def measure(steps: Steps, source: Source) -> tuple[int | None, Shape]:
+    """How many events there are, and which columns they fill. Before there is data, all that they have may."""
+    if not (found := steps.peek("interactions/shape", events=source.events)):
+        return None, source.shape
+    events, *counts = found[0]
+    return events, Shape(*map(bool, counts))

@@ -7,7 +7,7 @@ from typing import Any
 from sqlrec.config import Config, Rules
 from sqlrec.dialects import Sql
 from sqlrec.models import kind_of, make_model
-from sqlrec.pipeline.interactions import Encoding
+from sqlrec.pipeline.encoding import Encoding
 from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.source import Shape
 

@@ -6,7 +6,8 @@ from sqlrec.commands.answers.context import ServingContext, typed_id
 from sqlrec.commands.session import Session
 from sqlrec.execution.product import TopK
 from sqlrec.execution.runner import running
-from sqlrec.pipeline.interactions import UserBatch, follows_in_effect
+from sqlrec.pipeline.exclusions import follows_in_effect
+from sqlrec.pipeline.interactions import UserBatch
 from sqlrec.pipeline.lists import (
     DEFAULT_LENGTH,
     Lists,

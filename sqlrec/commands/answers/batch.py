@@ -15,7 +15,8 @@ from sqlrec.errors import SqlrecError
 from sqlrec.execution.runner import Runner, running
 from sqlrec.ingest.options import ReadOptions
 from sqlrec.pipeline import batches
-from sqlrec.pipeline.interactions import UserBatch, follows_in_effect
+from sqlrec.pipeline.exclusions import follows_in_effect
+from sqlrec.pipeline.interactions import UserBatch
 from sqlrec.pipeline.lists import affords_reasons
 from sqlrec.rows import Rows
 from sqlrec.storage.results import arm_limits

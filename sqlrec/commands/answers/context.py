@@ -19,7 +19,9 @@ from sqlrec.execution.inline import Inline
 from sqlrec.execution.product import TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline import batches
-from sqlrec.pipeline.interactions import Encoding, UserBatch, follows_in_effect
+from sqlrec.pipeline.encoding import Encoding
+from sqlrec.pipeline.exclusions import follows_in_effect
+from sqlrec.pipeline.interactions import UserBatch
 from sqlrec.pipeline.lists import blaming_rules, check_length, item_rules
 from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.pages import user_lists

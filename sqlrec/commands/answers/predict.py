@@ -15,7 +15,8 @@ from sqlrec.execution.steps import Steps
 from sqlrec.ingest.options import ReadOptions
 from sqlrec.models import make_model
 from sqlrec.models.shared.baseline import Baseline, current, known_ratings
-from sqlrec.pipeline.interactions import Data, UserBatch, follows_in_effect
+from sqlrec.pipeline.exclusions import follows_in_effect
+from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.rows import Rows
 from sqlrec.storage.state import State

@@ -25,12 +25,13 @@ from sqlrec.models import kind_of
 from sqlrec.models.shared.hybrids import fit_once
 from sqlrec.pipeline.audits import audit
 from sqlrec.pipeline.baskets import bought_together
-from sqlrec.pipeline.interactions import Data, UserBatch, follows_in_effect, measure, prepare, without_items
+from sqlrec.pipeline.exclusions import follows_in_effect, without_items
+from sqlrec.pipeline.interactions import Data, UserBatch, prepare
 from sqlrec.pipeline.lists import with_fallback
 from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.notices import quiet
 from sqlrec.pipeline.roles import report_types
-from sqlrec.pipeline.source import Source
+from sqlrec.pipeline.source import Source, measure
 from sqlrec.rows import Rows
 from sqlrec.storage import experiments, kept, results
 from sqlrec.storage.models import data_version, report_lapsed, save_model

@@ -20,7 +20,8 @@ from sqlrec.execution.script import Script, Step, Target
 from sqlrec.execution.steps import Steps
 from sqlrec.ingest.options import Columns
 from sqlrec.models.auto import Auto
-from sqlrec.pipeline.interactions import Data, prepare, without_items
+from sqlrec.pipeline.exclusions import without_items
+from sqlrec.pipeline.interactions import Data, prepare
 from sqlrec.pipeline.mining.settings import RuleFilters, Search
 from sqlrec.pipeline.mining.tables import script_steps
 from sqlrec.pipeline.source import Source

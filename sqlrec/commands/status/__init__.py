@@ -15,7 +15,7 @@ from sqlrec.config import EventSettings, Guards, Rules
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.inline import Inline
-from sqlrec.pipeline.interactions import without_items
+from sqlrec.pipeline.exclusions import without_items
 from sqlrec.pipeline.source import Location, Source, how_to_add_events
 from sqlrec.rows import Rows
 from sqlrec.storage.models import data_version

@@ -8,7 +8,8 @@ from sqlrec.execution.product import SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.models.shared.baseline import Baseline
 from sqlrec.models.shared.knn_settings import Recipe
-from sqlrec.pipeline.neighbors import Comparison, Share, among, best, in_parts
+from sqlrec.pipeline.neighbors import Comparison, among, best
+from sqlrec.pipeline.parts import Share, in_parts
 
 FEW_OF_THE_TERMS = 0.05
 

@@ -78,7 +78,7 @@ class Lattice:
         splits = [split(1, "mining/first_splits", chosen=chosen)]
         longest = min(len(self.levels) - 1, filters.max_consequent or len(self.levels))
         while True:
-            found = steps.count(splits[-1]) if steps.has_data else None
+            found = steps.known_count(splits[-1])
             if (room := room - (found or 0)) < 0:
                 raise _too_many(filters, spell)
             if found == 0 or len(splits) >= longest:
