@@ -8,11 +8,14 @@ import pandas as pd
 import pytest
 
 import sqlrec
+from sqlrec.engines.duckdb import plans
+from sqlrec.engines.duckdb.pieces import Pieces
 from sqlrec.errors import SqlrecError
 from sqlrec.models.auto import Auto
 from sqlrec.pipeline.model import Model
 from tests import warehouse_helpers
 from tests.helpers import events, random_events
+from tests.typed_shop import typed_shop
 
 SHOWN = ["item_id", "source", "reason"]
 
@@ -126,15 +129,34 @@ def test_stored_lists_have_reasons_unless_they_are_large_or_published(rec, monke
     assert set(rec.query(reasons).reason) == {"a", "b"}
 
 
-def test_a_stored_reason_is_the_largest_cause_even_where_similar_users_decide_which(rec, monkeypatch):
-    def reasons():
-        rec.build(random_events(4), settings={"weights": {"graph": 1, "similar_users": 0.3}})
+@pytest.mark.parametrize(
+    ("model", "settings"),
+    [
+        ("auto", {"weights": {"graph": 1, "similar_users": 0.3}}),
+        (
+            "auto",
+            {"weights": {"graph": 1, "graph_latest": 2, "trending": 1, "friends": 3, "similar_users": 1}},
+        ),
+        ("item-knn", {"aggregation": "max"}),
+    ],
+)
+def test_a_stored_reason_is_the_largest_cause_by_every_plan(rec, monkeypatch, model, settings):
+    def reasons(**options):
+        rec.build(model=model, settings=settings, **options)
         return rec.query("select user_id, item_id, reason from recommendations order by all")
 
-    pruned = reasons()
-    monkeypatch.setattr(Auto, "leading_causes", Auto.contributions)
-    pd.testing.assert_frame_equal(pruned, reasons())
+    is_typed = "friends" in settings.get("weights", ())
+    rec.load(log := typed_shop(users=40, items=40) if is_typed else random_events(4))
+    users = sorted(set(log.user_id))
+    rec.load(pd.DataFrame({"user_id": users[1:], "followed_id": users[:-1]}), as_="follows")
+    pruned = reasons(sql_only=True)
     assert pruned.reason.notna().all()
+    monkeypatch.setattr(plans.DuckDBPlanner, "finds_causes", lambda self: True)
+    monkeypatch.setattr(Pieces, "within", lambda *_: Pieces(2, 2, 2_000))
+    pd.testing.assert_frame_equal(pruned, reasons())
+    if not is_typed:
+        monkeypatch.setattr(Auto, "leading_causes", Auto.contributions)
+        pd.testing.assert_frame_equal(pruned, reasons(sql_only=True))
 
 
 def test_no_kept_run_names_a_forgotten_user_as_a_reason():

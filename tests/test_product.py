@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 from sqlrec.engines.duckdb import blocks, compiled, matrices, plans, sorting
+from sqlrec.engines.duckdb.matrices import Matrices
+from sqlrec.engines.duckdb.pieces import Pieces
 from sqlrec.execution.jit import jit
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.progress import Progress
@@ -32,8 +34,10 @@ def by_every_plan(steps, product, top_k):
     found = {
         "statement": Steps.top_k(steps, "statement", product, top_k),
         "blocks": blocks.run_in_blocks(engine, 0, "blocks", product, top_k, Progress()),
-        "compiled": compiled.run_compiled(engine, 0, "compiled", product, top_k, Progress()),
-        "in parts": compiled.run_compiled(engine, 0, "parts", product, top_k, Progress(), parts=3),
+        "compiled": compiled.run_compiled(Matrices(engine), Pieces(), "compiled", product, top_k, Progress()),
+        "in pieces": compiled.run_compiled(
+            Matrices(engine), Pieces(2, 2, 700), "pieces", product, top_k, Progress()
+        ),
     }
     select = "select user_key, rank, item_key, score from {} order by all"
     return {plan: engine.rows(select.format(table)).values for plan, table in found.items()}
@@ -143,7 +147,7 @@ def test_plans_agree_to_the_last_bit_on_weights_of_any_size(steps, size):
     scale = steps.scale("scale", right.relation, "weight")
     found = by_every_plan(steps, Product(left, right, scale=scale), TopK(7))
     assert len(found["statement"]) == 40 * 7
-    assert found["statement"] == found["blocks"] == found["compiled"]
+    assert found["statement"] == found["blocks"] == found["compiled"] == found["in pieces"]
 
 
 def test_the_same_terms_in_opposite_orders_tie(steps):
@@ -202,7 +206,7 @@ def test_plans_agree_on_wide_products_full_of_ties(steps, seed):
     for top_k in (TopK(k), TopK(k, divisors=sizes)):
         found = by_every_plan(steps, product, top_k)
         assert max(row[1] for row in found["statement"]) == k
-        assert found["statement"] == found["blocks"] == found["compiled"]
+        assert found["statement"] == found["blocks"] == found["compiled"] == found["in pieces"]
 
 
 def test_sorting_finds_the_distinct_pairs(steps):

@@ -1,9 +1,9 @@
-"""How an engine runs the two steps that can have a plan of their own. Every plan gives the same rows."""
+"""How an engine runs the steps that can have a plan of their own. Every plan gives the same rows."""
 
 from collections.abc import Callable
 
 from sqlrec.dialects import Sql
-from sqlrec.execution.product import Product, TopK
+from sqlrec.execution.product import Credits, Product, TopK
 from sqlrec.execution.progress import Progress
 
 #: Makes the scratch table of that name.
@@ -25,3 +25,10 @@ class Planner:
     def choose_distinct(self, most: int | None) -> Callable[[str, Sql, str, str], Sql] | None:
         """A plan for up to `most` pairs, or None for the template."""
         return None
+
+    def finds_causes(self) -> bool:
+        """Whether `largest_causes` works. It has no portable template, since each model's contributions are one."""
+        return False
+
+    def largest_causes(self, name: str, credits: Credits, pairs: Sql) -> Sql:
+        raise NotImplementedError

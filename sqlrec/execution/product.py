@@ -1,6 +1,6 @@
 """The top-k product, which does all the heavy work. This is what it is given; the plans are beside it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from sqlrec.dialects import Sql
@@ -25,6 +25,9 @@ class SparseMatrix:
 
     def __post_init__(self) -> None:
         _mark_as_sql(self, "key", "inner_key", "weight")
+
+    def transposed(self) -> "SparseMatrix":
+        return replace(self, key=self.inner_key, inner_key=self.key)
 
 
 @dataclass(frozen=True)
@@ -76,3 +79,24 @@ class TopK:
     def number(self) -> int | None:
         """`k`, where it is known before the steps run."""
         return None if isinstance(self.k, Sql) else self.k
+
+
+#: The kind_key of an entry whose terms are shared out among several causes.
+SHARED = -1
+
+
+@dataclass(frozen=True)
+class Credits:
+    """The two sides of a product, and which cause each of its terms is credited to.
+
+    The left relation also has kind_key and cause_key, which name the cause of an entry's terms and break ties.
+    A term of the kind `SHARED` goes to the causes of kind 0, in proportion to the user's `own` weight for each,
+    times the weight that the entry's cause_key has `offered` for it.
+    """
+
+    left: SparseMatrix
+    right: SparseMatrix
+    own: SparseMatrix | None = None
+    offered: SparseMatrix | None = None
+    #: What rounds the terms, as in sql/macros/exact.sql. With one term to a cause, nothing needs to.
+    grid: float = 0.0

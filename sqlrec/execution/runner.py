@@ -8,7 +8,7 @@ from sqlrec.dialects import Sql
 from sqlrec.errors import EngineError
 from sqlrec.execution.derived import Derivation
 from sqlrec.execution.engine import Engine
-from sqlrec.execution.product import Product, TopK
+from sqlrec.execution.product import Credits, Product, TopK
 from sqlrec.execution.progress import Progress, progress_bar
 from sqlrec.execution.steps import Steps
 from sqlrec.execution.timing import timed
@@ -49,6 +49,13 @@ class Runner(Steps):
             if plan:
                 return self._keep(plan(self.unique_name(name), product, top_k, self.progress))
         return super().top_k(name, product, top_k)
+
+    def finds_causes(self) -> bool:
+        return self.planner.finds_causes()
+
+    def largest_causes(self, name: str, credits: Credits, pairs: Sql) -> Sql:
+        with self.step(name):
+            return self._keep(self.planner.largest_causes(self.unique_name(name), credits, pairs))
 
     def derived(self, name: str, template: str, tables: dict[str, Sql], /, key: str, **params: Any) -> Sql:
         derivation = Derivation(self.dialect, template, tables, Sql(key), params)
@@ -91,6 +98,9 @@ class Runner(Steps):
     def _keep(self, relation: Sql) -> Sql:
         self._made.append(relation)
         return relation
+
+    def holds(self, relation: Sql) -> bool:
+        return relation in self._made
 
     def free(self, relation: Sql) -> None:
         if derivation := self.derivation_of(relation):

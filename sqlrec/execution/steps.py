@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 from sqlrec.dialects import Dialect, Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.derived import Derivation
-from sqlrec.execution.product import Product, SparseMatrix, TopK
+from sqlrec.execution.product import Credits, Product, SparseMatrix, TopK
 from sqlrec.rows import Rows
 from sqlrec.templates import render
 
@@ -97,6 +97,14 @@ class Steps(ABC):
             name, "operators/top_k", candidates=candidates, top_k=top_k, keep=list(map(Sql, keep))
         )
 
+    def finds_causes(self) -> bool:
+        """Whether there is a plan for `largest_causes`."""
+        return False
+
+    def largest_causes(self, name: str, credits: Credits, pairs: Sql) -> Sql:
+        """(user_key, item_key, kind_key, cause_key): what is credited with the most, for each of `pairs`."""
+        raise NotImplementedError
+
     def scale(self, name: str, relation: Sql, weight: str, ranked: bool = False) -> Sql:
         """What `Product.scale` takes. Make it when fitting, so that one user and all users share it.
 
@@ -126,6 +134,10 @@ class Steps(ABC):
 
     def free(self, relation: Sql) -> None:  # noqa: B027
         """Free a table that no later step reads."""
+
+    def holds(self, relation: Sql) -> bool:
+        """Whether this is a table that has been made and not freed."""
+        return False
 
     def rows(self, template: str, /, **params: Any) -> Rows:
         """A small result, in Python."""

@@ -109,6 +109,10 @@ class ItemKnn(Knn):
         neighbors = self._to_average(steps, fitted, batch)
         return self.means(steps, fitted, batch, self.for_lists).contributions(neighbors, pairs)
 
+    @property
+    def terms_are_causes(self) -> bool:
+        return not self.for_lists.averages
+
     def _to_average(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Sql:
         if self.for_lists.neighborhood == "known":
             return every_pair(self._comparison(steps, fitted, self.for_lists), batch.seen)

@@ -37,8 +37,8 @@ class UserBatch:
     follows: Sql | None = None
     #: Whether each history is a basket that is being filled.
     is_cart: bool = False
-    #: What a fit has already worked out for these very users, by a table of that fit.
-    cache: dict[Sql, Sql] = field(default_factory=dict, init=False, compare=False)
+    #: What has already been worked out for these very users, by a table of the fit.
+    cache: dict[Sql, Any] = field(default_factory=dict, init=False, compare=False)
 
     @classmethod
     def of_pairs(cls, steps: Steps, encoding: Encoding, users: Sql, pairs: Sql, **more: Any) -> "UserBatch":

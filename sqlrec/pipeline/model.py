@@ -1,13 +1,13 @@
 """The contract of a model: steps that fit, and steps that score any set of histories."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, ClassVar
 
 from sqlrec.config import EventSettings, Hide
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.execution.product import Product, TopK
+from sqlrec.execution.product import Credits, Product, TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.fallback import wanted_now
 from sqlrec.pipeline.interactions import Data, UserBatch
@@ -115,7 +115,17 @@ class Model:
 
     def leading_causes(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
         """`contributions`, less any that cannot be the largest of its pair, if leaving those out saves work."""
-        return self.contributions(steps, fitted, batch, pairs, top_k)
+        if not (steps.finds_causes() and self.terms_are_causes):
+            return self.contributions(steps, fitted, batch, pairs, top_k)
+        product = self.product(steps, fitted, batch)
+        left = replace(product.left, relation=steps.view("credits", "lists/credits", left=product.left))
+        largest = steps.largest_causes("largest_causes", Credits(left, product.right), pairs)
+        return steps.view("causes", "lists/credited", largest=largest, kinds=[self.inner_key])
+
+    @property
+    def terms_are_causes(self) -> bool:
+        """Whether the contributions are just the terms of `product`."""
+        return type(self).contributions is Model.contributions
 
     def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
         """(item_key, similar_key, rank, score, together). `neighbors.with_together` adds the last."""

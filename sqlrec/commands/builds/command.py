@@ -18,8 +18,9 @@ from sqlrec.rows import Rows
 
 log = logging.getLogger("sqlrec")
 
-# Files of this size nearly always give enough work for the compiled plan.
-BYTES_THAT_NEED_NUMBA = 2_000_000
+# So many events nearly always give enough work for the compiled plan.
+EVENTS_THAT_NEED_NUMBA = 50_000
+BYTES_THAT_NEED_NUMBA = 10 * EVENTS_THAT_NEED_NUMBA
 
 
 def load_and_build(
@@ -33,6 +34,9 @@ def load_and_build(
         store = session.store()
     if publish is not None:
         snapshot.check_target(session, publish)
+    events = store.events()
+    if events and not request.sql_only and store.engine.count(events) > EVENTS_THAT_NEED_NUMBA:
+        start_numba()
     if sources:
         plan(session, store, request)
         files = [path for path in sources if isinstance(path, str | Path) and os.path.isfile(path)]

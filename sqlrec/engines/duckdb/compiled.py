@@ -1,6 +1,6 @@
 """The compiled plan of the top-k product: fetch both sides from DuckDB, run the kernel, put the ranks back."""
 
-import itertools
+import math
 from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
@@ -11,6 +11,8 @@ from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb import kernel, matrices
 from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.engines.duckdb.kernel import Array, Columns, Matrix
+from sqlrec.engines.duckdb.matrices import Matrices
+from sqlrec.engines.duckdb.pieces import Pieces, share, share_of_keys
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.progress import Progress
 from sqlrec.execution.threads import in_order
@@ -20,40 +22,42 @@ RESULTS_PER_TASK = 500_000
 DENSE_TOTALS_PER_TASK = 2_000_000
 
 
-def memory_needed(engine: DuckDB, product: Product, left_entries: int, right_entries: int) -> int:
-    """Bytes: both sides and the excluded pairs as matrices, and the larger side again while it is fetched."""
-    left = left_entries * (12 if product.left.weight else 4)
-    right = right_entries * (12 if product.right.weight else 4)
-    at_once = right + 4 * right_entries
-    if matrices.stored_in_order(engine, product.right.relation, product.right.inner_key):
-        at_once = 4 * at_once // matrices.MOST_RANGES
-    return left + right + 4 * left_entries + 2 * max(left + 4 * left_entries, at_once)
-
-
 def warm_up() -> None:
     kernel.count_rows(np.empty(0, np.uint32), np.zeros(1, np.int64))
 
 
 def run_compiled(
-    engine: DuckDB,
-    memory: int,
-    name: str,
-    product: Product,
-    top_k: TopK,
-    progress: Progress,
-    kept: dict[SparseMatrix, Matrix] | None = None,
-    parts: int = 1,
+    fetched: Matrices, pieces: Pieces, name: str, product: Product, top_k: TopK, progress: Progress
 ) -> Sql:
-    """`kept` carries a matrix from one product to the next, whose left side is often this one's right."""
-    result = engine.create_scratch(name, engine.render("duckdb/no_ranks", product=product, top_k=top_k))
-    with engine.memory_set_aside(memory), _one_blas_thread() if product.dense else nullcontext():
-        for part in range(parts):
-            job = _Job(engine, *_share(engine, product, top_k, part, parts), {} if kept is None else kept)
-            tasks = job.tasks(engine.threads())
-            for done, ranks in enumerate(in_order(job.run, tasks, engine.threads()), 1):
-                engine.append_arrays(result, ranks)
-                progress.update(part * len(tasks) + done, parts * len(tasks))
-            del job
+    engine, threads = fetched.engine, fetched.engine.threads()
+    no_ranks = engine.render("duckdb/no_ranks", product=product, top_k=top_k)
+    found = engine.create_scratch(name if pieces.cols == 1 else f"{name}__pieces", no_ranks)
+    wanted = (product.left, product.right.transposed())
+    with fetched.holding(pieces, *wanted), _one_blas_thread() if product.dense else nullcontext():
+        for col in range(pieces.cols):
+            right = fetched.of(share_of_keys(engine, product.right, col, pieces.cols).transposed())
+            for row in range(pieces.rows):
+                job = _Job(fetched, right, *_some_rows(engine, product, top_k, row, pieces.rows))
+                tasks = job.tasks(threads, min(RESULTS_PER_TASK, (pieces.at_once or math.inf) / threads))
+                before, whole = (col * pieces.rows + row) * len(tasks), pieces.cols * pieces.rows * len(tasks)
+                for done, ranks in enumerate(in_order(job.run, tasks, threads), 1):
+                    engine.append_arrays(found, ranks)
+                    progress.update(before + done, whole)
+                del job
+            del right
+    return found if pieces.cols == 1 else _merged(engine, name, no_ranks, found, top_k)
+
+
+def _merged(engine: DuckDB, name: str, no_ranks: Sql, found: Sql, top_k: TopK) -> Sql:
+    """The best of each share's best columns, in the order of the rows."""
+    result = engine.create_scratch(name, no_ranks)
+    again = replace(top_k, excluded=None, only=None, boosted=False)
+    best = engine.render("operators/top_k", candidates=found, top_k=again).subquery()
+    columns = [(each, each) for each in (top_k.row, top_k.col, Sql("rank"), Sql("score"))]
+    engine.append_scratch(
+        result, engine.render("operators/columns", relation=best, columns=columns, order_by=top_k.row)
+    )
+    engine.drop_scratch(found)
     return result
 
 
@@ -64,51 +68,32 @@ def _one_blas_thread() -> Any:
     return threadpool_limits(1, "blas")
 
 
-def _share(engine: DuckDB, product: Product, top_k: TopK, part: int, parts: int) -> tuple[Product, TopK]:
+def _some_rows(engine: DuckDB, product: Product, top_k: TopK, part: int, parts: int) -> tuple[Product, TopK]:
     """The same product, for one of `parts` shares of its rows."""
-    if parts == 1:
-        return product, top_k
-
-    def of(relation: Sql, key: str) -> Sql:
-        return engine.render("operators/share", relation=relation, key=key, part=part, parts=parts).subquery()
-
-    left = replace(product.left, relation=of(product.left.relation, product.left.key))
-    excluded, only = (pairs and of(pairs, top_k.row) for pairs in (top_k.excluded, top_k.only))
+    excluded, only = (
+        pairs and share(engine, pairs, top_k.row, part, parts) for pairs in (top_k.excluded, top_k.only)
+    )
+    left = share_of_keys(engine, product.left, part, parts)
     return replace(product, left=left), replace(top_k, excluded=excluded, only=only)
 
 
 class _Job:
-    def __init__(
-        self, engine: DuckDB, product: Product, top_k: TopK, kept: dict[SparseMatrix, Matrix]
-    ) -> None:
-        self.engine, self.top_k = engine, top_k
-        left, right = product.left, product.right
-        by_inner_key = replace(right, key=right.inner_key, inner_key=right.key)
-        known = kept.get(left)
-        kept.clear()
-        if left == right:
-            keys, inner_keys, weights = matrices.entries(engine, left)
-            self.left, self.right = (
-                matrices.grouped(keys, inner_keys, weights),
-                matrices.grouped(inner_keys, keys, weights),
-            )
-            kept[by_inner_key] = self.right
-        else:
-            self.left = known or matrices.fetch(engine, left)
-            self.right = matrices.fetch(engine, by_inner_key)
-        self.right = matrices.padded(self.right, matrices.beyond(self.left[1]))
+    def __init__(self, fetched: Matrices, right: Matrix, product: Product, top_k: TopK) -> None:
+        self.engine, self.top_k = fetched.engine, top_k
+        self.left = fetched.of(left := product.left)
+        self.right = matrices.padded(right, matrices.beyond(self.left[1]))
         self.height = len(self.left[0]) - 1
-        excluded, only = self._pairs(top_k.excluded, left), self._pairs(top_k.only, left)
+        excluded, only = (self._pairs(fetched, pairs, left) for pairs in (top_k.excluded, top_k.only))
         self.pairs = (excluded, only, top_k.not_self)
         self.width = max(
             matrices.beyond(self.right[1]), matrices.beyond(excluded[1]), matrices.beyond(only[1]), 1
         )
         self.k = min(top_k.number or self.width, self.width)
-        largest = engine.rows(engine.all_rows(product.scale)).values[0][0] if product.scale else 1.0
+        largest = self.engine.rows(self.engine.all_rows(product.scale)).values[0][0] if product.scale else 1.0
         self.reduction = (product.reduce == "max", 65536 * float(largest), product.min_count)
         self.columns = self._columns()
         # A rank score has the digits to give such a count back.
-        is_small_count = not (left.weight or right.weight) and len(self.right[0]) < 1 << 24
+        is_small_count = not (left.weight or product.right.weight) and len(self.right[0]) < 1 << 24
         self.keeps_totals = bool(top_k.divisors) and not is_small_count
         self.terms = np.zeros(self.height, np.int64)
         kernel.count_terms(self.left, np.diff(self.right[0]).astype(np.int32), self.terms)
@@ -116,13 +101,13 @@ class _Job:
             matrices.dense(self.right, 0, len(self.right[0]) - 1, self.width) if product.dense else None
         )
 
-    def _pairs(self, relation: Sql | None, left: SparseMatrix) -> Matrix:
+    def _pairs(self, fetched: Matrices, relation: Sql | None, left: SparseMatrix) -> Matrix:
         if relation is None:
             return np.empty(0, np.int64), np.empty(0, np.uint32), np.empty(0)
         if (relation, self.top_k.row, self.top_k.col) == (left.relation, left.key, left.inner_key):
             return self.left
         return matrices.padded(
-            matrices.fetch(self.engine, SparseMatrix(relation, self.top_k.row, self.top_k.col)), self.height
+            fetched.of(SparseMatrix(relation, self.top_k.row, self.top_k.col)), self.height
         )
 
     def _columns(self) -> Columns:
@@ -154,17 +139,14 @@ class _Job:
         most = np.minimum(self.terms[first:last], self.k)
         return np.minimum(most, np.diff(only_starts[first : last + 1])) if len(only_starts) else most
 
-    def tasks(self, threads: int) -> list[tuple[int, int]]:
+    def tasks(self, threads: int, most_results: float) -> list[tuple[int, int]]:
         """Ranges of rows, each of bounded time and memory, and enough of them to keep every thread busy."""
         if self.dense is not None:
             cost = np.full(self.height, self.width / DENSE_TOTALS_PER_TASK)
         else:
             terms_per_task = min(TERMS_PER_TASK, self.terms.sum() / (4 * threads) + 1)
-            cost = np.maximum(
-                self.terms / terms_per_task, self._most_results(0, self.height) / RESULTS_PER_TASK
-            )
-        edges = np.flatnonzero(np.diff(np.cumsum(cost).astype(np.int64))) + 1
-        return list(itertools.pairwise([0, *edges.tolist(), self.height]))
+            cost = np.maximum(self.terms / terms_per_task, self._most_results(0, self.height) / most_results)
+        return matrices.ranges(cost)
 
     def run(self, task: tuple[int, int]) -> dict[str, Array]:
         first, last = task

@@ -229,6 +229,11 @@ class DuckDB(Engine):
     def threads(self) -> int:
         return int(self.rows("select current_setting('threads')").values[0][0])
 
+    @property
+    def is_limited(self) -> bool:
+        """Whether the user gave a memory limit."""
+        return self._memory_limit is not None
+
     def memory_limit(self) -> int:
         """In bytes."""
         amount, unit = self.rows("select current_setting('memory_limit')").values[0][0].split()

@@ -1,6 +1,9 @@
 """Relations as the arrays that the kernel reads."""
 
 import itertools
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -10,15 +13,18 @@ from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb import kernel
 from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.engines.duckdb.kernel import PAGE, Array, Matrix, Pages
+from sqlrec.engines.duckdb.pieces import Pieces, share
 from sqlrec.execution.product import SparseMatrix
 from sqlrec.execution.threads import in_order
 
 ENTRIES_PER_RANGE = 1_500_000
 # Each range joins the view's other tables anew.
 MOST_RANGES = 24
+BYTES_TO_KEEP = 200_000_000
+NO_ENTRIES: Matrix = np.zeros(1, np.int64), np.empty(0, np.uint32), np.empty(0)
 
 
-def columns(engine: DuckDB, relation: Sql, aside: bool = False, **named: str) -> dict[str, Array]:
+def columns(engine: DuckDB, relation: Sql, aside: bool = False, /, **named: str) -> dict[str, Array]:
     pairs = [(Sql(name), Sql(value)) for name, value in named.items()]
     select = engine.render("operators/columns", relation=relation, columns=pairs)
     return engine.arrays_aside(select) if aside else engine.arrays(select)
@@ -28,8 +34,12 @@ def entries(engine: DuckDB, side: SparseMatrix, aside: bool = False) -> tuple[Ar
     """The keys, inner keys and weights, in any order."""
     weight = {"w": side.weight} if side.weight else {}
     found = columns(engine, side.relation, aside, k=side.key, v=side.inner_key, **weight)
-    keys, inner_keys = (found[name].astype(np.int32, copy=False).view(np.uint32) for name in "kv")
-    return keys, inner_keys, found["w"].astype(np.float64, copy=False) if side.weight else np.empty(0)
+    weights = found["w"].astype(np.float64, copy=False) if side.weight else np.empty(0)
+    return as_keys(found["k"]), as_keys(found["v"]), weights
+
+
+def as_keys(numbers: Array) -> Array:
+    return numbers.astype(np.int32, copy=False).view(np.uint32)
 
 
 def grouped(rows: Array, cols: Array, weights: Array) -> Matrix:
@@ -41,19 +51,74 @@ def grouped(rows: Array, cols: Array, weights: Array) -> Matrix:
     return matrix
 
 
-def stored_in_order(engine: DuckDB, relation: Sql, key: str) -> Sql | None:
-    """The table that gives a derived relation its rows, if that is stored in the order of `key`."""
-    derivation = engine.derivation_of(relation)
-    return derivation.rows if derivation and derivation.key == key else None
+class Matrices:
+    """Fetches sides with their keys as rows, and keeps the latest, since the next product often has one of them."""
 
+    def __init__(self, engine: DuckDB) -> None:
+        self.engine = engine
+        self._kept: dict[SparseMatrix, Matrix] = {}
+        self._at_once: int | None = None
 
-def fetch(engine: DuckDB, side: SparseMatrix) -> Matrix:
-    """A side with its keys as rows."""
-    relation = side.relation
-    if not (stored := stored_in_order(engine, relation, side.key)):
+    @contextmanager
+    def holding(self, pieces: Pieces, *wanted: SparseMatrix) -> Iterator[None]:
+        """Make room for a product's arrays. The sides that it has `wanted` stay, whatever their size."""
+        size = 0
+        for side in reversed(list(self._kept)):
+            size += sum(array.nbytes for array in self._kept[side])
+            if size > BYTES_TO_KEEP and side not in wanted:
+                del self._kept[side]
+        self._at_once = pieces.at_once
+        with self.engine.memory_set_aside(pieces.memory):
+            try:
+                yield
+            finally:
+                if self.engine.is_limited:
+                    self._kept.clear()
+
+    def entries(self, side: SparseMatrix) -> int | None:
+        """How many a side has, if it is at hand."""
+        kept = self._kept.get(side) or self._kept.get(side.transposed())
+        return len(kept[1]) if kept else None
+
+    def of(self, side: SparseMatrix) -> Matrix:
+        if self._at_once:
+            return self.anew(side)
+        # The latest comes last.
+        self._kept[side] = self._kept.pop(side) if side in self._kept else self.anew(side)
+        return self._kept[side]
+
+    def anew(self, side: SparseMatrix) -> Matrix:
+        """A side that is not worth keeping."""
+        engine = self.engine
+        if self._at_once:
+            return _in_shares(engine, side, self._at_once)
+        if other := self._kept.get(side.transposed()):
+            starts, cols, weights = other
+            return grouped(
+                cols, np.repeat(np.arange(len(starts) - 1, dtype=np.uint32), np.diff(starts)), weights
+            )
+        derivation = engine.derivation_of(side.relation)
+        if derivation and derivation.key == side.key:
+            return _in_ranges(engine, side, derivation.rows)
         return grouped(*entries(engine, side))
 
-    # Stored in this order, it can come a range at a time, on every thread, and is never in memory twice.
+
+def _in_shares(engine: DuckDB, side: SparseMatrix, at_once: int) -> Matrix:
+    """Count each row's entries first, so that each share can go straight to its place."""
+    sizes = engine.arrays(engine.render("duckdb/row_sizes", matrix=side))
+    starts = np.cumsum(by_key(sizes["row_key"] + 1, sizes["entries"], 1, 0))
+    cols, weights = np.empty(starts[-1], np.uint32), np.empty(starts[-1] if side.weight else 0)
+    places, parts = starts.copy(), math.ceil(len(cols) / at_once)
+    for part in range(parts):
+        # By both keys, since the side may itself be a share of either.
+        some = share(engine, side.relation, f"{side.key} + {side.inner_key}", part, parts)
+        kernel.group_by_row(*entries(engine, replace(side, relation=some)), places, cols, weights)
+    return starts, cols, weights
+
+
+def _in_ranges(engine: DuckDB, side: SparseMatrix, stored: Sql) -> Matrix:
+    """A side that is `stored` in the order of its keys comes a range at a time, on every thread."""
+    relation = side.relation
     most, height = engine.fetch("duckdb/extent", relation=stored, key=side.key).values[0]
     starts, cols = np.zeros(height + 1, np.int64), np.empty(most, np.uint32)
     weights = np.empty(most if side.weight else 0)
@@ -84,7 +149,15 @@ def beyond(keys: Array) -> int:
 
 def padded(matrix: Matrix, rows: int) -> Matrix:
     starts, cols, weights = matrix
-    return np.pad(starts, (0, max(0, rows + 1 - len(starts))), mode="edge"), cols, weights
+    if len(starts) > rows:
+        return matrix
+    return np.append(starts, np.full(rows + 1 - len(starts), starts[-1])), cols, weights
+
+
+def ranges(cost: Array) -> list[tuple[int, int]]:
+    """Split the rows into ranges that each `cost` about 1."""
+    edges = np.flatnonzero(np.diff(np.cumsum(cost).astype(np.int64))) + 1
+    return list(itertools.pairwise([0, *edges.tolist(), len(cost)]))
 
 
 def by_key(keys: Array, values: Any, size: int, missing: float) -> Array:

@@ -2,22 +2,27 @@
 
 import threading
 from collections.abc import Callable
-from functools import partial
-from typing import Any
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb import sorting
 from sqlrec.engines.duckdb.blocks import BLOCK_TERMS, run_in_blocks
 from sqlrec.engines.duckdb.engine import DuckDB
+from sqlrec.engines.duckdb.pieces import Pieces
 from sqlrec.execution.planner import Plan, Planner
-from sqlrec.execution.product import Product, SparseMatrix, TopK
+from sqlrec.execution.product import Credits, Product, SparseMatrix, TopK
 from sqlrec.execution.progress import Progress
+
+if TYPE_CHECKING:
+    from sqlrec.engines.duckdb.matrices import Matrices
 
 # SQL gets through about this many terms in the time that numba takes to start.
 TERMS_TO_START_NUMBA = 6_000_000
 TERMS_ONCE_STARTED = 100_000
 # With this many entries, counting the terms would cost more than a wrong choice.
 ENTRIES_THAT_SETTLE_IT = 1_000_000
+ENTRIES_ONCE_STARTED = 20_000
 PAIRS_WORTH_SORTING = 300_000
 # A kept graph has at most a row for each term, and a row takes 16 bytes.
 MOST_TERMS_TO_KEEP = 6_000_000
@@ -45,42 +50,58 @@ class DuckDBPlanner(Planner):
         super().__init__()
         self.engine = engine
         self.sql_only = sql_only
-        self._kept: dict[Any, Any] = {}
+
+    @cached_property
+    def _fetched(self) -> "Matrices":
+        # This brings in numba.
+        from sqlrec.engines.duckdb.matrices import Matrices
+
+        _numba_wanted.set()
+        return Matrices(self.engine)
 
     def choose(self, product: Product) -> Plan | None:
         """A plan, or None where the operator's template is best run as one statement."""
-        engine = self.engine
-        started = _numba_wanted.is_set()
+        engine, is_ready = self.engine, self.finds_causes()
         left, right = self._entries(product.left), self._entries(product.right)
-        if left >= (TERMS_ONCE_STARTED if started and not self.sql_only else ENTRIES_THAT_SETTLE_IT):
+        if left >= (ENTRIES_ONCE_STARTED if is_ready else ENTRIES_THAT_SETTLE_IT):
             terms = float("inf")
         else:
             terms = engine.terms(product)
-        needed = TERMS_ONCE_STARTED if started else TERMS_TO_START_NUMBA
-        if terms >= needed and not self.sql_only:
+        if terms >= (TERMS_ONCE_STARTED if is_ready else TERMS_TO_START_NUMBA) and not self.sql_only:
             from sqlrec.engines.duckdb import compiled
 
-            room = engine.memory_limit() * SHARE_OF_MEMORY
-            # The right side must be whole, but the left can go through in parts.
-            for parts in (1, 2, 4, 8, 16):
-                memory = compiled.memory_needed(engine, product, left // parts, right)
-                if memory < room:
-                    self.used.add("compiled")
-                    _numba_wanted.set()
-                    return partial(compiled.run_compiled, engine, memory, kept=self._kept, parts=parts)
+            self.used.add("compiled")
+            return partial(
+                compiled.run_compiled, self._fetched, Pieces.within(self._room(), product, left, right)
+            )
         self.used.add("sql")
         return partial(run_in_blocks, engine, right) if terms > BLOCK_TERMS / 10 else None
 
+    def finds_causes(self) -> bool:
+        return _numba_wanted.is_set() and not self.sql_only
+
+    def largest_causes(self, name: str, credits: Credits, pairs: Sql) -> Sql:
+        from sqlrec.engines.duckdb import causes
+
+        # The left side is fetched whole, with its causes, which takes as much as four times its entries would.
+        left = 4 * self._entries(credits.left)
+        right = self._entries(credits.right) + (self._entries(credits.offered) if credits.offered else 0)
+        pieces = Pieces.within(self._room(), Product(credits.left, credits.right), left, right)
+        return causes.run_compiled(self._fetched, pieces, name, credits, pairs)
+
     def choose_distinct(self, most: int | None) -> Callable[[str, Sql, str, str], Sql] | None:
         """A plan for up to `most` pairs, or None for the template."""
-        engine = self.engine
         if self.sql_only or not most or most < PAIRS_WORTH_SORTING:
             return None
         memory = most * sorting.BYTES_PER_PAIR
-        fits = memory < engine.memory_limit() * SHARE_OF_MEMORY
-        return partial(sorting.run_sorted, engine, memory) if fits else None
+        return partial(sorting.run_sorted, self.engine, memory) if memory < self._room() else None
+
+    def _room(self) -> int:
+        return int(self.engine.memory_limit() * SHARE_OF_MEMORY)
 
     def _entries(self, matrix: SparseMatrix) -> int:
+        if "_fetched" in vars(self) and (known := self._fetched.entries(matrix)):
+            return known
         derivation = self.engine.derivation_of(matrix.relation)
         return self.engine.count(derivation.rows if derivation else matrix.relation)
 

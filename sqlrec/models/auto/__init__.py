@@ -11,6 +11,7 @@ from sqlrec.execution.product import Product, TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.models.auto.blend import (
     Tables,
+    UserFeatures,
     blend,
     blend_product,
     features_for_scoring,
@@ -18,6 +19,7 @@ from sqlrec.models.auto.blend import (
     views_of,
     with_late_items,
 )
+from sqlrec.models.auto.causes import largest_causes
 from sqlrec.models.auto.funnel import Funnel
 from sqlrec.models.auto.related import related_items
 from sqlrec.models.auto.settings import (
@@ -141,7 +143,7 @@ class Auto(Model):
 
     def product(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Product:
         tables, used = _blend_for(fitted, batch)
-        product = blend_product(steps, tables, used, features_for_scoring(steps, tables, used, batch))
+        product = blend_product(steps, tables, used, _features(steps, tables, used, batch))
         if not used.funnel:
             return product
         funnel = Funnel(steps, used)
@@ -158,7 +160,7 @@ class Auto(Model):
             return steps.view(
                 "causes", "models/popular/contributions", pairs=pairs, items=batch.encoding.items
             )
-        user_features = features_for_scoring(steps, tables, used, batch)
+        user_features = _features(steps, tables, used, batch)
         product = blend_product(steps, tables, used, user_features)
         of_blend = partial(
             steps.view, "causes", "models/auto/causes", user_features=user_features, tables=tables
@@ -180,10 +182,15 @@ class Auto(Model):
 
     def leading_causes(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
         tables, used = _blend_for(fitted, batch)
+        if steps.finds_causes() and not used.as_popular:
+            funnel = Funnel(steps, used)
+            touched = (funnel, funnel.touches_to_score(tables, batch)) if used.funnel else None
+            features, product = _features(steps, tables, used, batch), self.product(steps, fitted, batch)
+            return largest_causes(steps, tables, features, product, pairs, touched)
         # For one user, there is too little work to save any.
         if not steps.has_data or used.as_popular or used.funnel or "similar_users" not in used.weights:
             return self.contributions(steps, fitted, batch, pairs, top_k)
-        features = features_for_scoring(steps, tables, used, batch)
+        features = _features(steps, tables, used, batch)
         product = blend_product(steps, tables, used, features)
         terms = steps.table("terms", "lists/contributions", product=product, pairs=pairs, kind="inner_key")
         causes = {"terms": terms, "tables": tables}
@@ -208,6 +215,14 @@ class Auto(Model):
 
     def describe(self, fitted: Fitted | None = None) -> dict[str, Any]:
         return changed(super().describe() | (fitted.notes["used"] if fitted else {}), asdict(AutoSettings()))
+
+
+def _features(steps: Steps, tables: Tables, used: AutoSettings, batch: UserBatch) -> UserFeatures:
+    """The lists and their reasons share them."""
+    known: UserFeatures | None = batch.cache.get(tables["blended"])
+    if not (known and steps.holds(known.histories)):
+        known = batch.cache[tables["blended"]] = features_for_scoring(steps, tables, used, batch)
+    return known
 
 
 def _blend_for(fitted: Fitted, batch: UserBatch) -> tuple[Tables, AutoSettings]:

@@ -23,6 +23,8 @@ with own_and_linked as (
 causes as (
     select user_key, item_key, kind, because_key, label, contribution
     from {{ causes }} as causes
+    -- Where only the largest causes are given, these are made again below, with their words.
+    where kind <> 'own'
     union all
     select
         user_key,

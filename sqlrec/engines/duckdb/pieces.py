@@ -1,0 +1,47 @@
+"""Cut a product into pieces whose arrays fit in memory. No row or column of the result is in two pieces."""
+
+import math
+from dataclasses import dataclass, replace
+
+from sqlrec.dialects import Sql
+from sqlrec.engines.duckdb.engine import DuckDB
+from sqlrec.execution.product import Product, SparseMatrix
+
+# While it is fetched, an entry is in DuckDB's result, in numpy's copy of that, and in its row.
+BYTES_TO_FETCH = 40
+
+
+@dataclass(frozen=True)
+class Pieces:
+    #: How many shares of the rows, and of the columns.
+    rows: int = 1
+    cols: int = 1
+    #: How many entries may be fetched at a time, if not all.
+    at_once: int | None = None
+    #: The bytes that the arrays of one piece take.
+    memory: int = 0
+
+    @classmethod
+    def within(cls, room: int, product: Product, left_entries: int, right_entries: int) -> "Pieces":
+        # Beside the left side there are about as many pairs to leave out.
+        left = left_entries * (16 if product.left.weight else 8)
+        right = right_entries * (12 if product.right.weight else 4)
+        if (whole := left + right + BYTES_TO_FETCH * max(left_entries, right_entries)) < room:
+            return cls(memory=whole)
+        fetching = room // 4
+        # Each share of the columns goes through the whole left side, so the right side gets more room.
+        cols = math.ceil(right / (room / 2)) or 1
+        rows = math.ceil(left / (room - fetching - right / cols)) or 1
+        return cls(rows, cols, fetching // BYTES_TO_FETCH, left // rows + right // cols + fetching)
+
+
+def share(engine: DuckDB, relation: Sql, key: str, part: int, parts: int) -> Sql:
+    if parts == 1:
+        return relation
+    return engine.render(
+        "operators/share", relation=relation, key=Sql(key), part=part, parts=parts
+    ).subquery()
+
+
+def share_of_keys(engine: DuckDB, side: SparseMatrix, part: int, parts: int) -> SparseMatrix:
+    return replace(side, relation=share(engine, side.relation, side.key, part, parts))

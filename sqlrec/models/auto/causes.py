@@ -1,0 +1,47 @@
+"""The largest cause of each stored score, where the engine has a plan that finds it."""
+
+from dataclasses import replace
+
+from sqlrec.dialects import Sql
+from sqlrec.execution.product import SHARED, Credits, Product, SparseMatrix
+from sqlrec.execution.steps import Steps
+from sqlrec.models.auto.blend import Tables, UserFeatures
+from sqlrec.models.auto.funnel import Funnel
+
+#: In the order in which they win a tie.
+KINDS = ("item", "own", "trending", "user")
+
+
+def largest_causes(
+    steps: Steps,
+    tables: Tables,
+    features: UserFeatures,
+    product: Product,
+    pairs: Sql,
+    funnel: tuple[Funnel, Sql] | None,
+) -> Sql:
+    """`funnel` comes with its touches, if `product` has its rows."""
+    sources = steps.view(
+        "credits",
+        "models/auto/credits",
+        sources=product.left.relation,
+        visits=features.visits,
+        touches=funnel and funnel[1],
+        stages=funnel and funnel[0].stages,
+        kinds=KINDS,
+        shared=SHARED,
+    )
+    credits = Credits(replace(product.left, relation=sources), product.right, grid=65536.0)
+    if Sql("similar_users") in dict(features.people):
+        credits = replace(
+            credits,
+            own=SparseMatrix(features.histories, "user_key", "item_key", "as_all"),
+            offered=SparseMatrix(tables["user_item_weights"], "user_key", "item_key", "likeness"),
+        )
+    largest = steps.largest_causes("largest_causes", credits, pairs)
+    causes = steps.view("causes", "lists/credited", largest=largest, kinds=KINDS)
+    if not funnel:
+        return causes
+    views, touches = funnel
+    terms = views.table("winning_terms", largest=largest, credits=sources, reached=tables["funnel_reached"])
+    return views.view("causes", causes=causes, terms=terms, touches=touches, target=tables["funnel_target"])
