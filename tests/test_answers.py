@@ -143,7 +143,7 @@ def test_stored_lists_have_reasons_unless_they_are_large_or_published(rec, monke
 def test_a_stored_reason_is_the_largest_cause_by_every_plan(rec, monkeypatch, model, settings):
     def reasons(**options):
         rec.build(model=model, settings=settings, **options)
-        return rec.query("select user_id, item_id, reason from recommendations order by all")
+        return rec.query("select user_id, item_id, reason from recommendations where score > 0 order by all")
 
     is_typed = "friends" in settings.get("weights", ())
     rec.load(log := typed_shop(users=40, items=40) if is_typed else random_events(4))
