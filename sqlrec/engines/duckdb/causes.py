@@ -1,6 +1,7 @@
 """The compiled plan of `Steps.largest_causes`. It mirrors a model's contributions and sql/lists/main_causes.sql."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -14,8 +15,6 @@ from sqlrec.execution.product import SHARED, Credits, SparseMatrix
 from sqlrec.execution.threads import in_order
 
 PAIRS_PER_TASK = 100_000
-#: Each cause's place among a user's causes, from 1; the causes in that order; and their sums for each listed item.
-Tally = tuple[Array, Array, Array]
 
 
 def run_compiled(fetched: Matrices, pieces: Pieces, name: str, credits: Credits, pairs: Sql) -> Sql:
@@ -105,124 +104,119 @@ class _Job:
             np.empty(matrices.beyond((entries + own) * listed)),
         )
         work = (
-            np.zeros(self.width, np.int32),
-            np.empty(self.longest, np.int64),
-            np.zeros(self.span),
-            np.empty(matrices.beyond(own), np.int64),
+            np.zeros(self.width, bool),
+            np.empty(self.width, np.int32),
+            np.empty(self.longest, Index),
+            np.zeros(self.span, bool),
+            np.empty(self.span),
+            np.empty(matrices.beyond(own), Index),
         )
         best = np.full(listed.sum(), -1)
-        credits = (self.kinds, self.keys, self.span, self.grid)
-        _largest(
-            first, last, self.left, self.right, self.pairs, credits, self.own, self.offered, tally, work, best
-        )
+        sides = (self.left, self.right, self.pairs, self.own, self.offered)
+        _largest(first, last, sides, (self.kinds, self.keys, self.span, self.grid), tally, work, best)
         starts, cols, _ = self.pairs
-        found = best >= 0
-        kinds, keys = np.divmod(best[found], self.span)
-        users = np.repeat(np.arange(first, last), listed)[found]
-        return {
-            "user": users,
-            "item": cols[starts[first] : starts[last]][found],
-            "kind": kinds,
-            "cause": keys,
-        }
+        found = (
+            np.repeat(np.arange(first, last), listed),
+            cols[starts[first] : starts[last]],
+            *np.divmod(best, self.span),
+        )
+        names = ("user_key", "item_key", "kind_key", "cause_key")
+        return {name: column[best >= 0].astype(np.int32) for name, column in zip(names, found, strict=True)}
 
 
 @inlined
-def _sums_of(cause: int, tally: Tally, known: int, listed: int) -> tuple[int, int]:
-    """Where a cause's sums start, and how many causes are now `known`."""
-    places, causes, sums = tally
-    if not places[cause]:
-        for at in range(known * listed, (known + 1) * listed):
-            sums[Index(at)] = -np.inf
-        causes[known] = cause
-        known += 1
-        places[cause] = known
-    return (places[cause] - 1) * listed, known
+def _prefetch_row(cols: Array, weights: Array, start: int) -> None:
+    for line in range(0, 64, 16):
+        prefetch(cols, start + line)
+        prefetch(weights, start + line)
+        prefetch(weights, start + line + 8)
 
 
 @inlined
-def _credit(sums: Array, at: int, term: float, grid: float) -> None:
-    before = sums[Index(at)]
-    sums[Index(at)] = (before if before > -np.inf else 0.0) + ((term + grid) - grid)
-
-
-@inlined
-def _matches(matrix: Matrix, row: int, wanted: Array, found: Array) -> int:
-    """Put in `found` the entries of a row that are in a `wanted` column. Returns how many there are."""
-    starts, cols, _ = matrix
+def _matches(cols: Array, low: int, high: int, wanted: Array, found: Array) -> Any:
+    """Put in `found` the entries from `low` up to `high` that are in a `wanted` column. Returns how many."""
     size = Index(0)
-    for at in range(Index(starts[row]), Index(starts[Index(row) + ONE])):
+    for at in range(Index(low), Index(high)):
         # Which ones match cannot be predicted, so each is written, and only counted if it does.
         found[size] = at
-        size += Index(wanted[cols[at]] > 0)
-    return np.int64(size)  # type: ignore[return-value]
+        size += Index(wanted[cols[at]])
+    return size
 
 
 @jit
 def _largest(
     first: int,
     last: int,
-    left: Matrix,
-    right: Matrix,
-    pairs: Matrix,
+    sides: tuple[Matrix, Matrix, Matrix, Matrix, Matrix],
     credits: tuple[Array, Array, int, float],
-    own: Matrix,
-    offered: Matrix,
-    tally: Tally,
-    work: tuple[Array, Array, Array, Array],
+    tally: tuple[Array, Array, Array],
+    work: tuple[Array, Array, Array, Array, Array, Array],
     best: Array,
 ) -> None:
-    """Write the number of each pair's largest cause to `best`, for the rows from `first` up to `last`."""
-    starts, inner_keys, left_weights = left
-    right_starts, cols, right_weights = right
+    """Write the number of each pair's largest cause to `best`, for the rows from `first` up to `last`.
+
+    `tally` has each cause's place among a user's causes, from 1; the causes in that order; and their sums.
+    """
+    (starts, inner_keys, left_weights), (right_starts, cols, right_weights), (pair_starts, items, _) = sides[
+        :3
+    ]
+    (own_starts, own_causes, own_weights), (offer_starts, offer_causes, offers) = sides[3:]
     kinds, keys, span, grid = credits
     places, causes, sums = tally
-    slots, hits, own_weights, common = work
+    is_listed, slots, hits, is_own, own, common = work
+    end = len(inner_keys) - 1
     for row in range(first, last):
-        low, listed = pairs[0][row], pairs[0][row + 1] - pairs[0][row]
+        low, listed = pair_starts[row], Index(pair_starts[row + 1] - pair_starts[row])
         if not listed:
             continue
-        for slot in range(listed):
-            slots[pairs[1][low + slot]] = slot + 1
-        for at in range(own[0][row], own[0][row + 1]):
-            own_weights[own[1][at]] = own[2][at]
+        for slot in range(np.int64(listed)):
+            is_listed[items[low + slot]], slots[items[low + slot]] = True, slot
+        for at in range(own_starts[row], own_starts[row + 1]):
+            is_own[own_causes[at]], own[own_causes[at]] = True, own_weights[at]
 
-        known = 0
+        known = Index(0)
         for entry in range(starts[row], starts[row + 1]):
-            ahead = right_starts[inner_keys[min(entry + 2, len(inner_keys) - 1)]]
-            for line in range(0, 96, 16):
-                prefetch(cols, ahead + line)
-            size = _matches(right, inner_keys[entry], slots, hits)
+            prefetch(right_starts, inner_keys[min(entry + 8, end)])
+            soon = min(entry + 3, end)
+            _prefetch_row(cols, right_weights, right_starts[inner_keys[soon]])
+            if kinds[soon] == SHARED:
+                _prefetch_row(offer_causes, offers, offer_starts[keys[soon]])
+            inner_key, key = Index(inner_keys[entry]), Index(keys[entry])
+            size = _matches(cols, right_starts[inner_key], right_starts[inner_key + ONE], is_listed, hits)
             if not size:
                 continue
             weight = left_weights[entry] if len(left_weights) else 1.0
-            is_shared, sharers, whole = kinds[entry] == SHARED, 1, 0.0
+            is_shared, sharers, whole = kinds[entry] == SHARED, ONE, 0.0
             if is_shared:
-                sharers = _matches(offered, keys[entry], own_weights, common)
-                for at in common[:sharers]:
-                    whole += (own_weights[offered[1][at]] * offered[2][at] + grid) - grid
+                sharers = _matches(offer_causes, offer_starts[key], offer_starts[key + ONE], is_own, common)
+                for sharer in range(sharers):
+                    whole += (own[offer_causes[common[sharer]]] * offers[common[sharer]] + grid) - grid
                 whole = whole * SPLIT - (whole * SPLIT - whole)
             for sharer in range(sharers):
-                cause = np.int64(
-                    offered[1][common[sharer]] if is_shared else kinds[entry] * span + keys[entry]
-                )
-                start, known = _sums_of(cause, tally, known, listed)  # type: ignore[arg-type]
+                cause = Index(offer_causes[common[sharer]]) if is_shared else Index(kinds[entry] * span) + key
+                if not places[cause]:
+                    for cell in range(known * listed, (known + ONE) * listed):
+                        sums[cell] = 0
+                    causes[known] = cause
+                    known += ONE
+                    places[cause] = known
+                cells = (Index(places[cause]) - ONE) * listed
                 for hit in range(size):
-                    at = hits[hit]
-                    term = weight * right_weights[at] if len(right_weights) else weight
+                    term = weight * right_weights[hits[hit]] if len(right_weights) else weight
                     if is_shared:
-                        term = term * own_weights[cause] * offered[2][common[sharer]] / whole
-                    _credit(sums, start + slots[cols[at]] - 1, term, grid)
+                        term = term * own[cause] * offers[common[sharer]] / whole
+                    sums[cells + Index(slots[cols[hits[hit]]])] += (term + grid) - grid
 
-        for slot in range(listed):
-            most, chosen = -np.inf, -1
+        # A score is positive, so its largest cause is too.
+        for slot in range(np.int64(listed)):
+            most, chosen = 0.0, -1
             for place in range(known):
-                total = sums[Index(place * listed + slot)]
+                total = sums[place * listed + Index(slot)]
                 if total > most or (total == most and causes[place] < chosen):
                     most, chosen = total, causes[place]
-            best[low - pairs[0][first] + slot] = chosen
-            slots[pairs[1][low + slot]] = 0
+            best[low - pair_starts[first] + slot] = chosen
+            is_listed[items[low + slot]] = False
         for place in range(known):
             places[causes[place]] = 0
-        for at in range(own[0][row], own[0][row + 1]):
-            own_weights[own[1][at]] = 0
+        for at in range(own_starts[row], own_starts[row + 1]):
+            is_own[own_causes[at]] = False
