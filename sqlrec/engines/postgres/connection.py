@@ -106,6 +106,12 @@ class Connection:
                 self.execute("discard temp")
                 self._allow_writing(not self.read_only)
 
+    def create(self, relation: Sql, select: str, shared: bool = False, packed: bool = False) -> None:
+        """Run a step into a table. Other connections can read a `shared` one. A `packed` one has rows of arrays."""
+        params = {"relation": relation, "select": Sql(select), "shared": shared, "packed": packed}
+        with self.hashing(select):
+            self.execute(render(POSTGRES, "postgres/create_step", **params))
+
     @contextmanager
     def hashing(self, select: str) -> Iterator[None]:
         """For a block that runs a step. Steps join whole tables on keys, where a hash join is nearly always best.

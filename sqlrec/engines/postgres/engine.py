@@ -93,11 +93,9 @@ class Postgres(Engine):
         # The prefix keeps a step from hiding a table of the user's.
         return self.dialect.identifier("pg_temp", f"sqlrec_{name}")
 
-    def create_scratch(self, name: str, select: str) -> Sql:
+    def create_scratch(self, name: str, select: str, packed: bool = False) -> Sql:
         relation = self._new_scratch(name)
-        with self.connection.hashing(select):
-            # Nothing analyses a temporary table by itself, and the next step's plan depends on it.
-            self.execute(f"create table {relation} as\n{select}\n; analyze {relation}")
+        self.connection.create(relation, select, packed=packed)
         return relation
 
     def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Sql:

@@ -32,24 +32,21 @@ def _run_row_by_row(engine: Postgres, name: str, product: Product, top_k: TopK) 
         is_heavy = engine.count(Sql(f"{product.left.relation} as entries")) >= ENTRIES_FOR_WORKERS
         workers = stack.enter_context(workers_for(engine)) if is_heavy else None
 
-        def helper(role: str, select: Sql) -> Sql:
+        def helper(role: str, select: Sql, packed: bool = False) -> Sql:
             if workers:
-                return workers.share(role, select)
-            relation = engine.create_scratch(f"{name}__{role}", select)
+                return workers.share(role, select, packed=packed)
+            relation = engine.create_scratch(f"{name}__{role}", select, packed)
             stack.callback(engine.drop_scratch, relation)
             return relation
 
         def packed(role: str, relation: Sql, row: str, col: str, weight: str | None = None) -> Sql:
-            return helper(
-                role, engine.render("postgres/packed", relation=relation, row=row, col=col, weight=weight)
-            )
+            select = engine.render("postgres/packed", relation=relation, row=row, col=col, weight=weight)
+            return helper(role, select, packed=True)
 
         def copied(role: str, relation: Sql | None) -> Sql | None:
             return relation and helper(role, engine.all_rows(Sql(f"{relation} as copied")))
 
         left, right = product.left, product.right
-        right_rows = packed("right", right.relation, right.inner_key, right.key, right.weight)
-        engine.fetch("postgres/index_rows", relation=right_rows)
         render = partial(
             engine.render,
             "postgres/top_k",
@@ -58,7 +55,7 @@ def _run_row_by_row(engine: Postgres, name: str, product: Product, top_k: TopK) 
                 top_k, divisors=copied("sizes", top_k.divisors), allowed=copied("items", top_k.allowed)
             ),
             left_rows=packed("left", left.relation, left.key, left.inner_key, left.weight),
-            right_rows=right_rows,
+            right_rows=packed("right", right.relation, right.inner_key, right.key, right.weight),
             excluded_rows=top_k.excluded and packed("out", top_k.excluded, top_k.row, top_k.col),
             wanted_rows=top_k.only and packed("only", top_k.only, top_k.row, top_k.col),
         )

@@ -20,11 +20,9 @@ class Workers:
         self.engine, self.connections = engine, connections
         self._prefix = f"sqlrec_work_{engine.connection.process}"
 
-    def share(self, name: str, select: str, on: Connection | None = None) -> Sql:
+    def share(self, name: str, select: str, on: Connection | None = None, packed: bool = False) -> Sql:
         relation = self.engine.published(f"{self._prefix}_{name}")
-        connection = on or self.engine.connection
-        with connection.hashing(select):
-            connection.execute(f"create unlogged table {relation} as\n{select}\n; analyze {relation}")
+        (on or self.engine.connection).create(relation, select, shared=True, packed=packed)
         return relation
 
     def run(self, select: Callable[[int, int], Sql]) -> list[Sql]:

@@ -1,1 +1,0 @@
-create unique index on {{ relation }} (row_key)
