@@ -1,12 +1,14 @@
 """A bar on standard error, when that is a terminal."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     import rich.progress
+
+Task = TypeVar("Task")
 
 
 class Progress:
@@ -22,6 +24,12 @@ class Progress:
     def update(self, done: int, total: int) -> None:
         if self._bar:
             self._bar.update(self._bar.task_ids[0], completed=done, total=total)
+
+    def through(self, tasks: Sequence[Task], part: int = 0, parts: int = 1) -> Iterator[Task]:
+        """The tasks of one of a step's `parts`, moving the bar as they are taken."""
+        for done, task in enumerate(tasks, part * len(tasks)):
+            self.update(done, parts * len(tasks))
+            yield task
 
 
 @contextmanager

@@ -38,8 +38,7 @@ def run_compiled(fetched: Matrices, pieces: Pieces, name: str, credits: Credits,
                     offered,
                     credits.grid,
                 )
-                for found in in_order(job.run, job.tasks(), engine.threads()):
-                    engine.append_arrays(result, found)
+                matrices.append(engine, result, in_order(job.run, job.tasks(), engine.threads()))
                 del job
             del right, offered
     return result

@@ -39,10 +39,8 @@ def run_compiled(
             for row in range(pieces.rows):
                 job = _Job(fetched, right, *_some_rows(engine, product, top_k, row, pieces.rows))
                 tasks = job.tasks(threads, min(RESULTS_PER_TASK, (pieces.at_once or math.inf) / threads))
-                before, whole = (col * pieces.rows + row) * len(tasks), pieces.cols * pieces.rows * len(tasks)
-                for done, ranks in enumerate(in_order(job.run, tasks, threads), 1):
-                    engine.append_arrays(found, ranks)
-                    progress.update(before + done, whole)
+                shown = progress.through(tasks, col * pieces.rows + row, pieces.cols * pieces.rows)
+                matrices.append(engine, found, in_order(job.run, shown, threads))
                 del job
             del right
     return found if pieces.cols == 1 else _merged(engine, name, no_ranks, found, top_k)

@@ -239,6 +239,11 @@ class DuckDB(Engine):
         amount, unit = self.rows("select current_setting('memory_limit')").values[0][0].split()
         return int(float(amount) * 1024 ** "bKMGTPE".index(unit[0]))
 
+    def memory_used(self) -> int:
+        """The bytes of DuckDB's tables and buffers, with those that have spilled to disk."""
+        select = "select sum(memory_usage_bytes + temporary_storage_bytes) from duckdb_memory()"
+        return int(self.rows(select).values[0][0])
+
     @contextmanager
     def memory_set_aside(self, size: int) -> Iterator[None]:
         """Count memory that is used outside DuckDB against the limit that the user gave."""

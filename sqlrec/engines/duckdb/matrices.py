@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -20,6 +20,7 @@ from sqlrec.execution.threads import in_order
 ENTRIES_PER_RANGE = 1_500_000
 # Each range joins the view's other tables anew.
 MOST_RANGES = 24
+ROWS_WORTH_A_STATEMENT = 250_000
 BYTES_TO_KEEP = 200_000_000
 NO_ENTRIES: Matrix = np.zeros(1, np.int64), np.empty(0, np.uint32), np.empty(0)
 
@@ -141,6 +142,24 @@ def _in_ranges(engine: DuckDB, side: SparseMatrix, stored: Sql) -> Matrix:
         weights[size : size + len(own_weights)] = own_weights
         size += len(own_cols)
     return starts, cols[:size], weights[:size]
+
+
+def append(engine: DuckDB, relation: Sql, parts: Iterable[dict[str, Array]]) -> None:
+    """Add the rows of `parts` to a table. Each statement takes 3 ms, so small parts go in together."""
+    waiting: list[dict[str, Array]] = []
+    rows = 0
+    for part in itertools.chain(parts, [None]):
+        if part:
+            waiting.append(part)
+            rows += len(next(iter(part.values())))
+        if rows >= (ROWS_WORTH_A_STATEMENT if part else 1):
+            joined = (
+                {name: np.concatenate([each[name] for each in waiting]) for name in waiting[0]}
+                if waiting[1:]
+                else waiting[0]
+            )
+            engine.append_arrays(relation, joined)
+            waiting, rows = [], 0
 
 
 def beyond(keys: Array) -> int:

@@ -28,6 +28,8 @@ PAIRS_WORTH_SORTING = 300_000
 MOST_TERMS_TO_KEEP = 6_000_000
 # Arrays may take this much of --memory-limit. DuckDB gets the rest meanwhile.
 SHARE_OF_MEMORY = 0.6
+# While they are fetched, arrays take at most this many times the room of the tables that they come from.
+ARRAYS_PER_TABLE = 8
 
 _numba_wanted = threading.Event()
 
@@ -62,20 +64,29 @@ class DuckDBPlanner(Planner):
     def choose(self, product: Product) -> Plan | None:
         """A plan, or None where the operator's template is best run as one statement."""
         engine, is_ready = self.engine, self.finds_causes()
+        if "compiled" in self.used and self._is_roomy():
+            # Counting a view's entries would take half as long as fetching them.
+            return self._compiled(Pieces())
         left, right = self._entries(product.left), self._entries(product.right)
         if left >= (ENTRIES_ONCE_STARTED if is_ready else ENTRIES_THAT_SETTLE_IT):
             terms = float("inf")
         else:
             terms = engine.terms(product)
         if terms >= (TERMS_ONCE_STARTED if is_ready else TERMS_TO_START_NUMBA) and not self.sql_only:
-            from sqlrec.engines.duckdb import compiled
-
-            self.used.add("compiled")
-            return partial(
-                compiled.run_compiled, self._fetched, Pieces.within(self._room(), product, left, right)
-            )
+            return self._compiled(Pieces.within(self._room(), product, left, right))
         self.used.add("sql")
         return partial(run_in_blocks, engine, right) if terms > BLOCK_TERMS / 10 else None
+
+    def _compiled(self, pieces: Pieces) -> Plan:
+        from sqlrec.engines.duckdb import compiled
+
+        self.used.add("compiled")
+        return partial(compiled.run_compiled, self._fetched, pieces)
+
+    def _is_roomy(self) -> bool:
+        """Whether anything that a view of the tables in hand can give fits in one piece."""
+        engine = self.engine
+        return not engine.is_limited and ARRAYS_PER_TABLE * engine.memory_used() < self._room()
 
     def finds_causes(self) -> bool:
         return _numba_wanted.is_set() and not self.sql_only
@@ -83,6 +94,8 @@ class DuckDBPlanner(Planner):
     def largest_causes(self, name: str, credits: Credits, pairs: Sql) -> Sql:
         from sqlrec.engines.duckdb import causes
 
+        if self._is_roomy():
+            return causes.run_compiled(self._fetched, Pieces(), name, credits, pairs)
         # The left side is fetched whole, with its causes, which takes as much as four times its entries would.
         left = 4 * self._entries(credits.left)
         right = self._entries(credits.right) + (self._entries(credits.offered) if credits.offered else 0)
