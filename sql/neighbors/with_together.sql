@@ -1,4 +1,4 @@
--- Neighbours from any model, with how many inner keys each pair shares. One row per node and rank.
+-- The neighbours, with how many users, baskets or items each pair shares. One row per node and rank.
 select
     neighbors.{{ key }},
     neighbors.similar_key,

@@ -1,1 +1,2 @@
+-- Set where bare table names are looked for. One row.
 select set_config('search_path', {{ path }}, {{ local }})

@@ -346,10 +346,6 @@ class Recommender(Session):
         """Erase `user`, which is one id or several. With `undo`, accept their events again from now on."""
         return (forget.undo if undo else forget.forget)(self, _as_ids(user)).frame()
 
-    def _typed(self, frame: "pd.DataFrame") -> "pd.DataFrame":
-        """For any result that holds ids."""
-        return with_integer_ids(frame, self.store(copy_will_do=True).state.integer_ids)
-
     @command
     def serve(self, *, host: str = "127.0.0.1", port: int = 8000, api_key: str | None = None) -> None:
         """Answer over HTTP at `host` and `port` until Ctrl-C. Any address but loopback needs an `api_key`.
@@ -361,6 +357,10 @@ class Recommender(Session):
 
         self.close()
         serve(self, host, port, api_key)
+
+    def _typed(self, frame: "pd.DataFrame") -> "pd.DataFrame":
+        """For any result that holds ids."""
+        return with_integer_ids(frame, self.store(copy_will_do=True).state.integer_ids)
 
     @cached_property
     def _memory(self) -> Memory:

@@ -56,7 +56,6 @@ def kind_of(name: str, configured: Mapping[str, Mapping[str, Any]]) -> str:
             f'[models.{name}] needs a line such as model = "item-knn", one of: {", ".join([*kinds, FOLDER])}.'
         )
     raise unknown("model", name, {*kinds, *configured})
-    return kind
 
 
 def make_model(

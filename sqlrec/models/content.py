@@ -118,7 +118,7 @@ class Content(Model):
         if not properties:
             raise SqlrecError(
                 f"{self.name} needs text or tags about the items. Load them with `sqlrec load FILE --as items` "
-                "or `--as tags`, or name a column with --set text=COLUMN."
+                "or `--as tags`, name a table of yours with --items-source, or name a column with --set text=COLUMN."
             )
         named = [
             each.name if each.name == each.kind else f"{each.name} as {each.kind}" for each in properties
@@ -166,7 +166,9 @@ class Content(Model):
         return profiles
 
     def _vector_profiles(self, steps: Steps, items: Sql, batch: UserBatch) -> Sql:
-        return steps.view("tastes", "models/content/vector_profiles", history=batch.history, directions=items)
+        return steps.view(
+            "vector_profiles", "models/content/vector_profiles", history=batch.history, directions=items
+        )
 
     def product(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Product:
         neighbors = SparseMatrix(fitted["neighbors"], "similar_key", "item_key", "score")
@@ -176,9 +178,9 @@ class Content(Model):
         if self.settings.method == "properties":
             return super().rank(steps, fitted, batch, top_k)
         if items := fitted.tables.get("directions"):
-            tastes = self._vector_profiles(steps, items, batch)
+            unrounded = self._vector_profiles(steps, items, batch)
             users = steps.table(
-                "profiles", "models/shared/factors/on_grid", factors=tastes, key=Sql("user_key")
+                "profiles", "models/shared/factors/on_grid", factors=unrounded, key=Sql("user_key")
             )
             ranked = steps.top_k("ranked", dot_products(users, items, "user_key"), top_k)
             steps.free(users)

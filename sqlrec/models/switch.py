@@ -83,7 +83,7 @@ class Switch(Hybrid):
             described = steps.dialect.name in DIALECTS and choose_properties(data.source, PropertySettings())
             names = ["content" if described else "popular", "item-knn"]
             if not described and (self.learns or not self.settings.thresholds):
-                # One item already says more than the chart does.
+                # One item already says more than the best-sellers do.
                 thresholds = [1.0]
         if self.learns:
             members = [self._model(name) for name in names]

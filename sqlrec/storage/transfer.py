@@ -103,7 +103,7 @@ def upload(engine: Engine, select: str, url: str, table: str) -> int:
 
 def _original_types(engine: Engine, select: str) -> dict[str, str]:
     """The types that the columns of `select` had in PostgreSQL, where that is known."""
-    columns = engine.columns(Sql(f"(\n{select}\n)"))
+    columns = engine.columns(Sql(select).subquery())
     if engine.dialect.name == "postgres":
         return columns
     remembered = Store(engine).state.id_types
@@ -122,9 +122,8 @@ def _restored_types(
                 # Ids of another kind may have been loaded since.
                 with suppress(EngineError), server.connection.transaction():
                     kind = Sql(choice[name])
-                    if not server.fetch("transfer/changed_ids", relation=staged, name=name, type=kind).values[
-                        0
-                    ][0]:
+                    changed = server.fetch("transfer/changed_ids", relation=staged, name=name, type=kind)
+                    if not changed.values[0][0]:
                         restored[name] = kind
     return restored
 
@@ -149,7 +148,7 @@ def _write_csv(engine: Engine, select: str, csv: Path) -> dict[str, str]:
     """Returns each column's type in PostgreSQL."""
     with ExitStack() as stack:
         if isinstance(engine, DuckDB):
-            local, relation = engine, Sql(f"(\n{select}\n)")
+            local, relation = engine, Sql(select).subquery()
         else:
             local = stack.enter_context(closing(DuckDB(None)))
             relation = stack.enter_context(local.registered(engine.frame(select)))

@@ -1,4 +1,4 @@
--- A community's chart has one cause for each score. One row per user and item.
+-- A community's list of popular items has one cause for each score. One row per user and item.
 select
     user_key,
     item_key,

@@ -5,19 +5,19 @@ _SOURCE = {"source": "Where the pair comes from: the model, cosine, content or b
 _RANK = {"rank": "The place in the list, from 1."}
 
 
-def _similar(node: str, via: str) -> dict[str, str]:
+def _similar(node: str, shared: str) -> dict[str, str]:
     return {
         **_MODEL,
         f"{node}_id": f"The {node} whose neighbours these are.",
         **_RANK,
         "similar_id": f"A similar {node}.",
         "score": "How similar the model finds them.",
-        "together": f"How many {via}s they share.",
-        "support": f"together, as a share of all {via}s.",
-        "confidence": f"together, as a share of this {node}'s {via}s.",
+        "together": f"How many {shared}s they share.",
+        "support": f"together, as a share of all {shared}s.",
+        "confidence": f"together, as a share of this {node}'s {shared}s.",
         "lift": "together, over what it would be if they were independent.",
-        "jaccard": f"together, as a share of the {via}s that either has.",
-        "cosine": f"together, over the geometric mean of their numbers of {via}s.",
+        "jaccard": f"together, as a share of the {shared}s that either has.",
+        "cosine": f"together, over the geometric mean of their numbers of {shared}s.",
     }
 
 

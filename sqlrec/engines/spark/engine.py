@@ -7,7 +7,6 @@ new ones, and switches the views only when all are written.
 import re
 import secrets
 import time
-import warnings
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -15,11 +14,11 @@ from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
-from pyspark.errors import PySparkException
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from sqlrec.dialects import DIALECTS, Sql
 from sqlrec.engines.names import DEFAULT_SCHEMA, split_name
+from sqlrec.engines.spark.connection import connect, label_of, stop, translated_errors
 from sqlrec.engines.spark.inline import with_shared_steps_kept
 from sqlrec.engines.spark.plans import run_top_k
 from sqlrec.errors import EngineError, SqlrecError
@@ -58,10 +57,10 @@ class Spark(Engine):
             )
         self.schema = split_name(schema or DEFAULT_SCHEMA)
         self._borrowed = not isinstance(db, str)
-        self.label = "the Spark session" if self._borrowed else _label(db)
-        self.session = db if self._borrowed else _connect(db, self.label)
+        self.label = "the Spark session" if self._borrowed else label_of(db)
+        self.session = db if self._borrowed else connect(db, self.label)
         # Also at exit, which a session that is left open would hold up for ever.
-        self._stop = None if self._borrowed else weakref.finalize(self, _stop, self.session)
+        self._stop = None if self._borrowed else weakref.finalize(self, stop, self.session)
         self._numbers = count()
         #: The stored table behind each step.
         self._scratch: dict[Sql, str] = {}
@@ -72,30 +71,20 @@ class Spark(Engine):
         #: The stored table or the subquery that stands for each of those names until then.
         self._stand_ins: dict[str, Sql] = {}
 
-    @contextmanager
-    def _translated_errors(self) -> Iterator[None]:
-        from py4j.protocol import Py4JError
-
-        try:
-            yield
-        except (PySparkException, Py4JError) as error:
-            lines = re.split(r"\n+(?:JVM stacktrace|== SQL|\tat |['+])| SQLSTATE", str(error))
-            raise EngineError(lines[0].strip()) from error
-
     def _query(self, statement: str, values: Sequence[str] = ()) -> Any:
         return self.session.sql(
             statement, {f"p{number}": value for number, value in enumerate(values, 1)} or None
         )
 
     def execute(self, statement: str) -> None:
-        with self._translated_errors():
+        with translated_errors():
             self._query(statement)
 
     def planner(self, sql_only: bool, sweep: bool = False) -> Planner:
         return Planner(partial(run_top_k, self))
 
     def rows(self, select: str) -> Rows:
-        with self._translated_errors(), ExitStack() as views:
+        with translated_errors(), ExitStack() as views:
             values = values_of(select)
             if isinstance(select, Query):
                 select = with_shared_steps_kept(
@@ -117,12 +106,12 @@ class Spark(Engine):
         return self.all_rows(Sql(view))
 
     def frame(self, select: str) -> "pd.DataFrame":
-        with self._translated_errors():
+        with translated_errors():
             frame: pd.DataFrame = self._query(select, values_of(select)).toPandas()
             return frame
 
     def columns(self, relation: Sql) -> dict[str, str]:
-        with self._translated_errors():
+        with translated_errors():
             return dict(self._query(self.all_rows(relation)).dtypes)
 
     def source(self, name: str) -> Sql:
@@ -158,7 +147,7 @@ class Spark(Engine):
     def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Sql:
         import pyarrow as pa
 
-        with self._translated_errors(), ExitStack() as views:
+        with translated_errors(), ExitStack() as views:
             return self.create_scratch(name, self._viewed(views, pa.table(dict(arrays))))
 
     def drop_scratch(self, relation: Sql) -> None:
@@ -179,13 +168,13 @@ class Spark(Engine):
                     self.drop_scratch(next(reversed(self._scratch)))
 
     def _has_schema(self) -> bool:
-        with self._translated_errors():
+        with translated_errors():
             return bool(self.session.catalog.databaseExists(self.dialect.identifier(*self.schema)))
 
     def _comments(self) -> dict[str, str]:
         if not self._has_schema():
             return {}
-        with self._translated_errors():
+        with translated_errors():
             tables = self.session.catalog.listTables(self.dialect.identifier(*self.schema))
         return {table.name.lower(): table.description or "" for table in tables if not table.isTemporary}
 
@@ -284,11 +273,6 @@ class Spark(Engine):
             self._stop()
 
 
-def _stop(session: Any) -> None:
-    with suppress(PySparkException):
-        session.stop()
-
-
 def _abandoned(comments: dict[str, str]) -> list[str]:
     """What killed runs left."""
     in_use = {
@@ -300,38 +284,3 @@ def _abandoned(comments: dict[str, str]) -> list[str]:
         if (stored := STORED.fullmatch(name)) and comment == OWNER_MARK and name not in in_use
         if int(stored["made"]) < time.time() - SECONDS_UNTIL_ABANDONED
     ]
-
-
-def _label(url: str) -> str:
-    # What follows the address may hold a token.
-    address = re.fullmatch(r"(sc://[\w.\[\]:-]+)(/(;.*)?)?", url, re.DOTALL)
-    if not address:
-        raise SqlrecError(
-            "The URL is not of the form sc://host:port, or sc://host:port/;token=...;use_ssl=true."
-        )
-    return address[1]
-
-
-def _connect(url: str, label: str) -> Any:
-    # sqlrec uses pandas only to hand results over, and has its own message for a lost server.
-    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
-    warnings.filterwarnings("ignore", r"\[RETRIES_EXCEEDED")
-    from pyspark.sql.connect.client.retries import DefaultPolicy
-    from pyspark.sql.connect.session import SparkSession
-
-    session = None
-    try:
-        session = SparkSession(url)
-        # The usual policy would retry a wrong address for ten minutes.
-        usual = session.client.get_retry_policies()
-        session.client.set_retry_policies([DefaultPolicy(max_retries=3)])
-        session.conf.set("spark.sql.session.timeZone", "UTC")
-        session.client.set_retry_policies(usual)
-    except (PySparkException, ValueError):
-        if session:
-            session.client.close()
-        # Spark's own message may repeat the URL.
-        raise SqlrecError(
-            f"Cannot connect to {label}. Check the address and the token, and that Spark Connect runs there."
-        ) from None
-    return session

@@ -109,7 +109,8 @@ class UserKnn(Knn):
         )
         if on_follows and not data.everyone.follows:
             raise SqlrecError(
-                f"{self.name} needs to know who follows whom. Run `sqlrec load FILE --as follows`."
+                f"{self.name} needs to know who follows whom. Run `sqlrec load FILE --as follows`, "
+                "or name a table of yours with --follows-source."
             )
 
     def _with_communities(self, steps: Steps, fitted: Fitted, data: Data) -> Fitted:
