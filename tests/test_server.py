@@ -4,6 +4,7 @@ import json
 import shutil
 import socket
 import stat
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import duckdb
@@ -192,6 +193,50 @@ def test_an_event_counts_at_once_and_is_learned_exactly_once(client, cli):
     client.wait_for_run(2)
     cli("build")
     assert query("select count(*) from events where user_id = 'eve'") == [[2]]
+
+
+def test_a_list_is_remembered_until_its_user_has_an_event_or_the_stock_changes(client, monkeypatch):
+    asked, ask = [], QuickSession.ask
+    monkeypatch.setattr(QuickSession, "ask", lambda *arguments: asked.append(1) or ask(*arguments))
+
+    def listed(**query):
+        asked.clear()
+        return client.listed(n=1, **query), bool(asked)
+
+    assert [listed(user=" eve"), listed(user=" eve")] == [(["milk"], True), (["milk"], False)]
+    assert listed(item="bread") == (["jam"], True)
+    client.tell({"user_id": "ann", "item_id": "bread"})
+    assert [listed(user=" eve"), listed(item="bread")] == [(["milk"], False), (["jam"], False)]
+    client.tell({"user_id": "eve", "item_id": "milk"})
+    assert listed(user=" eve") == (["egg"], True)
+    client.tell({"item_id": "jam", "available": False}, to="items")
+    assert listed(item="bread") == (["egg"], True)
+    monkeypatch.setattr("sqlrec.server.replies.MOST_BYTES", 1500)
+    assert [listed(item=item)[1] for item in ("tea", "tea", "egg", "tea")] == [True, False, True, True]
+
+
+@pytest.mark.slow
+def test_a_remembered_list_follows_another_users_event_where_a_rule_reads_that():
+    Path("sqlrec.toml").write_text("[rules]\nrepeat_after_days = 30")
+    with sqlrec.connect(DB) as rec:
+        rec.build(events(SHOP).assign(timestamp="2026-01-01"), model="popular", n=1)
+    with serving() as client:
+        assert client.listed(user="fay") == client.listed(user="fay") == ["tea"]
+        client.tell({"user_id": "ann", "item_id": "jam", "timestamp": "2026-03-01"})
+        assert client.listed(user="fay") == ["egg"]
+
+
+def test_batches_that_are_written_together_each_learn_what_became_of_their_own_events(client):
+    service = client.service
+    batches = [
+        [{"event_id": f"{size}-{at % size}", "item_id": "tea"} for at in range(5)] for size in (1, 2, 3)
+    ]
+    with ThreadPoolExecutor() as pool:
+        with service._writer.journal(service.version):
+            receipts = [pool.submit(client.tell, *batch) for batch in batches]
+            until(lambda: len(service._writer._waiting) == 3)
+        assert [receipt.result()["accepted"] for receipt in receipts] == [1, 2, 3]
+    assert client.tell(*batches[0], *batches[1], *batches[2])["already_there"] == 15
 
 
 def test_the_first_event_type_and_the_first_rating_count_although_the_model_saw_none(client, cli):

@@ -1,45 +1,59 @@
 """The routes. Each turns a request into a message, asks the service, and writes the reply as JSON."""
 
 import logging
-import os
 import time
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import partial
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
 import msgspec
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
 from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
 
 from sqlrec.commands.live.quick import NeedsEngine, NeedsTime
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.server import guards, messages, openapi, questions
 from sqlrec.server.metrics import Metrics
 from sqlrec.server.openapi import Operation
+from sqlrec.server.replies import encode
 from sqlrec.server.service import Service
 
 log = logging.getLogger("sqlrec")
 
-HEADERS = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
-PAGE_HEADERS = HEADERS | {
-    "content-security-policy": "default-src 'self'; img-src data:; frame-ancestors 'none'"
-}
+HEADERS = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
+JSON = [(b"content-type", b"application/json")]
+PAGE = [(b"content-security-policy", b"default-src 'self'; img-src data:; frame-ancestors 'none'")]
 PAGES = {"/": "console.html", "/docs": "docs.html"} | {
     f"/{name}": name for name in ("console.js", "docs.js", "elements.js", "style.css")
 }
 MEDIA_TYPES = {"html": "text/html", "js": "text/javascript", "css": "text/css"}
 
-_encode = msgspec.json.Encoder(enc_hook=str, decimal_format="number").encode
+
+class Response(NamedTuple):
+    """Starlette's own takes as long to make as a list that is remembered."""
+
+    body: bytes
+    status: int = 200
+    headers: list[tuple[bytes, bytes]] = JSON
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = [*HEADERS, *self.headers, (b"content-length", b"%d" % len(self.body))]
+        await send({"type": "http.response.start", "status": self.status, "headers": headers})
+        await send({"type": "http.response.body", "body": self.body})
 
 
-def _json(content: Any, status: int = 200, headers: Any = None) -> Response:
-    return Response(_encode(content), status, HEADERS | (headers or {}), "application/json")
+def _error(message: str, status: int, headers: Mapping[str, str] | None = None) -> Response:
+    more = [(name.lower().encode(), value.encode()) for name, value in (headers or {}).items()]
+    return Response(encode({"error": message}), status, JSON + more)
 
 
 class Handlers:
@@ -104,20 +118,10 @@ class Handlers:
         except (NeedsTime, NeedsEngine) as need:
             kind = questions.kind_of(message) if isinstance(need, NeedsTime) else None
             reply = await run_in_threadpool(self.service.answer, question, kind)
-        reply.request_id = os.urandom(16).hex()
-        if not message.preview and reply.items:
-            item_ids = [item["item_id"] for item in reply.items]
-            about = (
-                message.user,
-                message.placement,
-                reply.model,
-                reply.arm,
-                item_ids,
-                time.time(),
-                reply.run_id,
-            )
-            self.service.shown.append((reply.request_id, *about))
-        return reply
+        request_id, body = reply.with_new_id()
+        if reply.shown:
+            self.service.shown.append((request_id, reply.shown, time.time()))
+        return Response(body)
 
     async def explain(self, message: messages.Explain) -> Any:
         return await run_in_threadpool(self.service.answer, partial(questions.explanation, message))
@@ -146,41 +150,49 @@ class Handlers:
         return {"status": "behind" if self.service.trouble else "ok", "run_id": self.service.version.run_id}
 
     async def prometheus(self, _: None) -> Any:
-        return Response(self.metrics.as_text(), headers=HEADERS, media_type=CONTENT_TYPE_LATEST)
+        return Response(self.metrics.as_text(), headers=[(b"content-type", CONTENT_TYPE_LATEST.encode())])
 
-    async def respond(self, operation: Operation, request: Request) -> Response:
-        started = time.perf_counter()
+
+@dataclass
+class Endpoint:
+    """One operation as an ASGI application."""
+
+    handlers: Handlers
+    operation: Operation
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        started, operation, api_key = time.perf_counter(), self.operation, self.handlers.api_key
         try:
-            if not self.api_key:
-                guards.check_site(request.headers, is_page=operation.is_public)
+            if not api_key:
+                guards.check_site(Headers(scope=scope), is_page=operation.is_public)
             elif not operation.is_public:
-                guards.check_key(request.headers, self.api_key)
-            content = await operation.handle(await _message(operation, request))
-            response = content if isinstance(content, Response) else _json(content)
+                guards.check_key(Headers(scope=scope), api_key)
+            content = await operation.handle(await _message(operation, scope, receive))
+            response = content if isinstance(content, Response) else Response(encode(content))
         except HTTPException as error:
-            response = _refusal(request, error)
+            response = _refusal(None, error)
         except EngineError as error:
             log.error("%s failed. %s", operation.path, error)
-            response = _json({"error": "The database did not answer. The server's log says why."}, 503)
+            response = _error("The database did not answer. The server's log says why.", 503)
         except (SqlrecError, msgspec.MsgspecError, UnicodeError, RecursionError, ClientDisconnect) as error:
-            response = _json({"error": str(error)}, 400)
-        self.metrics.count(operation.path, response.status_code, time.perf_counter() - started)
-        return response
+            response = _error(str(error), 400)
+        self.handlers.metrics.count(operation.path, response.status, time.perf_counter() - started)
+        await response(scope, receive, send)
 
 
-def _refusal(_: Request, error: Exception) -> Response:
+def _refusal(_: Request | None, error: Exception) -> Any:
     assert isinstance(error, HTTPException)
-    return _json({"error": error.detail}, error.status_code, error.headers)
+    return _error(error.detail, error.status_code, error.headers)
 
 
-async def _message(operation: Operation, request: Request) -> Any:
+async def _message(operation: Operation, scope: Scope, receive: Receive) -> Any:
     if operation.takes is None:
         return None
     if operation.method == "GET":
-        query = parse_qsl(request.scope["query_string"].decode(), keep_blank_values=True, errors="strict")
+        query = parse_qsl(scope["query_string"].decode(), keep_blank_values=True, errors="strict")
         return messages.from_query(operation.takes, query)
     body = bytearray()
-    async for chunk in request.stream():
+    async for chunk in Request(scope, receive).stream():
         body += chunk
         if len(body) > messages.MOST_BYTES:
             raise HTTPException(
@@ -191,7 +203,7 @@ async def _message(operation: Operation, request: Request) -> Any:
 
 def _page(path: str, content: bytes, media_type: str) -> Operation:
     async def handle(_: None) -> Response:
-        return Response(content, headers=PAGE_HEADERS, media_type=media_type)
+        return Response(content, headers=[*PAGE, (b"content-type", f"{media_type}; charset=utf-8".encode())])
 
     return Operation("GET", path, "", handle, is_public=True)
 
@@ -199,13 +211,13 @@ def _page(path: str, content: bytes, media_type: str) -> Operation:
 def make_app(service: Service, api_key: str | None = None) -> Starlette:
     handlers, static = Handlers(service, api_key), files("sqlrec.server") / "static"
     operations = handlers.operations()
-    operations.append(_page("/openapi.json", _encode(openapi.document(operations)), "application/json"))
+    operations.append(_page("/openapi.json", encode(openapi.document(operations)), "application/json"))
     operations += [
         _page(path, (static / name).read_bytes(), MEDIA_TYPES[name.rpartition(".")[2]])
         for path, name in PAGES.items()
     ]
     routes = [
-        Route(each.path, partial(handlers.respond, each), methods=[each.method], name=each.path)
+        Route(each.path, Endpoint(handlers, each), methods=[each.method], name=each.path)
         for each in operations
     ]
     return Starlette(routes=routes, exception_handlers={HTTPException: _refusal})

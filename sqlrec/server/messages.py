@@ -10,7 +10,6 @@ import msgspec
 from msgspec import Meta, Struct
 
 from sqlrec.errors import SqlrecError
-from sqlrec.pipeline.forgotten import is_forgotten
 from sqlrec.storage.ids import is_no_id, stored_id
 from sqlrec.storage.state import State
 
@@ -106,10 +105,11 @@ class ListReply(Struct):
         list[dict[str, Any]], Meta(description="Each has item_id, rank, score, source and the item columns.")
     ]
     run_id: int
-    request_id: str
     model: str
     arm: str | None
     notices: list[str]
+    #: It is last, so that the rest can be written once.
+    request_id: str = ""
 
 
 class Receipt(Struct):
@@ -123,6 +123,7 @@ class Rows:
 
     def __init__(self, state: State, id_types: Mapping[str, str]) -> None:
         self._state, self._types = state, {name: kind.lower() for name, kind in id_types.items()}
+        self._hashes = frozenset(state.forgotten.hashes if state.forgotten else ())
         # Such as the user 0, where the user's own table has that for every guest.
         self._no_ids = state.source["events"].no_ids if "events" in state.source else {}
         # Among events with no times, a few with one would make the next build validate on those alone.
@@ -138,7 +139,7 @@ class Rows:
                 item, kind = self._item(event.item_id), self.id("event", event.event)
             except SqlrecError as error:
                 raise SqlrecError(f"Event {place + 1}: {error} Nothing was stored.") from None
-            if not (user and is_forgotten(self._state.forgotten, user)):
+            if not self._is_forgotten(user):
                 event_id = None if event.event_id in (None, "") else str(event.event_id)
                 # The database keeps whole microseconds.
                 seconds = seconds and round(seconds * 1e6) / 1e6
@@ -150,32 +151,36 @@ class Rows:
     def stock(self, changes: list[Stock]) -> list[tuple[Any, ...]]:
         return [(self._item(change.item_id), int(change.available)) for change in changes]
 
-    def shown(self, lists: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+    def listed(self, message: Listing, reply: ListReply) -> tuple[Any, ...] | None:
+        """The columns of a shown list that are the same each time."""
+        if message.preview or not reply.items:
+            return None
+        items = [item["item_id"] for item in reply.items]
+        # `rank` gives back whatever ids it was given.
+        if "item_id" in self._types:
+            items = [self._if_storable("item", each) for each in items]
+        user_id, listed = self._if_storable("user", message.user), msgspec.json.encode(items).decode()
+        return user_id, message.placement, reply.model, reply.arm, listed, reply.run_id
+
+    def shown(self, lists: list[tuple[str, tuple[Any, ...], float]]) -> list[tuple[Any, ...]]:
         """A list for someone who has been forgotten is logged under nobody."""
-        rows = []
-        for request_id, user, placement, model, arm, item_ids, seconds, run_id in lists:
-            user_id = self._if_storable("user", user)
-            if user_id and is_forgotten(self._state.forgotten, user_id):
-                user_id = None
-            # `rank` gives back whatever ids it was given.
-            items = (
-                [self._if_storable("item", each) for each in item_ids]
-                if "item_id" in self._types
-                else item_ids
+        return [
+            (
+                request_id,
+                None if self._is_forgotten(user) else user,
+                placement,
+                model,
+                arm,
+                items,
+                seconds,
+                run_id,
             )
-            rows.append(
-                (
-                    request_id,
-                    user_id,
-                    placement,
-                    model,
-                    arm,
-                    msgspec.json.encode(items).decode(),
-                    seconds,
-                    run_id,
-                )
-            )
-        return rows
+            for request_id, (user, placement, model, arm, items, run_id), seconds in lists
+        ]
+
+    def _is_forgotten(self, user_id: str | None) -> bool:
+        forgotten = self._state.forgotten
+        return bool(forgotten and user_id and forgotten.hash_of(user_id) in self._hashes)
 
     def _if_storable(self, role: str, value: str | int | None) -> str | None:
         try:
@@ -191,6 +196,8 @@ class Rows:
     def id(self, role: str, value: str | int | None) -> str | None:
         if value is None or is_no_id(role, text := stored_id(self._state, role, value)):
             return None
+        if not self._state.source:
+            return text
         if text in self._no_ids.get(f"{role}_id", ()):
             return None
         if (kind := self._types.get(f"{role}_id")) is None:

@@ -9,10 +9,12 @@ from sqlrec.commands.answers.context import arm_of, typed_id
 from sqlrec.commands.answers.options import ListOptions
 from sqlrec.commands.live import console
 from sqlrec.commands.live.notices import with_notices
+from sqlrec.commands.live.quick import QuickSession
 from sqlrec.commands.session import Session
 from sqlrec.errors import SqlrecError
 from sqlrec.rows import Rows
 from sqlrec.server.messages import Asking, Explain, Listing, ListReply, Rank, Recommend, Search, Similar
+from sqlrec.server.replies import Reply, encode
 from sqlrec.server.versions import Version
 from sqlrec.storage.models import find_built
 
@@ -39,7 +41,13 @@ def _rows(message: Listing, session: Session) -> Rows:
     return recommend.recommend(session, [] if message.user is None else [message.user], message.item, options)
 
 
-def listing(message: Listing, version: Version, session: Session) -> ListReply:
+def listing(message: Listing, version: Version, session: Session) -> Reply:
+    if isinstance(session, QuickSession):
+        return version.replies.to(message, session, partial(_reply, message, version, session))
+    return _reply(message, version, session)
+
+
+def _reply(message: Listing, version: Version, session: Session) -> Reply:
     rows, notices = with_notices(partial(_rows, message, session))
     store, at = session.store(), {name: place for place, name in enumerate(rows.columns)}
     names = ["rank", "score", "source", "title", *(("reason", "reason_title") if message.reasons else ())]
@@ -49,8 +57,8 @@ def listing(message: Listing, version: Version, session: Session) -> ListReply:
         item = {"item_id": str(row[id_place])}
         for name, place in places:
             item[name] = row[place]
-        for name, value in version.items.get(item["item_id"], {}).items():
-            item.setdefault(name, value)
+        if version.items:
+            item |= version.items.get(item["item_id"], {}) | item
         items.append(item)
     if rows.values:
         model, arm = (rows.values[0][at[name]] if name in at else None for name in ("model", "arm"))
@@ -58,7 +66,8 @@ def listing(message: Listing, version: Version, session: Session) -> ListReply:
         arm = None if message.user is None else arm_of(session, store, typed_id(store, "user", message.user))
         model = _options(message).model_in(session.current_rules(store)) or arm
     built = find_built(store, model)
-    return ListReply(items, built.run_id, "", built.name, arm, notices)
+    reply = ListReply(items, built.run_id, built.name, arm, notices)
+    return Reply(encode(reply).removesuffix(b'"}'), version.rows.listed(message, reply))
 
 
 def _allowed(version: Version, names: Any) -> list[str]:

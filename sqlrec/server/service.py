@@ -4,8 +4,8 @@ import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,8 +18,8 @@ from sqlrec.engines import is_postgres
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.server.questions import first_questions
 from sqlrec.server.versions import Version
-from sqlrec.storage.journal import open_journal
-from sqlrec.storage.journal.base import Journal, Kind, Outdated
+from sqlrec.server.writer import Writer
+from sqlrec.storage.journal.base import Kind, Outdated
 from sqlrec.storage.models import find_built
 
 log = logging.getLogger("sqlrec")
@@ -39,17 +39,10 @@ class Service:
     def __init__(self, session: Session) -> None:
         self._template = replace(session, read_only=True, progress=False, rereads_settings=False)
         self.file = _file_of(session)
-        self._writer, self._keep_days = replace(self._template), session.config.serve.keep_days
-        #: The journal that is written, and the version that it was opened for.
-        self._journal: Journal | None = None
-        self._journal_of: Version | None = None
-        self._writing_turn, self._moving_turn, self._stopped = (
-            threading.Lock(),
-            threading.Lock(),
-            threading.Event(),
-        )
-        #: The lists that are yet to be logged, as rows of the journal.
-        self.shown: deque[tuple[Any, ...]] = deque(maxlen=MOST_UNLOGGED)
+        self._writer = Writer(replace(self._template), session.config.serve.keep_days)
+        self._moving_turn, self._stopped = threading.Lock(), threading.Event()
+        #: The lists that are yet to be logged: each one's request_id, its `Reply.shown` and its time.
+        self.shown: deque[tuple[str, tuple[Any, ...], float]] = deque(maxlen=MOST_UNLOGGED)
         #: A question of each kind, which a new version rehearses before it takes over.
         self._usual: dict[Hashable, Question[Any]] = {}
         #: The last error of each task in the background, until the task works again.
@@ -77,7 +70,7 @@ class Service:
             thread.join()
         with suppress(SqlrecError):
             self._log_shown()
-        self._disconnect()
+        self._writer.close()
         self.version.close()
 
     # Answering
@@ -123,32 +116,9 @@ class Service:
             if not (rows := rows_of(version)):
                 return 0, 0
             try:
-                with self._writing(version) as journal:
-                    return len(rows), journal.append(kind, rows, version.erasures)
+                return len(rows), self._writer.append(version, kind, rows)
             except Outdated:
                 self._move_on(version)
-
-    @contextmanager
-    def _writing(self, version: Version) -> Iterator[Journal]:
-        with self._writing_turn:
-            try:
-                # The file may be another database's now, or a connection may have been lost.
-                if self._journal_of is not version:
-                    self._disconnect()
-                    self._journal_of = version
-                engine = None if self.file else self._writer.engine
-                self._journal = self._journal or open_journal(engine, version.journal_file, self._keep_days)
-                assert self._journal
-                yield self._journal
-            except SqlrecError as error:
-                self._disconnect()
-                raise EngineError(error) from error
-
-    def _disconnect(self) -> None:
-        if self._journal:
-            self._journal.close()
-        self._journal = None
-        self._writer.close()
 
     def _log_shown(self) -> None:
         lists = [self.shown.popleft() for _ in range(len(self.shown))]
@@ -159,7 +129,7 @@ class Service:
             raise
 
     def _prune(self) -> None:
-        with self._writing(version := self.version) as journal:
+        with self._writer.journal(version := self.version) as journal:
             journal.prune(journal.taken_in(version.state))
 
     # Following the database
@@ -220,7 +190,7 @@ class Service:
         version = Version(self._template, self.file)
         try:
             # Its sessions must find a journal from their first question on.
-            with self._writing(version):
+            with self._writer.journal(version):
                 pass
         except SqlrecError:
             version.close()

@@ -17,6 +17,7 @@ from sqlrec.commands.session import Session
 from sqlrec.errors import SqlrecError
 from sqlrec.files import reason, temporary_folder
 from sqlrec.server.messages import Rows
+from sqlrec.server.replies import Replies
 from sqlrec.storage.journal.base import Head, Outdated
 
 T = TypeVar("T")
@@ -82,6 +83,7 @@ class Version:
             self.state, served = store.state, store.state.models.get(store.state.default_model or "")
             self.run_id = served.run_id if served else 0
             self.rows = Rows(store.state, id_types(store))
+            self.replies = Replies()
             self.items = console.item_columns(store, self.settings.item_columns)
             self._opened = opened.pop_all()
 

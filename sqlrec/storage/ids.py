@@ -16,7 +16,7 @@ NO_USER = ["NA", "-", *NO_ID]
 
 def stored_id(state: State, role: str, value: object) -> str:
     """How the id that someone typed for a "user", "item" or "basket" is stored."""
-    if isinstance(value, Real) and not isinstance(value, Integral) and float(value).is_integer():
+    if not isinstance(value, str | Integral) and isinstance(value, Real) and float(value).is_integer():
         return str(int(float(value)))
     text = str(value).strip(BLANKS)
     if state.composed_ids and not state.source:

@@ -165,6 +165,9 @@ class ServingContext:
         return {row[0] for row in self.ask(_known_items, items=list(item_ids)).values}
 
     def knows_user(self, user_id: str) -> bool:
+        # The model knows most, and then their events need not be read.
+        if self.ask(_known_user, user=user_id).values:
+            return True
         return self.ask(_asker, user=user_id).records()[0]["user_id"] is not None
 
     def lists(
@@ -250,6 +253,12 @@ class ServingContext:
 
 def _known_items(context: ServingContext, *, items: list[str]) -> Sql:
     return context.steps.select("serve/known_items", items=context.encoding.items, asked=items)
+
+
+def _known_user(context: ServingContext, *, user: str) -> Sql:
+    return context.steps.select(
+        "serve/unchanged_asker", users=context.tables["users"], user=user, posted=None
+    )
 
 
 def _asker(context: ServingContext, *, user: str) -> Sql:

@@ -1,14 +1,13 @@
 """A session that answers from memory, for as long as the database stays as it is."""
 
 import logging
-import sqlite3
 import time
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields, replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from sqlrec.commands.live.posted import current_source, id_types
 from sqlrec.commands.live.stamps import reads_clock, state_stamp
@@ -17,8 +16,8 @@ from sqlrec.config import Rules
 from sqlrec.dialects import Sql
 from sqlrec.engines.resident.fetching import MOST_ROWS_COPIED
 from sqlrec.engines.resident.plans import Plan, Resident
-from sqlrec.engines.resident.tables import Unsupported
-from sqlrec.engines.resident.trace import Trace, placeholder
+from sqlrec.engines.resident.tables import SQLITE_ERRORS, Unsupported
+from sqlrec.engines.resident.trace import Step, Trace, placeholder
 from sqlrec.errors import EngineError
 from sqlrec.execution.inline import Inline
 from sqlrec.pipeline.source import Source
@@ -34,6 +33,8 @@ T = TypeVar("T")
 # Each length of a cart or of a list has a plan of its own. Later kinds of question go to the engine.
 MOST_PLANS = 500
 COSTLY = ("event", "rating")
+#: The templates that read no events but those of the user who is asking.
+OF_THE_ASKER = ("serve/own_events", "serve/unchanged_asker")
 # A plan is given up when it has failed this many times more than it has worked.
 MOST_FAILURES = 20
 # What depends on all the events of a table on a server, such as the time of the latest, is kept this long.
@@ -50,6 +51,13 @@ class NeedsTime(Exception):
     """Ask again with `may_take_time`."""
 
 
+class Basis(NamedTuple):
+    """What an answer was worked out from."""
+
+    head: Head
+    is_personal: bool
+
+
 class QuickSession(Session):
     def __init__(self, plain: Session) -> None:
         """It shares the connection of `plain`, which the caller closes."""
@@ -57,6 +65,8 @@ class QuickSession(Session):
         self.engine, self.config, self._plain = plain.engine, plain.config, plain
         #: Whether a question may wait for the engine, to have a plan made or a table loaded.
         self.may_take_time = True
+        #: Whether no one else's events change the answers that were given since `follow`.
+        self._is_personal = True
         self._stamp = None if self.engine.in_process else state_stamp(self.engine)
         self._store = store = plain.store()
         self._rules = rules = plain.current_rules(store)
@@ -91,7 +101,8 @@ class QuickSession(Session):
 
     def follow(self, head: Head | None) -> None:
         """Call it before each question, with the journal's head if there is one."""
-        if head:
+        self._is_personal = True
+        if head and (head != self._head or self._stamp):
             self._move_to(head)
         if self._timed and time.monotonic() >= self._timed_since + SECONDS_TO_TRUST_CLOCK:
             self._timed_since = time.monotonic()
@@ -113,6 +124,19 @@ class QuickSession(Session):
         if has_stock or (journal and self._empty & journal.filled(before.events)):
             self._kept.clear()
             self._plans.clear()
+
+    def basis(self) -> Basis | None:
+        """Of the answers since `follow`. None where they may change with no sign, by a clock or on a server."""
+        return None if self._stamp or self._timed else Basis(self._head, self._is_personal)
+
+    def still_holds(self, basis: Basis, user_id: str | None) -> bool:
+        """Whether the same question of that user's would get the same answer now."""
+        then, now, journal = basis.head, self._head, self.journal()
+        if then.stock != now.stock:
+            return False
+        if then.events == now.events or not journal:
+            return True
+        return basis.is_personal and not (user_id is not None and journal.has_posted(user_id, then.events))
 
     def keep(self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self._kept:
@@ -157,29 +181,45 @@ class QuickSession(Session):
 
     def ask(self, key: Hashable, describe: Callable[..., Sql], ids: Mapping[str, Any]) -> Rows:
         values: dict[str, Any] = {}
-        stand_ins = {name: _stand_in(f"sqlrec_{name}", value, values) for name, value in ids.items()}
+        _with_parts_replaced("sqlrec", ids, values.setdefault)
         key = (key, *values)
         try:
-            if key not in self._plans:
-                self._plan(key, partial(describe, **stand_ins))
-            if (plan := self._plans[key]) is None:
+            if (plan := self._plans.get(key)) is None and key not in self._plans:
+                stand_ins = _with_parts_replaced("sqlrec", ids, lambda name, _: placeholder(name))
+                plan = self._plan(key, partial(describe, **stand_ins))
+            if plan is None:
                 raise NeedsEngine
             rows = self._resident.run(plan, values)
-        except (Unsupported, EngineError, sqlite3.Error, OverflowError) as error:
+        except (Unsupported, EngineError, *SQLITE_ERRORS) as error:
             log.debug("A question goes to the engine: %s", error)
             self._failures[key] += 1
             if key not in self._plans or self._failures[key] >= MOST_FAILURES:
                 self._plans[key] = None
             raise NeedsEngine from error
-        self._failures[key] -= 1
+        if self._failures and self._failures[key]:
+            self._failures[key] -= 1
+        self._is_personal &= plan.is_personal
         return rows
 
-    def _plan(self, key: Hashable, describe: Callable[[], Sql]) -> None:
+    def _plan(self, key: Hashable, describe: Callable[[], Sql]) -> Plan:
         if len(self._plans) >= MOST_PLANS:
             raise NeedsEngine
         if not self.may_take_time:
             raise NeedsTime
-        self._plans[key] = self._resident.plan(describe())
+        answer = describe()
+        plan = self._plans[key] = self._resident.plan(answer)
+        plan.is_personal = not self._reads_others_events(self._trace.steps[answer])
+        return plan
+
+    def _reads_others_events(self, answer: Step) -> bool:
+        """Whether it reads posted events but by the asker's id, as a rule on repeats does to know the latest time."""
+        steps, events = self._trace.steps, self._trace.stored(self.keep("source", self._source).events)
+        posted = {name for name in events.lineage if self._posted.get("events") in steps[name].lineage}
+        return any(
+            steps[name].template not in OF_THE_ASKER
+            and any(read.name in posted for read in steps[name].reads)
+            for name in answer.lineage - posted
+        )
 
     @contextmanager
     def _reading(self, reads_model: bool = True) -> Iterator[None]:
@@ -194,11 +234,12 @@ class QuickSession(Session):
             raise NeedsEngine
 
 
-def _stand_in(name: str, value: Any, values: dict[str, Any]) -> Any:
-    """`value`, with a placeholder for each of its parts. Those go into `values`."""
+def _with_parts_replaced(name: str, value: Any, replace: Callable[[str, str], Any]) -> Any:
+    """`replace` gets each text in `value`, with a name for its place."""
     if isinstance(value, str):
-        values[name] = value
-        return placeholder(name)
+        return replace(name, value)
     if isinstance(value, list):
-        return [_stand_in(f"{name}_{place}", each, values) for place, each in enumerate(value)]
-    return value and {key: _stand_in(f"{name}_{key}", each, values) for key, each in value.items()}
+        return [replace(f"{name}_{place}", each) for place, each in enumerate(value)]
+    return value and {
+        key: _with_parts_replaced(f"{name}_{key}", each, replace) for key, each in value.items()
+    }

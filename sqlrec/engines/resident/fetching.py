@@ -84,9 +84,10 @@ class Fetcher:
 
     def copy(self, step: Step) -> None:
         """Have the step's rows in SQLite."""
-        self.keep(step, "copy", partial(self._copy, step))
+        if (step.name, "copy") not in self._kept:
+            self._kept[step.name, "copy"] = self._copy(step)
 
-    def _copy(self, step: Step) -> None:
+    def _copy(self, step: Step) -> int:
         types = self.types(step)
         with self._reading():
             rows, *counts = self._counts(step, types, MOST_ROWS_COPIED)
@@ -97,8 +98,13 @@ class Fetcher:
             self._tables.fill(
                 step.name, list(filled), self._batches(select, VALUES_PER_INSERT // len(filled))
             )
+        return rows
 
     def right(self, side: SparseMatrix) -> RightSide:
+        return self.later_right(side)()
+
+    def later_right(self, side: SparseMatrix) -> Callable[[], RightSide]:
+        """`right`, with all that it can do beforehand done."""
         step = self._trace.stored(side.relation)
 
         def fetch() -> RightSide:
@@ -110,7 +116,7 @@ class Fetcher:
                 )
             )
 
-        return self.keep(step, side, fetch)
+        return partial(self.keep, step, repr(side), fetch)
 
     def _select(self, step: Step, values: Values | None, template: str, **params: Any) -> Sql:
         if (key := (step.name, template, repr(params))) not in self._selects:

@@ -1,11 +1,12 @@
 """Turn a traced question into a plan, and run it."""
 
-import sqlite3
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 
+import apsw
 import numpy as np
 
 from sqlrec.dialects import Sql
@@ -31,10 +32,12 @@ class Plan:
     #: The fixed steps that SQLite reads, and what to do for each of the others, by name and in order.
     copies: dict[str, Step] = field(default_factory=dict)
     actions: dict[str, Callable[[Values], object]] = field(default_factory=dict)
+    #: Whether no one else's events change its answer.
+    is_personal: bool = False
 
 
 class Resident:
-    """For one thread at a time. What needs the engine raises `Unsupported`, or an error of SQLite's."""
+    """For one thread at a time. What needs the engine raises `Unsupported`, or one of `SQLITE_ERRORS`."""
 
     def __init__(
         self, engine: Engine, trace: Trace, reading: Callable[..., AbstractContextManager[None]]
@@ -64,10 +67,13 @@ class Resident:
     def run(self, plan: Plan, values: Values) -> Rows:
         for step in plan.copies.values():
             self.fetcher.copy(step)
-        with self._tables.question():
+        try:
+            self._tables.begin()
             for action in plan.actions.values():
                 action(values)
             return Rows(plan.columns, self._tables.connection.execute(plan.select, values).fetchall())
+        finally:
+            self._tables.end()
 
     def close(self) -> None:
         self._tables.close()
@@ -112,7 +118,7 @@ class Resident:
             for read in step.reads:
                 self._add(plan, read)
             return self._tables.prepare(step.local, dict.fromkeys(step.placeholders))
-        except (Unsupported, sqlite3.OperationalError):
+        except (Unsupported, apsw.SQLError):
             # It reads a table that cannot be copied, or calls a function that only the engine has.
             return None
 
@@ -121,13 +127,26 @@ class Resident:
         fill = insert(step.name, tuple(types))
         plan.actions[step.name] = lambda values: self._tables.connection.executemany(fill, make(values))
 
-    def _reader(self, plan: Plan, relation: Sql, *columns: str | None) -> Callable[[], list[Row]]:
-        """A function that gives some columns of a step, as they are for the question that is running."""
+    def _reader(self, plan: Plan, relation: Sql, *columns: str | None) -> Callable[[Values], Array]:
+        """A function that gives some columns of a step as a matrix, as they are for the question that is running."""
         step = self._trace.stored(relation)
-        self._add(plan, step)
+        is_plain = not (
+            step.is_fixed or step.product or step.name in self._views or step.name in plan.actions
+        )
+        if is_plain and step.local and self._prepare(plan, step):
+            # No other step has read it so far, so its rows need no table.
+            source = step.local.subquery()
+        else:
+            self._add(plan, step)
+            source = step.name
         named = [(Sql(column), Sql(column)) for column in columns if column]
-        select = statement("operators/columns", relation=step.name, columns=named)
-        return lambda: self._tables.connection.execute(select).fetchall()
+        select, execute = (
+            statement("operators/columns", relation=source, columns=named),
+            self._tables.connection.execute,
+        )
+        return lambda values: np.fromiter(chain.from_iterable(execute(select, values)), float).reshape(
+            -1, len(named)
+        )
 
     def _top_k(self, plan: Plan, product: Product, top_k: TopK) -> Maker:
         fetcher, side = self.fetcher, product.left
@@ -138,13 +157,14 @@ class Resident:
         allowed = self._allowed(plan, top_k, product.right)
         largest = fetcher.arrays(product.scale, ["largest"])[0][0] if product.scale else 1.0
         divisors = fetcher.arrays(top_k.divisors, ["node_key", "as_row", "as_col"]) if top_k.divisors else []
-        job = Job(product, top_k, fetcher.right(product.right).width, largest, divisors)
+        right = fetcher.later_right(product.right)
+        job = Job(product, top_k, right().width, largest, divisors)
 
-        return lambda values: fetcher.right(product.right).best(
+        return lambda values: right().best(
             job,
-            left(),
-            [row[0] for row in excluded()] if excluded else [],
-            [row[0] for row in only()] if only else None,
+            left(values),
+            excluded(values) if excluded else None,
+            only(values) if only else None,
             allowed(values),
         )
 
@@ -169,11 +189,9 @@ class Resident:
         ):
             return partial(fetcher.keep_for, step, form, fetch)
         read = self._reader(plan, relation, *ALLOWED_COLUMNS)
-        return lambda _: spread(list(np.array(read(), float).reshape(-1, 3).T))
+        return lambda values: spread(list(read(values).T))
 
     def _narrowed(self, plan: Plan, product: Product, pairs: Sql) -> Maker:
         left = product.left
         readers = self._reader(plan, left.relation, left.inner_key), self._reader(plan, pairs, "item_key")
-        return lambda _: self.fetcher.right(product.right).narrowed(
-            *([row[0] for row in read()] for read in readers)
-        )
+        return lambda values: self.fetcher.right(product.right).narrowed(*(read(values) for read in readers))

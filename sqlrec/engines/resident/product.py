@@ -1,6 +1,6 @@
 """The top-k product for one row at a time, in DuckDB's kernel, with the right side kept as arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,25 @@ def _select(inner_keys: Array, right: Matrix, wanted: Array, found: Array, found
     return size
 
 
+@jit
+def _within(found: Array, column: int, beyond: int) -> Matrix:
+    """One row of a matrix: the keys in that column of `found` that are below `beyond`, and any weights after them."""
+    keys, weights = np.empty(len(found), np.uint32), np.empty(len(found))
+    weighted, size = found.shape[1] > column + 1, 0
+    for entry in found:
+        if entry[column] < beyond:
+            keys[size], weights[size] = entry[column], entry[-1]
+            size += 1
+    return np.array([0, size]), keys[:size], weights[: size if weighted else 0]
+
+
+@jit
+def _terms(found: Array, inner_keys: Array, sizes: Array) -> Array:
+    """How many terms these inner keys have, or -1 if the entries are of several rows."""
+    is_one_row = (found[:, 0] == found[0, 0]).all()
+    return np.array([sizes[inner_keys].sum() if is_one_row else -1])
+
+
 class RightSide:
     def __init__(self, inner_keys: Array, keys: Array, weights: Array | None = None) -> None:
         rows, cols = (each.astype(np.int32, copy=False).view(np.uint32) for each in (inner_keys, keys))
@@ -56,10 +75,9 @@ class RightSide:
         spread = matrices.by_key(keys, boosts if boosted else 1.0, self.width, 0.0)
         return spread, matrices.by_key(keys, categories, self.width, 0)
 
-    def narrowed(self, inner_keys: list[int], keys: list[int]) -> list[Row]:
+    def narrowed(self, inner_keys: Array, keys: Array) -> list[Row]:
         """As sql/resident/narrowed.sql."""
-        rows = np.array([key for key in set(inner_keys) if key < self.height], np.uint32)
-        cols = [key for key in keys if key < self.width]
+        rows, cols = np.unique(_within(inner_keys, 0, self.height)[1]), _within(keys, 0, self.width)[1]
         found, found_rows = np.empty((2, self.sizes[rows].sum() + 1), np.int64)
         self._wanted[cols] = True
         size = _select(rows, self.matrix, self._wanted, found, found_rows)
@@ -68,18 +86,20 @@ class RightSide:
         return list(zip(*(column.tolist() for column in columns), strict=True))
 
     def best(
-        self, job: "Job", left: list[Row], excluded: list[int], only: list[int] | None, allowed: Allowed
-    ) -> list[Row]:
+        self, job: "Job", found: Array, excluded: Array | None, only: Array | None, allowed: Allowed
+    ) -> Iterable[Row]:
         """(row, col, rank, score), for the entries (row, inner key, weight) of one row."""
-        product, top_k = job.product, job.top_k
-        if not (left := [entry for entry in left if entry[1] < self.height]):
+        product, top_k, left = job.product, job.top_k, _within(found, 1, self.height)
+        if not len(left[1]):
             return []
-        rows, inner_keys, *weights = zip(*left, strict=True)
-        row = rows[0]
-        if rows.count(row) < len(rows):
+        row, terms = int(found[0, 0]), _terms(found, left[1], self.sizes)
+        if terms[0] < 0:
             raise Unsupported("a product has several rows")
-        own = np.array(inner_keys, np.uint32)
-        excluded = [*excluded, row] if top_k.not_self else excluded
+        if top_k.not_self:
+            # The kernel's own rule is for the row that it calls 0.
+            excluded = np.array([[row]], float) if excluded is None else np.vstack([excluded, [row]])
+        left_out = _NO_PAIRS if excluded is None else _within(excluded, 0, self.width)
+        listed = _NO_PAIRS if only is None else _within(only, 0, self.width)
         as_row = job.as_row[row : row + 1]
         if top_k.divisors and not len(as_row):
             return []
@@ -87,22 +107,18 @@ class RightSide:
         totals = self._totals if top_k.divisors else _NONE
         size = kernel.top_k(
             0,
-            self.sizes[own].sum(keepdims=True),
-            (np.array([0, len(own)]), own, np.array(weights[0], np.float64) if weights else _NONE),
+            terms,
+            left,
             self.matrix,
             _NO_TOTALS,
             (product.reduce == "max", job.grid, product.min_count),
-            (self._pairs(excluded), _NO_PAIRS if only is None else self._pairs(only), False),
+            (left_out, listed, False),
             (as_row, job.as_col, *allowed),
             (min(top_k.number or self.width, self.width), top_k.per_category or 0),
             (self._sums, self._counts, *self._sorting, totals, in_category, self._own_row),
             self._out,
         )
-        return list(zip([row] * size, *(column[:size].tolist() for column in self._out[1:]), strict=True))
-
-    def _pairs(self, cols: list[int]) -> Matrix:
-        kept = [col for col in cols if col < self.width]
-        return np.array([0, len(kept)]), np.array(kept, np.uint32), _NONE
+        return zip([row] * size, *[column[:size].tolist() for column in self._out[1:]], strict=True)
 
 
 class Job:

@@ -4,17 +4,17 @@ import hashlib
 import itertools
 import math
 import re
-import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
+
+import apsw.ext
 
 from sqlrec.dialects import SQLITE, Sql
 from sqlrec.templates import render
 
-# Other threads get a turn between two inserts. SQLite allows 32,766 values in one.
-VALUES_PER_INSERT = 10_000
+# Other threads get a turn between two inserts. The driver keeps a statement prepared if it is under 16 KB.
+VALUES_PER_INSERT = 2_000
 # This many of SQLite's take about as long as the engine's answer, which is then the quicker way.
 INSTRUCTIONS_PER_QUESTION, INSTRUCTIONS_PER_LOOK = 5_000_000, 100_000
 # What the planner is told, so that it starts from a question's own rows and looks the others up.
@@ -31,6 +31,10 @@ class Unsupported(Exception):
     """This question needs the engine."""
 
 
+#: The driver raises a TypeError for a value that SQLite has no type for, and so do the functions below.
+SQLITE_ERRORS = (apsw.Error, TypeError, OverflowError)
+
+
 def _affinity(column: str, kind: str | None) -> Sql:
     """SQLite's type for one of the engine's. It joins by an index only where both sides have the same."""
     if kind is None:
@@ -41,30 +45,32 @@ def _affinity(column: str, kind: str | None) -> Sql:
     raise Unsupported(f"a column has the type {kind}")
 
 
-def _connect() -> sqlite3.Connection:
-    connection = sqlite3.connect(
-        ":memory:", isolation_level=None, check_same_thread=False, cached_statements=4096
-    )
-    connection.executescript("pragma temp_store = memory; pragma secure_delete = off; analyze")
+def _connect() -> apsw.Connection:
+    # One thread uses it at a time, and SQLite's own locks would be a fifth of its work.
+    flags = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_NOMUTEX
+    connection = apsw.Connection(":memory:", flags, statementcachesize=512)
+    connection.execute("pragma temp_store = memory; analyze")
     for name, function in _FUNCTIONS.items():
-        connection.create_function(name, -1, function, deterministic=True)
+        connection.create_scalar_function(name, function, deterministic=True)
     return connection
 
 
-def _greatest(*values: Any) -> Any:
-    return max(values) if None not in values else max(set(values) - {None}, default=None)
+def _greatest(first: Any, second: Any, *more: Any) -> Any:
+    found = second if first is None or (second is not None and second > first) else first
+    return _greatest(found, *more) if more else found
 
 
-def _least(*values: Any) -> Any:
-    return min(values) if None not in values else min(set(values) - {None}, default=None)
+def _least(first: Any, second: Any, *more: Any) -> Any:
+    found = second if first is None or (second is not None and second < first) else first
+    return _least(found, *more) if more else found
 
 
 #: What the templates call and SQLite lacks. Its own `lower` knows only ASCII.
 _FUNCTIONS: dict[str, Any] = {
     "greatest": _greatest,
     "least": _least,
-    "lower": lambda text: text and text.lower(),
-    "md5": lambda text: text and hashlib.md5(text.encode(), usedforsecurity=False).hexdigest(),
+    "lower": lambda text: text and str.lower(text),
+    "md5": lambda text: text and hashlib.md5(str.encode(text), usedforsecurity=False).hexdigest(),
     "from_hex": lambda digits: digits and int(digits, 16),
 }
 
@@ -85,16 +91,15 @@ class Tables:
         self._work_left -= INSTRUCTIONS_PER_LOOK
         return self._work_left < 0
 
-    @contextmanager
-    def question(self) -> Iterator[None]:
-        """The tables that the block fills are empty again after it."""
+    def begin(self) -> None:
         self.connection.execute("begin")
         self._work_left = INSTRUCTIONS_PER_QUESTION
-        try:
-            yield
-        finally:
-            self._work_left = math.inf
-            self.connection.rollback()
+
+    def end(self) -> None:
+        """Empty the tables that a question has filled."""
+        self._work_left = math.inf
+        if self.connection.in_transaction:
+            self.connection.execute("rollback")
 
     def run_on_both(self, text: str, *values: Any) -> None:
         for connection in (self._advisor, self.connection):
@@ -120,19 +125,19 @@ class Tables:
                 self._index(self._advisor, name)
         self.run_on_both("analyze sqlite_schema")
 
-    def _index(self, connection: sqlite3.Connection, name: str) -> None:
+    def _index(self, connection: apsw.Connection, name: str) -> None:
         table, create, statistics = self._candidates[name]
         connection.execute(create)
         connection.execute("insert into sqlite_stat1 values (?, ?, ?)", (table, name, statistics))
 
     def prepare(self, select: Sql, values: Mapping[str, Any]) -> list[str]:
         """Make the indexes that a SELECT would use, and return its columns."""
-        plan = self._advisor.execute(f"explain query plan {select}", values).fetchall()
-        for name in set(re.findall(r"\bindex_\d+", str(plan))) - self._indexed:
+        found = apsw.ext.query_info(self._advisor, str.__str__(select), values, explain_query_plan=True)
+        for name in set(re.findall(r"\bindex_\d+", str(found.query_plan))) - self._indexed:
             self._index(self.connection, name)
             self.connection.execute("analyze sqlite_schema")
             self._indexed.add(name)
-        return [column[0] for column in self._advisor.execute(select, values).description]
+        return [column[0] for column in found.description]
 
     def fill(self, table: Sql, columns: Sequence[str], batches: Iterable[Sequence[Sequence[Any]]]) -> None:
         """Replace the rows. Many go in with each statement, which is twice as fast as `executemany`."""

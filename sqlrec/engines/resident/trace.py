@@ -36,6 +36,7 @@ class Step:
     #: The names of all the steps that it depends on, its own too, and of their placeholders.
     lineage: frozenset[str]
     placeholders: frozenset[str]
+    template: str = ""
     #: For a top-k product, and for the part of a right side that some pairs need.
     product: Product | None = None
     top_k: TopK | None = None
@@ -125,9 +126,9 @@ class Trace(Inline):
             local = _SLASH.sub(
                 lambda found: "* 1.0 /" if found[1] else found[0], render(SQLITE, template, **params)
             )
-        return self._add(name, self.render(template, **params), local, is_view)
+        return self._add(name, self.render(template, **params), local, is_view, template)
 
-    def _add(self, name: str, select: str, local: str | None, is_view: bool) -> Sql:
+    def _add(self, name: str, select: str, local: str | None, is_view: bool, template: str = "") -> Sql:
         def with_steps(text: str) -> Sql:
             return Sql(self._tables.sub(lambda found: self.stored(Sql(found[0])).name, text))
 
@@ -141,7 +142,7 @@ class Trace(Inline):
             lineage = frozenset([own]).union(*(step.lineage for step in reads))
             asked = frozenset(_PLACEHOLDER.findall(select)).union(*(step.placeholders for step in reads))
             self.steps[own] = Step(
-                own, select, with_steps(local) if local else None, is_view, reads, lineage, asked
+                own, select, with_steps(local) if local else None, is_view, reads, lineage, asked, template
             )
         return own
 

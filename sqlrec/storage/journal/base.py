@@ -64,8 +64,12 @@ class Journal(ABC):
         )
 
     @abstractmethod
-    def _execute(self, statement: str, values: Sequence[Any] = ()) -> Any:
-        """A cursor."""
+    def _execute(self, statement: str, values: Sequence[Any] = ()) -> list[Any]:
+        """The rows that it gives."""
+
+    @abstractmethod
+    def _insert(self, statement: str, values: Sequence[Any]) -> int:
+        """How many rows it added."""
 
     @abstractmethod
     def _transaction(self) -> AbstractContextManager[None]: ...
@@ -88,7 +92,7 @@ class Journal(ABC):
     @cached_property
     def name(self) -> str:
         with self._lock:
-            return str(self._execute(self._render("name")).fetchall()[0][0])
+            return str(self._execute(self._render("name"))[0][0])
 
     def taken_in(self, state: State) -> int:
         """The last position that the database has taken in. A copy of it may have had a journal of its own."""
@@ -96,29 +100,43 @@ class Journal(ABC):
 
     def head(self) -> Head:
         with self._lock:
-            return Head(*self._execute(self._render("head")).fetchall()[0])
+            return Head(*self._execute(self._render("head"))[0])
 
     def filled(self, after: int) -> set[str]:
         """Which of "event" and "rating" have a value in the events after that position."""
         with self._lock:
-            counts = self._execute(self._render("filled", sign=Sql(self.sign)), [after]).fetchall()[0]
+            counts = self._execute(self._render("filled", sign=Sql(self.sign)), [after])[0]
         return {name for name, count in zip(("event", "rating"), counts, strict=True) if count}
 
-    def append(self, kind: Kind, rows: Sequence[Sequence[Any]], erasures: int) -> int:
-        """Store all the rows on disk, or none. Returns how many were new. `erasures` is what the caller knows of."""
+    def has_posted(self, user_id: str, after: int) -> bool:
+        with self._lock:
+            return bool(
+                self._execute(self._render("posted_since", sign=Sql(self.sign)), [user_id, after])[0][0]
+            )
+
+    def append(self, kind: Kind, batches: Sequence[Sequence[Sequence[Any]]], erasures: int) -> list[int]:
+        """Store all the batches on disk, or none. Returns how many rows of each were new.
+
+        `erasures` is what the caller knows of.
+        """
         reserve = self._render(
             "reserve", sign=Sql(self.sign), kind=Sql(kind), moves_head=kind in Head._fields
         )
+        count = sum(map(len, batches))
         with self._lock, self._transaction():
-            last, known = self._execute(reserve, (time.time_ns() // 1000, len(rows))).fetchall()[0]
+            last, known = self._execute(reserve, (time.time_ns() // 1000, count))[0]
             if known != erasures:
                 raise Outdated
-            placed, added = [(position, *row) for position, row in enumerate(rows, last - len(rows) + 1)], 0
-            for first in range(0, len(placed), ROWS_PER_INSERT):
-                some = placed[first : first + ROWS_PER_INSERT]
-                insert = self._render("insert", table=self.tables[kind], rows=len(some), width=len(some[0]))
-                added += self._execute(insert, list(itertools.chain.from_iterable(some))).rowcount
-            return added
+            positions = itertools.count(last - count + 1)
+            return [self._add(kind, [(next(positions), *row) for row in rows]) for rows in batches]
+
+    def _add(self, kind: Kind, rows: Sequence[Sequence[Any]]) -> int:
+        added = 0
+        for first in range(0, len(rows), ROWS_PER_INSERT):
+            some = rows[first : first + ROWS_PER_INSERT]
+            insert = self._render("insert", table=self.tables[kind], rows=len(some), width=len(some[0]))
+            added += self._insert(insert, list(itertools.chain.from_iterable(some)))
+        return added
 
     def erase(self, user_ids: Sequence[str]) -> None:
         self._run_script(render(self.dialect, "journal/erase", tables=self.tables, users=user_ids))

@@ -1,10 +1,11 @@
 """The journal of a DuckDB file: a SQLite file beside it, which several processes can write."""
 
-import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+import apsw
 
 from sqlrec.dialects import SQLITE, Sql
 from sqlrec.engines.duckdb.engine import DuckDB
@@ -17,7 +18,7 @@ from sqlrec.templates import render
 ROWS_PER_UPLOAD = 200_000
 SECONDS_TO_WAIT = 30
 SETTINGS = """pragma synchronous = full; pragma secure_delete = on;
-pragma temp_store = memory; pragma cache_size = -16000"""
+pragma temp_store = memory; pragma cache_size = -16000; pragma wal_autocheckpoint = 4000"""
 
 
 class FileJournal(Journal):
@@ -27,21 +28,24 @@ class FileJournal(Journal):
         super().__init__(SQLITE, {kind: Sql(table_name(kind)) for kind in ("head", *COLUMNS)})
         self.path = path
         try:
-            self._connection = sqlite3.connect(
-                path, SECONDS_TO_WAIT, isolation_level=None, check_same_thread=False
-            )
-            self._connection.executescript(SETTINGS)
-        except sqlite3.Error as error:
+            self._connection = apsw.Connection(str(path))
+            self._connection.set_busy_timeout(1000 * SECONDS_TO_WAIT)
+        except apsw.Error as error:
             raise self._refusal(error) from error
+        self._execute(SETTINGS)
 
-    def _refusal(self, error: sqlite3.Error) -> EngineError:
+    def _refusal(self, error: apsw.Error) -> EngineError:
         return EngineError(f"Cannot use {self.path}, where `sqlrec serve` keeps new events: {error}.")
 
-    def _execute(self, statement: str, values: Sequence[Any] = ()) -> sqlite3.Cursor:
+    def _execute(self, statement: str, values: Sequence[Any] = ()) -> list[Any]:
         try:
-            return self._connection.execute(statement, values)
-        except sqlite3.Error as error:
+            return self._connection.execute(statement, values).fetchall()
+        except apsw.Error as error:
             raise self._refusal(error) from error
+
+    def _insert(self, statement: str, values: Sequence[Any]) -> int:
+        self._execute(statement, values)
+        return self._connection.changes()
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
@@ -50,15 +54,12 @@ class FileJournal(Journal):
             yield
             self._execute("commit")
         finally:
-            self._connection.rollback()
+            if self._connection.in_transaction:
+                self._execute("rollback")
 
     def _run_script(self, script: str) -> None:
-        with self._lock:
-            try:
-                self._connection.executescript(f"begin immediate;\n{script}\n; commit")
-            except sqlite3.Error as error:
-                self._connection.rollback()
-                raise self._refusal(error) from error
+        with self._lock, self._transaction():
+            self._execute(script)
 
     def create(self, keep_days: float) -> None:
         self._execute("pragma journal_mode = wal")
@@ -68,7 +69,7 @@ class FileJournal(Journal):
         super().erase(user_ids)
         # Moving rows between pages can leave old copies in a page's free space, and the log has old pages.
         self._execute("vacuum")
-        if self._execute("pragma wal_checkpoint(truncate)").fetchall()[0][0]:
+        if self._execute("pragma wal_checkpoint(truncate)")[0][0]:
             raise EngineError(f"Another process keeps {self.path} busy.")
 
     def readable_by(self, engine: Engine, kind: Kind, after: int) -> Sql:
@@ -80,7 +81,7 @@ class FileJournal(Journal):
                 SQLITE, "journal/after", table=self.tables[kind], position=after, limit=ROWS_PER_UPLOAD
             )
             with self._lock:
-                rows = self._execute(select).fetchall()
+                rows = self._execute(select)
             if not rows:
                 return mirror
             import pandas as pd

@@ -23,9 +23,15 @@ class PostgresJournal(Journal):
         )
         self._engine = engine
 
-    def _execute(self, statement: str, values: Sequence[Any] = ()) -> Any:
+    def _cursor(self, statement: str, values: Sequence[Any]) -> RawCursor[Any]:
         with self._engine.connection.pinned():
             return RawCursor(self._engine.connection.driver).execute(statement.encode(), values)
+
+    def _execute(self, statement: str, values: Sequence[Any] = ()) -> list[Any]:
+        return self._cursor(statement, values).fetchall()
+
+    def _insert(self, statement: str, values: Sequence[Any]) -> int:
+        return self._cursor(statement, values).rowcount
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
