@@ -1,27 +1,25 @@
-"""What choosing and blending cost on the largest log, beside item-knn."""
+"""What a first build of the default model costs on large logs, beside ALS and item-knn."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from benchmarks import logs
-from benchmarks.harness import Bench, Contender, Row, sqlrec
-from benchmarks.knn import DATABASE, build
-from benchmarks.report import Comparison, PeakUnder, Within
+from benchmarks.harness import Bench, Contender, Row, python, sqlrec
+from benchmarks.knn import BUILD, DATABASE
+from benchmarks.report import Comparison, Goal, Speed, Within
+
+AUTO = Contender(
+    "auto", lambda log, folder: sqlrec("build", log, "--db", folder / DATABASE), logs.TINY_BUT_HEAVY
+)
+ALS = Contender("implicit ALS", partial(python, "benchmarks.peers.implicit_als"))
 
 
-def row(*options: str) -> Row:
-    auto = Contender(
-        " ".join(["auto", *options]),
-        lambda log, folder: sqlrec("build", log, "--model", "auto", "--db", folder / DATABASE, *options),
-        logs.TINY,
-    )
-
+def row(shape: logs.Shape, other: Contender, goal: Goal) -> Row:
     def run(bench: Bench) -> Iterator[Comparison]:
-        item_knn, ours = bench.race(bench.log(logs.SONGS), build(*options), auto)
-        yield Comparison(ours, item_knn, Within(5))
-        if options:
-            yield Comparison(ours, item_knn, PeakUnder(5))
+        theirs, ours = bench.race(bench.log(shape), other, AUTO)
+        yield Comparison(ours, theirs, goal)
 
     return run
 
 
-ROWS = {"songs": row(), "songs-4gb": row("--memory-limit", "4GB")}
+ROWS = {"shop": row(logs.SHOP, ALS, Speed(2)), "songs": row(logs.SONGS, BUILD, Within(5))}

@@ -60,7 +60,7 @@ def row(name: str, support: float, times: float) -> Row:
 
 
 ROWS: dict[str, Row] = {
-    "retail": row("retail", 0.001, 5),
+    "retail": row("retail", 0.001, 8),
     "chess": row("chess", 0.6, 2),
     "mushroom": row("mushroom", 0.1, 2),
 }

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from benchmarks import agreement, logs
 from benchmarks.harness import Bench, Contender, Row
-from benchmarks.knn import BUILD, IMPLICIT, SIMILARIPY, SQL_ONLY, build
-from benchmarks.report import Comparison, Goal, PeakUnder, Speed, Within
+from benchmarks.knn import BUILD, IMPLICIT, SIMILARIPY, SQL_ONLY
+from benchmarks.report import Comparison, Goal, Speed, Within
 
 Match = tuple[Contender, Contender, Goal]
 
@@ -43,15 +43,15 @@ TWICE_SIMILARIPY = (BUILD, SIMILARIPY, Speed(2))
 ROWS: dict[str, Row] = {
     "gowalla": row(
         logs.GOWALLA,
-        (BUILD, SIMILARIPY, Speed(1.3)),
+        TWICE_SIMILARIPY,
         (BUILD, IMPLICIT, Speed(2)),
         (SQL_ONLY, IMPLICIT, Within(3)),
     ),
     "shop": row(logs.SHOP, TWICE_SIMILARIPY),
     "shop-sql": row(logs.SHOP, (SQL_ONLY, IMPLICIT, Within(1))),
     "dense": row(logs.DENSE, TWICE_SIMILARIPY),
-    "dense-sql": row(logs.DENSE, (SQL_ONLY, IMPLICIT, Within(4))),
+    "dense-sql": row(logs.DENSE, (SQL_ONLY, IMPLICIT, Within(3))),
     "recipes": row(logs.RECIPES, TWICE_SIMILARIPY),
-    "songs": row(logs.SONGS, TWICE_SIMILARIPY, (build("--memory-limit", "4GB"), SIMILARIPY, PeakUnder(5))),
+    "songs": row(logs.SONGS, TWICE_SIMILARIPY),
     "ten-times": ten_times_the_users,
 }

@@ -68,6 +68,8 @@ class Model:
     required_events: ClassVar[dict[str, Any]] = {}
     #: A reason compares each listed item with each of the user's own. Past this many pairs, it must be asked for.
     pairs_for_reasons: ClassVar[int] = 6_000_000
+    #: The memory that a build needs for each event, however small its pieces.
+    bytes_per_event: ClassVar[int] = 20
 
     name: str
     settings: Any

@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlrec.commands.builds import functions, guards
+from sqlrec.commands.builds import functions, guards, memory
 from sqlrec.commands.builds.listing import OPTIONAL_ROLES, list_tables
 from sqlrec.commands.builds.planning import Request, plan, what_is_served
 from sqlrec.commands.live import posted
@@ -56,6 +56,8 @@ def build(session: Session, request: Request) -> Rows:
         results.check_names_are_free(store)
         location, rules = locate(session, store, request.columns), session.current_rules(store)
         source = open_source(steps, store, location)
+        if memory.is_limited(store.engine):
+            memory.check(store.engine, records, steps.count(source.events))
         prepared: dict[str, Data] = {}
         last_run = store.state.last_run
         finished = [

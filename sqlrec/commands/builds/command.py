@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sqlrec.commands import service_items
-from sqlrec.commands.builds import snapshot
+from sqlrec.commands.builds import memory, snapshot
 from sqlrec.commands.builds.building import build
 from sqlrec.commands.builds.planning import Request, plan
 from sqlrec.commands.load import loader
@@ -34,12 +34,12 @@ def load_and_build(
         store = session.store()
     if publish is not None:
         snapshot.check_target(session, publish)
-    events = store.events()
-    if events and not request.sql_only and store.engine.count(events) > EVENTS_THAT_NEED_NUMBA:
+    stored = store.engine.count(events) if (events := store.events()) else 0
+    if stored > EVENTS_THAT_NEED_NUMBA and not request.sql_only:
         start_numba()
     if sources:
-        plan(session, store, request)
-        files = [path for path in sources if isinstance(path, str | Path) and os.path.isfile(path)]
+        files = [Path(path) for path in sources if isinstance(path, str | Path) and os.path.isfile(path)]
+        memory.check(store.engine, plan(session, store, request), stored, files)
         needs_numba = not request.sql_only and sum(map(os.path.getsize, files)) > BYTES_THAT_NEED_NUMBA
         with timed("load"):
             report = loader.load(

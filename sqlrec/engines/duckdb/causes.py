@@ -9,7 +9,7 @@ from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb import matrices
 from sqlrec.engines.duckdb.kernel import ONE, SPLIT, Array, Index, Matrix, prefetch
 from sqlrec.engines.duckdb.matrices import NO_ENTRIES, Matrices
-from sqlrec.engines.duckdb.pieces import Pieces, share, share_of_keys
+from sqlrec.engines.duckdb.pieces import Pieces, share, share_of_keys, stored
 from sqlrec.execution.jit import inlined, jit
 from sqlrec.execution.product import SHARED, Credits, SparseMatrix
 from sqlrec.execution.threads import in_order
@@ -20,6 +20,16 @@ PAIRS_PER_TASK = 100_000
 def run_compiled(fetched: Matrices, pieces: Pieces, name: str, credits: Credits, pairs: Sql) -> Sql:
     engine = fetched.engine
     result = engine.create_scratch(name, engine.render("duckdb/no_causes"))
+    left, right = credits.left, credits.right
+    causes = replace(left, key="kind_key", inner_key="cause_key")
+    with stored(engine, pieces, name, left, causes, right) as tables:
+        left, right = (replace(side, relation=tables[side.relation]) for side in (left, right))
+        _fill(result, fetched, pieces, replace(credits, left=left, right=right), pairs)
+    return result
+
+
+def _fill(result: Sql, fetched: Matrices, pieces: Pieces, credits: Credits, pairs: Sql) -> None:
+    engine = fetched.engine
     with fetched.holding(pieces, credits.right.transposed()):
         for col in range(pieces.cols):
             some = share(engine, pairs, "item_key", col, pieces.cols)
@@ -41,7 +51,6 @@ def run_compiled(fetched: Matrices, pieces: Pieces, name: str, credits: Credits,
                 matrices.append(engine, result, in_order(job.run, job.tasks(), engine.threads()))
                 del job
             del right, offered
-    return result
 
 
 def _credited(fetched: Matrices, credits: Credits) -> tuple[Matrix, Array, Array]:

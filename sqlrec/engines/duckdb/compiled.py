@@ -12,7 +12,7 @@ from sqlrec.engines.duckdb import kernel, matrices
 from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.engines.duckdb.kernel import Array, Columns, Matrix
 from sqlrec.engines.duckdb.matrices import Matrices
-from sqlrec.engines.duckdb.pieces import Pieces, share, share_of_keys
+from sqlrec.engines.duckdb.pieces import Pieces, share, share_of_keys, stored
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.progress import Progress
 from sqlrec.execution.threads import in_order
@@ -29,9 +29,22 @@ def warm_up() -> None:
 def run_compiled(
     fetched: Matrices, pieces: Pieces, name: str, product: Product, top_k: TopK, progress: Progress
 ) -> Sql:
-    engine, threads = fetched.engine, fetched.engine.threads()
+    engine = fetched.engine
     no_ranks = engine.render("duckdb/no_ranks", product=product, top_k=top_k)
     found = engine.create_scratch(name if pieces.cols == 1 else f"{name}__pieces", no_ranks)
+    left, right, excluded, only = product.left, product.right, top_k.excluded, top_k.only
+    pairs = [SparseMatrix(each, top_k.row, top_k.col) for each in (excluded, only) if each]
+    with stored(engine, pieces, name, left, right, *pairs) as tables:
+        left, right = (replace(side, relation=tables[side.relation]) for side in (left, right))
+        own = replace(top_k, excluded=excluded and tables[excluded], only=only and tables[only])
+        _fill(found, fetched, pieces, replace(product, left=left, right=right), own, progress)
+    return found if pieces.cols == 1 else _merged(engine, name, no_ranks, found, top_k)
+
+
+def _fill(
+    found: Sql, fetched: Matrices, pieces: Pieces, product: Product, top_k: TopK, progress: Progress
+) -> None:
+    engine, threads = fetched.engine, fetched.engine.threads()
     wanted = (product.left, product.right.transposed())
     with fetched.holding(pieces, *wanted), _one_blas_thread() if product.dense else nullcontext():
         for col in range(pieces.cols):
@@ -43,7 +56,6 @@ def run_compiled(
                 matrices.append(engine, found, in_order(job.run, shown, threads))
                 del job
             del right
-    return found if pieces.cols == 1 else _merged(engine, name, no_ranks, found, top_k)
 
 
 def _merged(engine: DuckDB, name: str, no_ranks: Sql, found: Sql, top_k: TopK) -> Sql:

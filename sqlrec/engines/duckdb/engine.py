@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 # A database in memory: every cursor sees it, it spills to disk when it must, and it dies with the process.
 SCRATCH = "sqlrec_scratch"
+# Each thread has buffers of its own that cannot spill, so a small memory limit allows only a few.
+BYTES_PER_THREAD = 95_000_000
 
 
 def is_interrupt(error: RuntimeError) -> bool:
@@ -38,7 +40,7 @@ def translated_errors() -> Iterator[None]:
     try:
         yield
     except duckdb.OutOfMemoryException as error:
-        raise EngineError("Ran out of memory. Raise --memory-limit, or lower --threads.") from error
+        raise EngineError("Ran out of memory. Raise --memory-limit.") from error
     except duckdb.InterruptException as error:
         raise KeyboardInterrupt from error
     except duckdb.Error as error:
@@ -100,19 +102,20 @@ class DuckDB(Engine):
         if not self._borrowed:
             _without_progress_bar(self.connection)
             self.execute("set python_enable_replacements = false; set autoinstall_known_extensions = false")
-        for option, setting, value in (
-            ("--threads", "threads", threads),
-            ("--memory-limit", "memory_limit", memory_limit),
-        ):
-            if value is not None:
-                if self._borrowed:
-                    self._their_settings[setting] = self.rows(f"select current_setting('{setting}')").values[
-                        0
-                    ][0]
-                try:
-                    self.execute(f"set {setting} = {self.dialect.literal(value)}")
-                except EngineError as error:
-                    raise SqlrecError(f"{option} cannot be {value}. {error}") from None
+        if threads is not None:
+            self._set("threads", threads)
+        if memory_limit is not None:
+            self._set("memory_limit", memory_limit)
+            self._set("threads", max(1, min(self.threads(), self.memory_limit() // BYTES_PER_THREAD)))
+
+    def _set(self, setting: str, value: int | str) -> None:
+        if self._borrowed:
+            theirs = self.rows(f"select current_setting('{setting}')").values[0][0]
+            self._their_settings.setdefault(setting, theirs)
+        try:
+            self.execute(f"set {setting} = {self.dialect.literal(value)}")
+        except EngineError as error:
+            raise SqlrecError(f"--{setting.replace('_', '-')} cannot be {value}. {error}") from None
 
     def _find_schema(self, has_source: bool) -> str:
         tables = {(schema, name) for schema, name, _, _ in self._catalog()}
@@ -186,7 +189,19 @@ class DuckDB(Engine):
         return self.dialect.identifier(SCRATCH, "main", name)
 
     def create_scratch(self, name: str, select: str) -> Sql:
-        self.execute(f"create or replace table {self.scratch(name)} as\n{select}")
+        statement = f"create or replace table {self.scratch(name)} as\n{select}"
+        try:
+            self.execute(statement)
+        except EngineError as error:
+            threads = self.threads() if isinstance(error.__cause__, duckdb.OutOfMemoryException) else 1
+            if threads == 1:
+                raise
+            # One thread needs far fewer buffers.
+            self.execute("set threads = 1")
+            try:
+                self.execute(statement)
+            finally:
+                self.execute(f"set threads = {threads}")
         return self.scratch(name)
 
     def derive(self, derivation: Derivation) -> Sql:

@@ -1,6 +1,8 @@
 """Cut a product into pieces whose arrays fit in memory. No row or column of the result is in two pieces."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from sqlrec.dialects import Sql
@@ -26,13 +28,38 @@ class Pieces:
         # Beside the left side there are about as many pairs to leave out.
         left = left_entries * (16 if product.left.weight else 8)
         right = right_entries * (12 if product.right.weight else 4)
-        if (whole := left + right + BYTES_TO_FETCH * max(left_entries, right_entries)) < room:
+        # Views are worked out as they are fetched, so DuckDB needs more of the memory.
+        if (whole := left + right + BYTES_TO_FETCH * max(left_entries, right_entries)) < room / 2:
             return cls(memory=whole)
         fetching = room // 4
         # Each share of the columns goes through the whole left side, so the right side gets more room.
         cols = math.ceil(right / (room / 2)) or 1
         rows = math.ceil(left / (room - fetching - right / cols)) or 1
         return cls(rows, cols, fetching // BYTES_TO_FETCH, left // rows + right // cols + fetching)
+
+
+@contextmanager
+def stored(
+    engine: DuckDB, pieces: Pieces, name: str, *sides: SparseMatrix | None
+) -> Iterator[dict[Sql, Sql]]:
+    """A table for the relation of each side, where that is read in shares.
+
+    A view would be worked out for every share, and in the little memory that the arrays leave.
+    """
+    columns: dict[Sql, set[str | None]] = {}
+    for side in filter(None, sides):
+        columns.setdefault(side.relation, set()).update((side.key, side.inner_key, side.weight))
+    if not pieces.at_once:
+        yield {relation: relation for relation in columns}
+        return
+    tables: dict[Sql, Sql] = {}
+    for relation, names in columns.items():
+        pairs = [(each, each) for each in sorted(filter(None, names))]
+        select = engine.render("operators/columns", relation=relation, columns=pairs)
+        tables[relation] = engine.create_scratch(f"{name}__side_{len(tables)}", select)
+    yield tables
+    for table in tables.values():
+        engine.drop_scratch(table)
 
 
 def share(engine: DuckDB, relation: Sql, key: str, part: int, parts: int) -> Sql:

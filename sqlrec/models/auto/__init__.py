@@ -50,6 +50,7 @@ class Auto(Model):
     required_events: ClassVar[dict[str, Any]] = {"occasions": True}
     # Beside its fit, reasons cost little.
     pairs_for_reasons = 100_000_000
+    bytes_per_event = 60
 
     def check(self) -> None:
         self.settings.check()

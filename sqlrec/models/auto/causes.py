@@ -21,10 +21,12 @@ def largest_causes(
     funnel: tuple[Funnel, Sql] | None,
 ) -> Sql:
     """`funnel` comes with its touches, if `product` has its rows."""
-    sources = steps.view(
+    # The funnel's are dear to work out, and are read twice.
+    make = steps.table if funnel else steps.view
+    sources = make(
         "credits",
         "models/auto/credits",
-        sources=product.left.relation,
+        sources=make("sources", "store/all_rows", relation=Sql(f"{product.left.relation} as sources")),
         visits=features.visits,
         touches=funnel and funnel[1],
         stages=funnel and funnel[0].stages,

@@ -1,0 +1,57 @@
+"""Refuse a --memory-limit that a build would run out of, before the work starts."""
+
+import gzip
+import math
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TypeGuard
+
+from sqlrec.engines.duckdb.engine import DuckDB
+from sqlrec.errors import SqlrecError
+from sqlrec.execution.engine import Engine
+from sqlrec.storage.record import ModelRecord
+
+# DuckDB's buffers, which cannot spill, grow with the data until they reach their full size.
+LEAST_BYTES = 32_000_000
+BUFFER_BYTES_PER_EVENT = 200
+MOST_BUFFER_BYTES = 96_000_000
+SAMPLE_BYTES = 1 << 21
+
+
+def is_limited(engine: Engine) -> TypeGuard[DuckDB]:
+    return isinstance(engine, DuckDB) and engine.is_limited
+
+
+def bytes_needed(records: Sequence[ModelRecord], events: float) -> float:
+    per_event = max((record.model().bytes_per_event for record in records), default=0)
+    return LEAST_BYTES + min(BUFFER_BYTES_PER_EVENT * events, MOST_BUFFER_BYTES) + per_event * events
+
+
+def check(engine: Engine, records: Sequence[ModelRecord], stored: int, files: Sequence[Path] = ()) -> None:
+    """The `files` are yet to be loaded, and may repeat some of the `stored` events."""
+    if not is_limited(engine):
+        return
+    lines = sum(map(_lines, files))
+    # The number of lines is a guess, so allow for it either way.
+    if engine.memory_limit() >= bytes_needed(records, max(stored, 0.8 * lines)):
+        return
+    enough = bytes_needed(records, stored + 1.2 * lines)
+    # DuckDB reports its limit rounded down, to a tenth of its unit.
+    figure = (
+        f"{math.ceil(enough / 1e7 + 0.1) * 10}MB"
+        if enough < 1e9
+        else f"{math.ceil(enough / 1e8 + 1.1) / 10}GB"
+    )
+    raise SqlrecError(f"--memory-limit is too small to build on this many events. Give it at least {figure}.")
+
+
+def _lines(path: Path) -> float:
+    """About how many a text file has, to judge by its start."""
+    with path.open("rb") as file:
+        try:
+            start = gzip.GzipFile(fileobj=file).read(SAMPLE_BYTES)
+        except (OSError, EOFError, zlib.error):
+            file.seek(0)
+            start = file.read(SAMPLE_BYTES)
+        return start.count(b"\n") * path.stat().st_size / max(file.tell(), 1)
