@@ -47,7 +47,9 @@ class Placement:
 
     def reads(self, relation: str) -> bool:
         """Whether the filter has a column of "users" or of "viewed"."""
-        return bool(re.search(rf"""(?<![\w'.]){relation}["`]?\s*\.""", self.where or "", re.IGNORECASE))
+        return bool(
+            self.where and re.search(rf"""(?<![\w'.]){relation}["`]?\s*\.""", self.where, re.IGNORECASE)
+        )
 
     @property
     def stored_lists(self) -> str:

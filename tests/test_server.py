@@ -1,11 +1,14 @@
 """`sqlrec serve` on a shop that is small enough to work out on paper."""
 
 import json
+import lzma
 import shutil
 import socket
 import stat
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import duckdb
 import pandas as pd
@@ -74,11 +77,13 @@ def test_each_route_answers_with_titles_and_no_other_item_column(reader):
     assert "is unknown" in reader.ask("recommend", user="zed")["notices"][0]
     ranked = reader.post("/v1/rank", json={"user": "eve", "items": ["jam", "new", "milk"]}).json()
     assert [item["item_id"] for item in ranked["items"]] == ["milk", "jam", "new"]
+    best = reader.post("/v1/rank", json={"user": "eve", "items": ["jam", "new", "milk"], "n": 1}).json()
+    assert best["items"] == ranked["items"][:1]
     why = reader.ask("explain", user="eve", item="milk")
     assert (why["status"], why["causes"][0]["because"]) == ("listed", "tea")
     assert reader.ask("search", q="MIL")["items"] == [{"item_id": "milk", "title": "Milk"}]
     assert [run["run_id"] for run in reader.ask("status")["runs"]] == [1]
-    assert 'sqlrec_request_seconds_count{route="/v1/rank",status="200"} 1' in reader.get("/metrics").text
+    assert 'sqlrec_request_seconds_count{route="/v1/rank",status="200"} 2' in reader.get("/metrics").text
     assert reader.get("/openapi.json").json()["paths"].keys() >= {"/v1/recommend", "/v1/events"}
 
 
@@ -193,6 +198,18 @@ def test_an_event_counts_at_once_and_is_learned_exactly_once(client, cli):
     client.wait_for_run(2)
     cli("build")
     assert query("select count(*) from events where user_id = 'eve'") == [[2]]
+
+
+@pytest.mark.slow
+def test_impressions_go_after_their_time_although_no_server_runs_any_more(shop, cli, monkeypatch):
+    with serving() as client:
+        client.listed(user="eve")
+    cli("build")
+    assert query("select count(*) from impressions") == [[2]]
+    later = time.time() + 31 * 86_400
+    monkeypatch.setattr("sqlrec.commands.live.posted.time", SimpleNamespace(time=lambda: later))
+    cli("build")
+    assert query("select count(*) from impressions") == [[0]]
 
 
 def test_a_list_is_remembered_until_its_user_has_an_event_or_the_stock_changes(client, monkeypatch):
@@ -351,6 +368,19 @@ def test_a_journal_feeds_its_own_database_and_its_backups_and_no_other(shop, cli
         client.tell({"user_id": "new 4", "item_id": "bread"})
     Path("renamed.duckdb").rename(DB)
     assert "renamed.duckdb" in cli("build").err
+
+
+@pytest.mark.slow
+def test_a_database_of_an_older_format_is_served_and_keeps_its_journal_when_it_is_first_written(cli):
+    Path(DB).write_bytes(
+        lzma.decompress((Path(__file__).parent / "fixtures/format_2.duckdb.xz").read_bytes())
+    )
+    with serving() as client:
+        first = client.listed(user="u1")[0]
+        client.tell({"user_id": "u1", "item_id": first})
+        assert first not in client.listed(user="u1")
+    cli("build", "--model", "popular")
+    assert query(f"select count(*) from events where user_id = 'u1' and item_id = '{first}'") == [[1]]
 
 
 @pytest.mark.slow

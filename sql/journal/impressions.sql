@@ -15,3 +15,4 @@ cross join unnest(from_json(shown.item_ids, '["varchar"]')) with ordinality as l
 {% else %}
 cross join json_array_elements_text(cast(shown.item_ids as json)) with ordinality as listed (item_id, rank)
 {% endif %}
+where shown.seconds >= {{ oldest }}

@@ -32,7 +32,8 @@ def _rows(message: Listing, session: Session) -> Rows:
     if isinstance(message, Similar):
         return similar.similar(session, message.item, message.user, options, message.together)
     if isinstance(message, Rank):
-        return rank.rank(session, message.user, message.items, options)
+        ranked = rank.rank(session, message.user, message.items, options)
+        return Rows(ranked.columns, ranked.values[: message.n])
     assert isinstance(message, Recommend)
     if message.user is None and not message.item:
         raise SqlrecError(

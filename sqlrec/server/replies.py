@@ -11,7 +11,7 @@ from sqlrec.commands.answers.context import typed_id
 from sqlrec.commands.live.quick import Basis, QuickSession
 from sqlrec.server.messages import Listing
 
-MOST_BYTES = 40_000_000
+MOST_BYTES = 25_000_000
 # About what Python takes for one reply, beside its text.
 BYTES_OF_OVERHEAD = 700
 

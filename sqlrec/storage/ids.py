@@ -21,7 +21,7 @@ def stored_id(state: State, role: str, value: object) -> str:
     text = str(value).strip(BLANKS)
     if state.composed_ids and not state.source:
         text = unicodedata.normalize("NFC", text)
-    if role in state.whole_number_ids and re.fullmatch(WHOLE_NUMBER, text):
+    if text.endswith(".0") and role in state.whole_number_ids and re.fullmatch(WHOLE_NUMBER, text):
         return text.removesuffix(".0")
     return text
 

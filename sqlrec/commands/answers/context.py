@@ -162,7 +162,10 @@ class ServingContext:
         return batches.carts(steps, encoding, users, lines, in_order=True)
 
     def known_items(self, item_ids: Sequence[str]) -> set[str]:
-        return {row[0] for row in self.ask(_known_items, items=list(item_ids)).values}
+        found_before = self.owner.keep(("known", id(self)), set[str])
+        if not found_before.issuperset(item_ids):
+            found_before.update(row[0] for row in self.ask(_known_items, items=list(item_ids)).values)
+        return found_before.intersection(item_ids)
 
     def knows_user(self, user_id: str) -> bool:
         # The model knows most, and then their events need not be read.

@@ -8,6 +8,8 @@ from sqlrec.config import Rules
 from sqlrec.errors import SqlrecError, unknown
 from sqlrec.placement import Placement
 
+_NO_PLACEMENT = Placement()
+
 
 @dataclass(frozen=True)
 class ListOptions:
@@ -27,7 +29,7 @@ class ListOptions:
         if self.placement is None:
             if self.params:
                 raise SqlrecError("--param gives a value to a placement. Name that with --placement.")
-            return Placement()
+            return _NO_PLACEMENT
         if not rules.placements:
             raise SqlrecError(f"There are no placements. Add [placements.{self.placement}] to sqlrec.toml.")
         if self.placement not in rules.placements:

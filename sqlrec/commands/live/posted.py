@@ -21,6 +21,8 @@ from sqlrec.storage.store import Store
 
 log = logging.getLogger("sqlrec")
 
+DAY = 86_400
+
 
 def id_types(store: Store) -> dict[str, Sql]:
     """The types of those ids that are not text, as they may be in a table of the user's own."""
@@ -81,6 +83,7 @@ def absorb(session: Session) -> None:
     engine = session.engine
     with engine.scratch_space():
         store, head = session.store(), journal.head()
+        _expire_impressions(store, head.keep_days)
         after, steps = journal.taken_in(store.state), Inline(engine.dialect)
         if head.position <= after or not (store.table("events") or "events" in store.state.source):
             return
@@ -100,12 +103,22 @@ def absorb(session: Session) -> None:
                 store.put_table("items", engine.all_rows(Sql(f"{source.catalog} as items")))
                 store.state.items_version += 1
             if shown:
-                store.append("impressions", engine.render("journal/impressions", shown=shown, types=types))
-            if impressions := store.table("impressions"):
-                engine.fetch(
-                    "journal/expire", impressions=impressions, oldest=time.time() - head.keep_days * 86400
+                oldest = time.time() - head.keep_days * DAY
+                store.append(
+                    "impressions",
+                    engine.render("journal/impressions", shown=shown, types=types, oldest=oldest),
                 )
             store.state.journal_positions[journal.name] = head.position
+
+
+def _expire_impressions(store: Store, keep_days: float) -> None:
+    if not (impressions := store.table("impressions")):
+        return
+    params = {"impressions": impressions, "oldest": time.time() - keep_days * DAY}
+    if store.engine.fetch("journal/expire", **params, delete=False).values[0][0]:
+        with store.publishing():
+            store.engine.fetch("journal/expire", **params, delete=True)
+            store.state.has_deleted_rows = True
 
 
 def _add_events(store: Store, posted: Sql) -> None:

@@ -102,7 +102,8 @@ class Resident:
             ]
             self._insert(plan, step, dict.fromkeys(columns), self._narrowed(plan, product, step.pairs))
         elif own_columns := self._prepare(plan, step):
-            self._tables.create(name, dict.fromkeys(own_columns))
+            # Or SQLite would index that one row anew for each join.
+            self._tables.create(name, dict.fromkeys(own_columns), 1 if name.endswith("_asker") else None)
             fill = statement("resident/insert", table=name, select=step.local)
             plan.actions[name] = partial(self._tables.connection.execute, fill)
         else:

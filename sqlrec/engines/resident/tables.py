@@ -25,6 +25,7 @@ _AFFINITIES = {
     r"double.*|float|real|timestamp.*": "real",
     r"varchar.*|text|character varying.*|uuid": "text",
 }
+_TWINS = [("item_id", "item_key"), ("item_key", "item_id"), ("item_id", "title")]
 
 
 class Unsupported(Exception):
@@ -156,11 +157,14 @@ def _possible_indexes(columns: Iterable[str]) -> dict[str, str]:
     keys, ids = (
         [SQLITE.identifier(name) for name in columns if name.endswith(end)] for end in ("_key", "_id")
     )
+    # With both columns in an index, the one is found from the other without a look at the table.
+    twins = [pair for pair in _TWINS if set(pair) <= set(columns)]
     return {
         **dict.fromkeys(map(SQLITE.identifier, columns), "1000"),
         **dict.fromkeys([*keys, *ids], "20"),
         **{f"cast({name} as {SQLITE.text})": "20" for name in ids},
         **{f"{first}, {second}": "20 1" for first, second in itertools.permutations(keys, 2)},
+        **{", ".join(pair): "19 19" for pair in twins},
     }
 
 

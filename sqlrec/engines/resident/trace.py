@@ -56,6 +56,7 @@ class Trace(Inline):
         self._own_sql = [text for text in own_sql if text]
         #: The names of the steps that hold each of those.
         self.holding: dict[str, set[Sql]] = {text: set() for text in self._own_sql}
+        self._before_stock: Sql | None = None
         self._tables = re.compile("|".join(map(re.escape, tables)))
 
     def __deepcopy__(self, _: object) -> Self:
@@ -107,6 +108,11 @@ class Trace(Inline):
             )
             self.steps[part] = replace(self.steps[part], product=product, pairs=pairs)
             return {"product": replace(product, right=replace(product.right, relation=part))}
+        # Titles need not be copied again after each change of stock.
+        if template == "journal/catalog":
+            self._before_stock = params["catalog"]
+        if template == "serve/titles" and self.stored(params["catalog"]).template == "journal/catalog":
+            return {"catalog": self._before_stock}
         # For one user, the kernel goes through the whole catalogue sooner than SQL finds its leaders.
         if template == "popularity/depths":
             return {"top_k": TopK(None)}
