@@ -82,6 +82,10 @@ def assert_same_answers(remote, local, model):
     for name in RANKS:
         table, where = f"all_{name}", f"model = '{model}'"
         assert_same(ranks(remote.query, table, where), ranks(local.query, table, where))
+    reasons = f"select user_id, rank, coalesce(reason, '') as reason from all_recommendations where model = '{model}'"
+    assert_same(
+        *(rec.query(reasons).sort_values(["user_id", "rank"], ignore_index=True) for rec in (remote, local))
+    )
     for context in ({"user": "u17"}, {"item": ["r1", "r2"]}):
         found, expected = (rec.recommend(**context, model=model) for rec in (remote, local))
         assert len(found) == 5

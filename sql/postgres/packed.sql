@@ -1,9 +1,12 @@
--- A sparse matrix with each row's entries in arrays. One row per {{ row }}.
+-- A sparse matrix with each row's entries in arrays. One row per {{ matrix.key }}.
 select
-    {{ row }} as row_key,
-{% if weight %}
-    array_agg(cast({{ weight }} as double precision)) as weights,
+    {{ matrix.key }} as row_key,
+{% if matrix.weight %}
+    array_agg(cast({{ matrix.weight }} as double precision)) as weights,
 {% endif %}
-    array_agg({{ col }}) as keys
-from {{ relation }} as entries
-group by {{ row }}
+{% for column in more %}
+    array_agg({{ column }}) as {{ column }}s,
+{% endfor %}
+    array_agg(cast({{ matrix.inner_key }} as integer)) as keys
+from {{ matrix.relation }} as entries
+group by {{ matrix.key }}
