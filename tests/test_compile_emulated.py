@@ -14,14 +14,17 @@ import pytest
 
 import sqlrec
 from sqlrec.models import KINDS
-from sqlrec.models.auto.settings import ITEM_FEATURES, TERMS
+from sqlrec.models.auto.settings import HABIT_FEATURES, ITEM_FEATURES, TERMS
 from tests.warehouse_helpers import RULES
 
 pytestmark = [pytest.mark.emulators]
 NOT_IN_THEIR_SQL = {"svd", "nmf", "ease", "content"}
-EVERY_TERM = {name: 1 / (3 + place) for place, name in enumerate(TERMS)}
+EVERY_TERM = {
+    name: 1 / (3 + place) for place, name in enumerate(TERMS) if TERMS[name].view not in ("short", "habit")
+}
 BOOSTS = dict.fromkeys(ITEM_FEATURES, 0.1)
-POWERS = {"habit_power": 0.7, "likeness_power": 2}
+POWERS = {"length_powers": {"recent": 0.3, "similar_users": 0.2, "trending": -0.5}, "likeness_power": 2}
+HABITS = {"weights": {"graph_short": 1, "repeats_habit": 1}, "habits": dict.fromkeys(HABIT_FEATURES, 0.1)}
 CANCELLATIONS = """
 [events]
 cancels = { refund = "purchase" }
@@ -41,6 +44,7 @@ CASES = {kind: ({"model": kind}, "") for kind in KINDS if kind not in NOT_IN_THE
         },
         "",
     ),
+    "auto with habits": ({"settings": HABITS, "repeats": True}, ""),
     "ratings": ({"model": "item-knn", "settings": {"similarity": "pearson", "weighting": "rating"}}, ""),
     "baskets": ({"model": "item-knn", "settings": {"count_by": "baskets", "similarity": "lift"}}, ""),
     "business rules": ({"model": "item-knn"}, RULES + 'max_per_category = 2\ncategory_column = "aisle"'),

@@ -11,14 +11,23 @@
     {%- endif %}
 {%- endmacro %}
 
+{# What one row of `histories` weighs in a view. A habit's learned part is added in sources.sql. #}
+{% macro viewed(view) -%}
+    {% if view == 'short' %}histories.as_all * exp(-histories.length)
+    {%- elif view == 'habit' %}histories.as_all
+    {%- else %}histories.as_{{ view }}
+    {%- endif %}
+{%- endmacro %}
+
 {# What one row of `people` weighs, on the route of similar users or of friends. #}
 {% macro closeness(route, likeness_power) -%}
     {% if route == 'similar_users' and likeness_power %}pow(people.score, {{ likeness_power }}){% else %}people.score{% endif %}
 {%- endmacro %}
 
 {# Scores flow through history items, through other users and through the trend. Each route has inner keys of its own.
-   Stored keys fix their number at 7, so a visit takes the route of friends, in a blend that has none. #}
-{% set routes = {'all': 0, 'latest': 1, 'recent': 2, 'frequent': 3, 'similar_users': 4, 'friends': 5, 'visit': 5, 'trending': 6} %}
+   Stored keys fix their number at 7, so a visit takes the route of friends, in a blend that has none,
+   and two views each take that of a rival. #}
+{% set routes = {'all': 0, 'latest': 1, 'short': 1, 'recent': 2, 'frequent': 3, 'habit': 3, 'similar_users': 4, 'friends': 5, 'visit': 5, 'trending': 6} %}
 {% macro inner_key(route, key) -%}
     cast({{ key }} * 7 + {{ routes[route] }} as integer)
 {%- endmacro %}

@@ -1,9 +1,16 @@
-{% from 'macros/blend.sql' import closeness, shaped %}
+{% from 'macros/blend.sql' import closeness, shaped, viewed %}
 {% from 'macros/exact.sql' import on_grid %}
 -- What the blend is learned from. One row per candidate.
 with asked as (
     -- Each candidate beside each item of its user's history. Following every link would be far more rows.
-    select histories.*, candidates.item_key as candidate_key
+    select
+{% for view in views %}
+        histories.as_{{ view }},
+{% endfor %}
+        histories.length,
+        histories.user_key,
+        histories.item_key,
+        candidates.item_key as candidate_key
     from {{ candidates }} as candidates
     join {{ histories }} as histories on histories.user_key = candidates.user_key{{ joined_first() }}
 ),
@@ -12,7 +19,7 @@ from_items as (
     select
         histories.user_key,
 {% for term in terms %}
-{% set value %}histories.as_{{ term.view }} * {{ shaped(term) }}{% endset %}
+{% set value %}{{ viewed(term.view) }} * {{ shaped(term) }}{% endset %}
         sum({{ on_grid(value) }}) as {{ term.name }}_term,
 {% endfor %}
         histories.candidate_key as item_key
@@ -48,9 +55,18 @@ select
 {% for feature in item_features %}
     item_features.{{ feature }},
 {% endfor %}
+{% for feature in habit_features %}
+    coalesce(own.{{ feature }}, 0) as {{ feature }},
+{% endfor %}
+    coalesce(lengths.length, 0) as length,
     candidates.hit
 from {{ candidates }} as candidates
 join {{ tables.item_features }} as item_features on item_features.item_key = candidates.item_key
+left join (select user_key, max(length) as length from {{ histories }} as histories group by user_key) as lengths
+    on lengths.user_key = candidates.user_key
+{% if habit_features %}
+left join {{ histories }} as own on own.user_key = candidates.user_key and own.item_key = candidates.item_key
+{% endif %}
 left join from_items on from_items.user_key = candidates.user_key and from_items.item_key = candidates.item_key
 {% for route, _ in people %}
 left join from_{{ route }}

@@ -28,9 +28,6 @@ with weighed as (
             else 0
         end as in_visit,
 {% endif %}
-{% if habit_power and 'frequent' in views %}
-        pow(cast(greatest(occasions, 1) as {{ double }}), {{ habit_power }}) as habit,
-{% endif %}
         weight as as_all
     from {{ history }} as history
 {% if earlier_share %}
@@ -50,6 +47,8 @@ lengths as (
         case when in_visit < max(in_visit) over (partition by user_key) then {{ earlier_share }} else 1 end as share,
         in_visit - min(in_visit) over (partition by user_key) as joins_history,
 {% endif %}
+        -- 0 for ten items. The 3 keeps a very short history from being an extreme.
+        ln((count(*) + 3) / {{ 13.0 }}) as length,
         user_key
     from weighed
     group by user_key{{ ', in_visit' if earlier_share else '' }}
@@ -58,15 +57,13 @@ lengths as (
 select
     weighed.user_key,
 {% for view in views %}
-{% if view == 'frequent' and habit_power %}
-    -- A habit may exceed the length of 1, unless that would drown a visit.
-    {{ 'case when lengths.share = 1 then weighed.habit else 1 end' if earlier_share else 'weighed.habit' }} *
-{% endif %}
     weighed.as_{{ view }} / lengths.as_{{ view }}{{ ' * lengths.share' if earlier_share else '' }} as as_{{ view }},
 {% endfor %}
 {% if earlier_share %}
     lengths.joins_history,
+    lengths.share,
 {% endif %}
+    lengths.length,
     weighed.item_key
 from weighed
 join lengths on lengths.user_key = weighed.user_key{{ ' and lengths.in_visit = weighed.in_visit' if earlier_share else '' }}

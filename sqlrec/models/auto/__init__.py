@@ -116,19 +116,20 @@ class Auto(Model):
             raise SqlrecError(
                 f"The weights of {self.name} need a term that goes from item to item, such as graph."
             )
+        cart_weights = supported(settings.cart_weights, found.parts)
+        has_ease = "ease" in found.parts
         days = found.trend_days and (settings.trend_days or found.trend_days)
 
         def usable(boosts: dict[str, float]) -> dict[str, float]:
-            return {
-                feature: power for feature, power in boosts.items() if days or feature not in TIMED_FEATURES
-            }
+            lacking = [*(() if days else TIMED_FEATURES), *(() if has_ease else ["predictability"])]
+            return {feature: power for feature, power in boosts.items() if feature not in lacking}
 
         return replace(
             settings,
             weights=weights,
             boosts=usable(settings.boosts),
             repeat_boosts=usable(settings.repeat_boosts),
-            cart_weights=supported(settings.cart_weights, found.parts),
+            cart_weights=cart_weights,
             cart_boosts=usable(settings.cart_boosts),
             trend_days=days,
         )

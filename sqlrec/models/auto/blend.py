@@ -9,6 +9,7 @@ from sqlrec.execution.steps import Steps
 from sqlrec.models.auto import descriptions
 from sqlrec.models.auto.own_signals import links_of
 from sqlrec.models.auto.settings import (
+    LINK_FEATURES,
     OTHER_SIGNALS,
     TERMS,
     TRENDS,
@@ -32,6 +33,7 @@ INTERACTIONS_PER_EASE_ITEM = 10
 LEAST_EASE_ITEMS = 3_000
 NEXT_NEIGHBORS = 40
 ONWARD_NEIGHBORS = 60
+WALK_NEIGHBORS = 80
 SIMILAR_USERS = 60
 TRENDING_ITEMS = 200
 SEQUENCE_INTERACTIONS = 3_000_000
@@ -63,8 +65,25 @@ def fit_signals(
         trends={name: days * multiple for name, multiple in TRENDS.items()} if days else {},
         repurchase="repeats" in signals or "repurchase" in settings.boosts | settings.cart_boosts,
     )
-    found = _item_signals(steps, data, settings, signals, resolve)
-    tables = {"item_features": item_features, "links": _side_by_side(steps, found, data.items, item_features)}
+    boosts = settings.boosts | settings.repeat_boosts | settings.cart_boosts
+    by_links = [signal for feature, signal in LINK_FEATURES.items() if feature in boosts]
+    found = _item_signals(
+        steps, data, settings, {*signals, *by_links, *(["graph"] if by_links else [])}, resolve
+    )
+    units = _in_units(steps, found, data.items)
+    if by_links:
+        item_features = steps.table(
+            "link_features",
+            "models/auto/link_features",
+            item_features=item_features,
+            items=data.items,
+            graph=units["graph"],
+            ease=units.get("ease"),
+        )
+    links = _side_by_side(steps, {name: units[name] for name in units if name in signals}, item_features)
+    tables = {"item_features": item_features, "links": links}
+    for table in found.values():
+        steps.free(table)
     if signals & {"similar_users", "friends"}:
         pairs = data.everyone.history if data.by_baskets else data.interactions
         tables["user_item_weights"] = steps.table(
@@ -78,15 +97,16 @@ def fit_signals(
     return tables
 
 
-def _side_by_side(steps: Steps, found: Tables, items: Sql, item_features: Sql) -> Sql:
-    units = [
-        (Sql(name), steps.view("unit", "models/auto/unit", signal=table, items=items))
+def _in_units(steps: Steps, found: Tables, items: Sql) -> Tables:
+    return {
+        name: steps.view("unit", "models/auto/unit", signal=table, items=items)
         for name, table in found.items()
-    ]
-    links = steps.table("links", "models/auto/links", signals=units, item_features=item_features)
-    for table in found.values():
-        steps.free(table)
-    return links
+    }
+
+
+def _side_by_side(steps: Steps, units: Tables, item_features: Sql) -> Sql:
+    signals = [(Sql(name), unit) for name, unit in units.items()]
+    return steps.table("links", "models/auto/links", signals=signals, item_features=item_features)
 
 
 def _item_signals(
@@ -101,8 +121,10 @@ def _item_signals(
         degree_power=settings.graph_degree_power,
     )
     found = {}
-    if "graph" in signals or "ease" in signals:
+    if {"graph", "ease", "walk"} & set(signals):
         found["graph"] = graph_neighbors(steps.within("graph"), data, measure)
+    if "walk" in signals:
+        found["walk"] = second_hop(steps.within("walk"), found["graph"], WALK_NEIGHBORS)
     # Small catalogues can afford more links for each item.
     wide = min(max(MOST_LINKS // (steps.known_count(data.items) or MOST_LINKS), NEIGHBORS), 3 * NEIGHBORS)
     if "together" in signals:
@@ -160,6 +182,11 @@ def views_of(names: Iterable[str]) -> list[Sql]:
     return [Sql(view) for view in VIEWS if view in used]
 
 
+def stored_views(names: Iterable[str]) -> list[Sql]:
+    """The views that are columns of the histories. The others follow from `all`."""
+    return [Sql("all"), *(view for view in views_of(names) if view in ("latest", "recent", "frequent"))]
+
+
 def blend(steps: Steps, signals: Tables, settings: AutoSettings) -> Tables:
     """The tables that scoring reads."""
 
@@ -212,7 +239,7 @@ def with_late_items(
         "boosts", "models/auto/late_boosts", boosts=tables["boosts"], items=items, last_key=last_key
     )
     found = descriptions.links(steps, source, items, {TERMS[name].signal for name in weights}, resolve)
-    described = _blended(steps, _side_by_side(steps, found, items, boosts), boosts, weights)
+    described = _blended(steps, _side_by_side(steps, _in_units(steps, found, items), boosts), boosts, weights)
     params = {"blended": tables["blended"], "described": described, "last_key": last_key}
     return {"blended": steps.table("with_late_items", "models/auto/with_late_items", **params)}
 
@@ -227,7 +254,8 @@ class UserFeatures:
     people: list[tuple[Sql, Sql]]
     #: Whether every item weighs 1, so that `histories` has no weights.
     plain: bool = False
-    likeness_power: float | None = None
+    #: Whether `histories` tells a visit from what came before it.
+    has_visits: bool = False
     #: (user_key, item_key, weight): what known users are looking at now.
     visits: Sql | None = None
 
@@ -235,18 +263,26 @@ class UserFeatures:
 def user_features_of(
     steps: Steps, tables: Tables, settings: AutoSettings, names: Collection[str], batch: UserBatch
 ) -> UserFeatures:
-    histories = steps.table(
+    has_habits = "repeats_habit" in names
+    histories = (steps.view if has_habits else steps.table)(
         "histories",
         "models/auto/views",
         history=batch.history,
-        views=list(dict.fromkeys([Sql("all"), *views_of(names)])),
+        views=stored_views(names),
         latest_decay=settings.latest_decay or USUAL_LATEST_DECAY,
         recent_decay=settings.recent_decay or USUAL_RECENT_DECAY,
-        habit_power=settings.habit_power,
         habit_days=settings.trend_days and settings.trend_days * HABIT_PER_TREND,
         earlier_share=EARLIER_SHARE if _has_visits(settings, batch) else None,
         facts=batch.encoding.facts,
     )
+    if has_habits:
+        histories = steps.table(
+            "habits",
+            "models/auto/habits",
+            histories=histories,
+            history=batch.history,
+            days=settings.trend_days,
+        )
     people = []
     if "similar_users" in names:
         likeness = Product(
@@ -261,7 +297,7 @@ def user_features_of(
             "friends", "models/auto/friends", links=links, followers=batch.users, users=tables["users"]
         )
         people.append((Sql("friends"), friends))
-    return UserFeatures(histories, people, likeness_power=settings.likeness_power)
+    return UserFeatures(histories, people, has_visits=_has_visits(settings, batch))
 
 
 def _has_visits(settings: AutoSettings, batch: UserBatch) -> bool:
@@ -296,8 +332,8 @@ def blend_product(
         plain=user_features.plain,
         views=views_of(weights),
         people=[(route, relation) for route, relation in user_features.people if route in weights],
-        likeness_power=user_features.likeness_power,
-        trending="trending" in weights,
+        settings=settings,
+        has_visits=user_features.has_visits,
         visits=user_features.visits,
     )
     targets = steps.view(

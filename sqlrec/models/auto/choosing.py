@@ -19,6 +19,7 @@ CLEAR_LOSS = 0.95
 MEANINGS = {
     "ease": "items that predict each other",
     "graph": "items that share users",
+    "walk": "items two links away",
     "together": "items that share baskets",
     "sequence": "what comes next",
     "next": "the very next step",

@@ -9,7 +9,7 @@ import numpy as np
 from sqlrec.dialects import Sql
 from sqlrec.execution.product import Product, TopK
 from sqlrec.execution.steps import Steps
-from sqlrec.models.auto.blend import Tables, blend, blend_product, fit_signals, user_features_of
+from sqlrec.models.auto.blend import Tables, blend, blend_product, fit_signals, stored_views, user_features_of
 from sqlrec.models.auto.funnel import Funnel
 from sqlrec.models.auto.funnel_judge import FunnelScorer, learned_funnel, starting_funnel
 from sqlrec.models.auto.learner import learn
@@ -17,11 +17,13 @@ from sqlrec.models.auto.settings import (
     CART_TERMS,
     FIXED_FUNNEL_BOOST,
     FIXED_WEIGHTS,
+    HABIT_FEATURES,
     ITEM_FEATURES,
     OTHER_SIGNALS,
     TERMS,
     TIMED_FEATURES,
     AutoSettings,
+    Term,
     supported,
 )
 from sqlrec.models.auto.survey import Survey
@@ -37,7 +39,11 @@ CART_ROUNDS = 1
 # At their full power, the boosts put this week's hit in a quarter of all carts' lists, and gain almost nothing.
 CART_BOOST_SHARE = 0.5
 #: The blends that find the first candidates give every kind of signal a chance.
-FIRST_WEIGHTS = FIXED_WEIGHTS | {
+FIRST_WEIGHTS = {name: weight for name, weight in FIXED_WEIGHTS.items() if "repeats" not in name} | {
+    "repeats_habit": 2.0,
+    "walk_broad": 0.1,
+    "next_latest": 0.5,
+    "onward_latest": 0.2,
     "graph": 0.15,
     "graph_latest": 0.05,
     "ease": 1.0,
@@ -46,13 +52,12 @@ FIRST_WEIGHTS = FIXED_WEIGHTS | {
     "trending": 0.3,
 }
 FIRST_CART_WEIGHTS = {"together": 1.0, "ease": 1.0, "content": 0.1}
-FIRST_BOOSTS = {"trend": 0.5}
+FIRST_BOOSTS = {"trend": 0.5, "inflow": -0.1}
+FIRST_HABITS = {"item_count": 1.0}
 # Where items come one at a time, the last says far more than the one before it.
 STEPWISE_DECAY = 0.25
 # A session is so short that the usual decay would weigh all of it alike.
 SESSION_DECAY = 0.6
-# A second basket with an item makes a third more than twice as likely.
-HABIT_POWER = 0.7
 # A few users who are much alike say more than many who are a little.
 LIKENESS_POWER = 2.0
 
@@ -97,7 +102,11 @@ class Scorer:
                 tables=self.signals,
                 histories=self.user_features.histories,
                 people=self.user_features.people,
-                likeness_power=self.user_features.likeness_power,
+                likeness_power=settings.likeness_power,
+                views=stored_views(self.names),
+                habit_features=[
+                    Sql(name) for name in HABIT_FEATURES if name != "length" and "repeats_habit" in self.names
+                ],
                 terms=[TERMS[name] for name in self.names if name not in OTHER_SIGNALS],
                 item_features=list(map(Sql, item_features)),
             )
@@ -108,14 +117,7 @@ class Judge:
         self.steps, self.validation, self.model, self.found = steps, validation, model, found
         # A basket has no order, and what follows it is weeks away.
         self.is_stepwise = "next" in found.parts and "together" not in found.parts
-        usable = [
-            str(name)
-            for name, term in TERMS.items()
-            if {term.signal, term.view} <= set(found.parts)
-            # Beside the shapes of ease, those of the graph add nothing.
-            and not ("ease" in found.parts and term.signal == "graph" and term.shape)
-            and (term.signal != "next" or (self.is_stepwise and term.view == "latest"))
-        ]
+        usable = [str(name) for name, term in TERMS.items() if self._is_worth_trying(term)]
         self.names = [name for name in usable if TERMS[name].signal != "together"]
         self.cart_names = [name for name in usable if name in CART_TERMS and validation.carts]
         self.item_features = [
@@ -124,8 +126,25 @@ class Judge:
             if (feature not in TIMED_FEATURES or "trending" in found.parts)
             # Where items last, their age tells of the season that was held out, and misleads in the next.
             and (feature != "age" or "short_lived" in found.parts)
+            and (feature != "predictability" or "ease" in found.parts)
             and (feature != "repurchase" or {"repeats", "frequent"} <= set(found.parts))
         ]
+
+    def _is_worth_trying(self, term: Term) -> bool:
+        parts = self.found.parts
+        if not {term.signal, term.view} <= set(parts):
+            return False
+        if term.signal == "repeats":
+            return term.view == "habit"
+        if term.signal == "next":
+            return self.is_stepwise and term.view == "latest"
+        # Beside the shapes of ease, those of the graph add nothing.
+        if term.signal == "graph" and term.shape and "ease" in parts:
+            return False
+        if term.view == "short":
+            # A short history needs many weak links.
+            return "latest" not in parts and (term.shape == "broad" or term.signal in ("graph", "walk"))
+        return term.view != "frequent" or "habit" not in parts
 
     def popular(self) -> float:
         exams = self.validation.exams
@@ -136,10 +155,13 @@ class Judge:
         steps, validation, parts = self.steps, self.validation, self.found.parts
         start = replace(
             settings,
-            weights=supported(FIRST_WEIGHTS, parts),
+            weights={
+                name: weight for name, weight in supported(FIRST_WEIGHTS, parts).items() if name in self.names
+            },
             boosts={
                 feature: power for feature, power in FIRST_BOOSTS.items() if feature in self.item_features
             },
+            habits=FIRST_HABITS,
             trend_days=self.found.trend_days,
             **{name: value for name, value in self._suited().items() if getattr(settings, name) is None},
         )
@@ -178,7 +200,6 @@ class Judge:
         return {
             "latest_decay": STEPWISE_DECAY if self.is_stepwise else None,
             "recent_decay": SESSION_DECAY if "sessions" in parts else None,
-            "habit_power": HABIT_POWER if "repeats" in parts and "together" in parts else None,
             "likeness_power": LIKENESS_POWER,
         }
 
@@ -190,13 +211,12 @@ class Judge:
             examples = _stacked([scorer.examples(settings, self.item_features) for scorer in scorers])
             if not len(examples["hit"]):
                 break
-            found = learn(examples, scorers[0].names, self.item_features, self.steps.threads())
-            if found.weights:
-                boosts = {feature: power * boost_share for feature, power in found.boosts.items()}
-                settings = replace(
-                    settings, weights=found.weights, boosts=boosts, repeat_boosts=found.repeat_boosts
-                )
-                shares = found.shares
+            terms = [TERMS[name] for name in scorers[0].names]
+            if found := learn(examples, terms, self.item_features, self.steps.threads()):
+                learned = found._asdict()
+                shares = learned.pop("shares")
+                learned["boosts"] = {feature: power * boost_share for feature, power in found.boosts.items()}
+                settings = replace(settings, **learned)
         with self.steps.temporary():
             lists = [scorer.ranked(settings, scorer.exam.top_k) for scorer in scorers]
             return Attempt(settings, self._ndcg([scorer.exam for scorer in scorers], lists), shares)

@@ -14,6 +14,7 @@ from sqlrec.pipeline.neighbors import with_together
 SIGNALS = {
     "ease": (1.0, 0.0),
     "graph": (0.5, 0.2),
+    "walk": (0.05, 0.2),
     "sequence": (0.5, 0.2),
     "next": (0.25, 0.2),
     "onward": (0.05, 0.2),

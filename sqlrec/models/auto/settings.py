@@ -15,6 +15,7 @@ OWN_SIGNALS = ("own1", "own2", "own3", "own4")
 SHAPES = {
     "ease": ("", "sharp", "niche", "broad"),
     "graph": ("", "sharp", "niche", "broad"),
+    "walk": ("", "broad"),
     "together": ("", "sharp", "niche", "broad"),
     "sequence": ("", "broad"),
     "next": ("", "sharp", "broad"),
@@ -24,17 +25,27 @@ SHAPES = {
     "repeats": ("",),
     **dict.fromkeys(OWN_SIGNALS, ("", "sharp")),
 }
-VIEWS = ("all", "latest", "recent", "frequent")
+VIEWS = ("all", "latest", "recent", "frequent", "short", "habit")
+#: Each pair has one route between them in sql/macros/blend.sql, so a blend has only one of the two.
+RIVAL_VIEWS = (("latest", "short"), ("frequent", "habit"))
+#: What the view `habit` is learned from. sql/models/auto/habits.sql has the formulas.
+HABIT_FEATURES = (
+    *("item_count", "steps_back", "is_latest", "time_back"),
+    *("length", "steps", "top_count", "mean_count", "latest_count"),
+)
 #: Signals that do not go through the items of the history.
 OTHER_SIGNALS = ("similar_users", "friends", "trending")
 #: Each trend's half-life, as a multiple of trend_days.
 TRENDS = {"short_trend": 0.25, "trend": 1.0, "long_trend": 4.0}
 TIMED_FEATURES = (*TRENDS, "age")
-ITEM_FEATURES = ("popularity", "extremity", "repurchase", *TIMED_FEATURES)
+#: With the signal that each is measured on.
+LINK_FEATURES = {"inflow": "graph", "cohesion": "graph", "predictability": "ease"}
+ITEM_FEATURES = ("popularity", "extremity", "repurchase", *LINK_FEATURES, *TIMED_FEATURES)
 USUAL_TREND_DAYS = 14.0
 USUAL_LATEST_DECAY = 0.5
 USUAL_RECENT_DECAY = 0.9
 LARGEST_WEIGHT = 100
+LARGEST_POWER = 4
 #: The funnel's stages, besides those of single event types. sql/models/auto/funnel/ has the terms' formulas.
 STAGES = ("target", "touched", "intent", "browsing")
 #: Terms that lead from an item at a stage to others, and terms that speak for the item itself.
@@ -50,6 +61,11 @@ class Term:
     shape: Sql
     view: Sql
 
+    @property
+    def route(self) -> str:
+        """How it reaches a candidate: through a view of the history, through other users or through the trend."""
+        return str(self.signal if self.signal in OTHER_SIGNALS else self.view)
+
 
 def _term(signal: str, shape: str, view: str) -> Term:
     name = "_".join(part for part in (signal, shape, view) if part not in ("", "all"))
@@ -59,7 +75,8 @@ def _term(signal: str, shape: str, view: str) -> Term:
 TERMS: dict[str, Term] = {
     term.name: term
     for term in [
-        *(_term(signal, shape, view) for signal in SHAPES for shape in SHAPES[signal] for view in VIEWS),
+        *(_term(signal, shape, view) for signal in SHAPES for shape in SHAPES[signal] for view in VIEWS[:-1]),
+        _term("repeats", "", "habit"),
         *(_term(signal, "", "all") for signal in OTHER_SIGNALS),
     ]
 }
@@ -98,6 +115,10 @@ class AutoSettings:
     weights: dict[str, float] = setting({}, "A weight for each term. Given these, nothing is validated.")
     boosts: dict[str, float] = setting({}, "With weights: a power for each feature of an item.")
     repeat_boosts: dict[str, float] = setting({}, "With weights: further powers, for the terms of repeats.")
+    habits: dict[str, float] = setting({}, "With weights: a power for each feature of the view habit.")
+    length_powers: dict[str, float] = setting(
+        {}, "With weights: how each view grows with a history's length."
+    )
     cart_weights: dict[str, float] = setting({}, "With weights: those that score a cart, if they differ.")
     cart_boosts: dict[str, float] = setting({}, "With cart_weights: the boosts that go with them.")
     funnel: dict[str, dict[str, float]] = setting({}, "For each stage before the target, its terms' weights.")
@@ -116,12 +137,6 @@ class AutoSettings:
     )
     recent_decay: float | None = setting(
         None, "The same for the view recent. Default: 0.9, or as learned.", low=0.01, high=1
-    )
-    habit_power: float | None = setting(
-        None,
-        "The view frequent is multiplied by an item's count to this. Default: 0, or as learned.",
-        low=0,
-        high=2,
     )
     likeness_power: float | None = setting(
         None,
@@ -153,6 +168,22 @@ class AutoSettings:
             )
         _check_blend("", self.weights, self.boosts | self.repeat_boosts, TERMS)
         _check_blend("cart_", self.cart_weights, self.cart_boosts, CART_TERMS)
+        for kind, powers, known in (
+            ("feature in habits", self.habits, HABIT_FEATURES),
+            ("view in length_powers", self.length_powers, (*VIEWS[1:-1], "similar_users", "trending")),
+        ):
+            for name, power in powers.items():
+                if name not in known:
+                    raise unknown(kind, name, known)
+                if not abs(power) <= LARGEST_POWER:
+                    raise SqlrecError(
+                        f"The power of {name} must be from -{LARGEST_POWER} to {LARGEST_POWER}."
+                    )
+        for rivals in RIVAL_VIEWS:
+            if set(rivals) <= {TERMS[name].view for name in self.weights}:
+                raise SqlrecError(
+                    f"weights can have terms of the view {' or of '.join(rivals)}, but not both."
+                )
         for term in (term for weights in self.funnel.values() for term in weights):
             if term not in FLOW_TERMS + OWN_TERMS:
                 raise unknown("term in funnel", term, FLOW_TERMS + OWN_TERMS)
@@ -160,7 +191,9 @@ class AutoSettings:
             raise SqlrecError("cart_weights are learned together with weights. Set weights too.")
 
     def for_carts(self) -> "AutoSettings":
-        return replace(self, weights=self.cart_weights, boosts=self.cart_boosts, as_popular=False)
+        return replace(
+            self, weights=self.cart_weights, boosts=self.cart_boosts, length_powers={}, as_popular=False
+        )
 
 
 def _check_blend(

@@ -16,6 +16,8 @@ from sqlrec.pipeline.roles import target_types
 MOST_FOR_EASE = 12_000_000
 MOST_USERS_TO_COMPARE = 200_000
 MOST_USER_PAIRS = 1e9
+# Where the mean history is longer, direct links reach enough items, and a second hop adds nothing.
+SPARSE_HISTORY = 30
 # A trend's half-life is this share of the mean age of the interactions.
 TREND_SHARE = 0.1
 # A session lasts at most this long, and an item is new for at most this long.
@@ -81,7 +83,10 @@ def survey(steps: Steps, data: Data, model: Model, since: float | None = None) -
     shape, source = data.encoding.shape, data.source
     usable = {
         "all": True,
+        "short": True,
         "graph": True,
+        "walk": True,
+        "habit": model.repeats,
         **dict.fromkeys(model.settings.own_signals, True),
         "repeats": model.repeats,
         "friends": bool(source.follows and shape.user),
@@ -107,6 +112,7 @@ def survey(steps: Steps, data: Data, model: Model, since: float | None = None) -
         few_users = found["users"] <= MOST_USERS_TO_COMPARE and (found["user_pairs"] or 0) <= MOST_USER_PAIRS
         usable |= {
             "ease": found["interactions"] <= MOST_FOR_EASE,
+            "walk": found["interactions"] <= min(MOST_FOR_EASE, SPARSE_HISTORY * found["users"]),
             "similar_users": few_users and not data.by_baskets,
             "frequent": shape.user and (data.by_baskets or (found["most_occasions"] or 0) > 1),
         }

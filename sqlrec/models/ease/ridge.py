@@ -7,22 +7,25 @@ Collaborative Filtering" (2019). Memory then depends on the size of a block, not
 
 import ctypes
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 from numba.extending import get_cython_function_address
 from scipy import sparse
-from scipy.linalg import cython_lapack
+from scipy.linalg import cython_blas, cython_lapack
 from threadpoolctl import threadpool_limits
 
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.threads import in_order
+from sqlrec.models.ease.gram import Gram, SummedGram
 from sqlrec.models.shared.solvers import Array
 
 CORE_SHARE = 0.25
 FIRST_GROWTH = 20
-HEAD = 3_000
 # Weights are rounded to multiples of this, which hides the last digits where matrix libraries differ.
 GRID = 2.0**-30
+# From this dropout on, a block is so well conditioned that single precision loses far less than blocks do.
+DROPOUT_FOR_SINGLES = 1.0
 
 
 def solve(
@@ -38,114 +41,130 @@ def solve(
     """Each item's k weights of largest size. Item keys run from the most popular to the least.
 
     `matrix` has the entries of X, or, with the column similar_key, those of X'X up to its diagonal.
+    The weights are W(h, j) = -P(h, j) / P(j, j), where P is the inverse of the regularised X'X.
     """
-    found = [(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))]
-    if len(matrix["item_key"]):
-        gram = _SummedGram(matrix) if "similar_key" in matrix else _Gram(matrix, max(HEAD, block_size))
+    if not len(matrix["item_key"]):
+        return {
+            "item_key": np.empty(0, np.int32),
+            "similar_key": np.empty(0, np.int32),
+            "weight": np.empty(0),
+        }
+    gram = SummedGram(matrix) if "similar_key" in matrix else Gram(matrix)
+    in_blocks = gram.items > block_size
+    dtype = np.float32 if in_blocks and dropout >= DROPOUT_FOR_SINGLES else np.float64
+    if in_blocks:
+        gram.keep_head(dtype)
+    diagonal = np.full(gram.items, np.inf)
 
-        def of_core(task: tuple[Array, Array]) -> tuple[Array, Array, Array]:
-            core, block = task
-            weights = _regress(gram.of(block), ridge, dropout, np.searchsorted(block, core))
-            rows, cols = _largest(weights, k)
-            return core[rows], block[cols], weights[rows, cols]
+    def of_core(task: tuple[Array, Array]) -> tuple[Array, Array, Array]:
+        others, core = task
+        block = np.concatenate([others, core])
+        square = gram.of(block, len(others), dtype)
+        np.fill_diagonal(square, square.diagonal() * (1 + dropout) + ridge)
+        # P(j, j) is known only in j's own block. Elsewhere this is near enough to tell large weights from small.
+        sizes = 1 / square.diagonal()
+        inverse = _last_rows_of_inverse(square, len(core))
+        own = np.arange(len(core)), np.arange(len(others), len(block))
+        diagonal[core] = sizes[len(others) :] = inverse[own]
+        inverse[own] = 0
+        rows, cols = _largest(np.abs(inverse / sizes), k)
+        return core[rows], block[cols], inverse[rows, cols]
 
-        # The matrix library's own threads spin while they wait for each other, which on a busy
-        # machine costs ten times the work. Whole blocks on our threads never wait.
-        with threadpool_limits(1, "blas"):
-            found += in_order(of_core, _blocks(nearby, gram.items, block_size), threads)
-    item, similar, weight = map(np.concatenate, zip(*found, strict=True))
-    return {"item_key": item.astype(np.int32), "similar_key": similar.astype(np.int32), "weight": weight}
-
-
-class _Gram:
-    """Square parts of X'X. Popular items cost the most and are in many blocks, so their part is kept."""
-
-    def __init__(self, entries: Mapping[str, Array], head: int) -> None:
-        self.matrix = sparse.csc_array((entries["weight"], (entries["user_key"], entries["item_key"])))
-        self.items = int(self.matrix.shape[1])
-        popular = self.matrix[:, :head]
-        self.head = (popular.T @ popular).toarray()
-
-    def of(self, block: Array) -> Array:
-        split = np.searchsorted(block, len(self.head))
-        gram = np.empty((len(block), len(block)))
-        gram[:split, :split] = self.head[np.ix_(block[:split], block[:split])]
-        gram[split:] = (self.matrix[:, block[split:]].T @ self.matrix[:, block]).toarray()
-        gram[:split, split:] = gram[split:, :split].T
-        return gram
-
-
-class _SummedGram:
-    """Square parts of X'X, where a warehouse has done the sums."""
-
-    def __init__(self, pairs: Mapping[str, Array]) -> None:
-        self.items = int(pairs["item_key"].max()) + 1
-        places = (pairs["item_key"], pairs["similar_key"])
-        self.lower = sparse.csr_array((pairs["weight"], places), shape=(self.items, self.items))
-
-    def of(self, block: Array) -> Array:
-        gram: Array = self.lower[block][:, block].toarray()
-        gram += np.tril(gram, -1).T
-        return gram
+    # The matrix library's own threads spin while they wait for each other, which on a busy
+    # machine costs ten times the work. Whole blocks on our threads never wait.
+    with threadpool_limits(1, "blas"):
+        found = [(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, dtype))]
+        found += in_order(of_core, _blocks(nearby, gram.items, block_size), threads)
+    item, similar, inverse = map(np.concatenate, zip(*found, strict=True))
+    weight = np.round(-inverse / diagonal[similar] / GRID) * GRID
+    kept = weight != 0
+    return {"item_key": item[kept], "similar_key": similar[kept], "weight": weight[kept]}
 
 
 def _blocks(nearby: Mapping[str, Array], items: int, size: int) -> Iterator[tuple[Array, Array]]:
-    """Cores that cover the linked items once, each with the sorted block that it is solved in."""
+    """Cores that cover the linked items once, each after the other items that it is solved with."""
     if items <= size:
-        yield np.arange(items), np.arange(items)
+        yield np.empty(0, np.int32), np.arange(items, dtype=np.int32)
         return
     known = (nearby["item_key"] < items) & (nearby["similar_key"] < items)
     pairs = (nearby["item_key"][known], nearby["similar_key"][known])
     graph = sparse.csr_array((nearby["score"][known], pairs), shape=(items, items))
-    graph = sparse.diags_array(1 / np.maximum(graph.sum(axis=1), 1e-300)) @ graph
+    graph.data /= np.repeat(np.maximum(graph.sum(axis=1), 1e-300), np.diff(graph.indptr))
 
-    def nearest(core: Array, among: Array, count: int) -> Array:
-        return among[np.argsort(-graph[core].sum(axis=0)[among], kind="stable")[:count]]
+    def nearest(pull: Array, among: Array, count: int) -> Array:
+        return among[_largest(pull[None, among], count)[1]].astype(np.int32)
 
     # An item that shares no user has no weights.
-    waiting = np.unique(pairs[0])
+    is_waiting = np.diff(graph.indptr) > 0
     core_size = max(1, int(size * CORE_SHARE))
-    while len(waiting):
-        core, waiting = waiting[:1], waiting[1:]
-        while len(core) < core_size and len(waiting):
-            added = nearest(core, waiting, min(max(len(core), FIRST_GROWTH), core_size - len(core)))
-            core, waiting = np.concatenate([core, added]), waiting[~np.isin(waiting, added)]
-        others = np.delete(np.arange(items), core)
-        yield core, np.sort(np.concatenate([core, nearest(core, others, size - len(core))]))
+    while is_waiting.any():
+        core, count = np.empty(0, np.int32), 1
+        # Where nothing pulls, the most popular items come first.
+        pull = np.full(items, 1e-100)
+        while count and is_waiting.any():
+            added = nearest(pull, np.flatnonzero(is_waiting), count)
+            core, is_waiting[added] = np.concatenate([core, added]), False
+            links = graph[added]
+            pull += np.bincount(links.indices, links.data, items)
+            count = min(max(len(core), FIRST_GROWTH), core_size - len(core))
+        pull[core] = 0
+        yield nearest(pull, np.flatnonzero(pull), size - len(core)), core
 
 
-def _regress(gram: Array, ridge: float, dropout: float, rows: Array) -> Array:
-    """Some rows of W, where W(h, j) = -P(h, j) / P(j, j) and P is the inverse of the regularised matrix."""
-    np.fill_diagonal(gram, gram.diagonal() * (1 + dropout) + ridge)
-    inverse = gram.T
-    if not (_in_place("dpotrf", inverse) and _in_place("dpotri", inverse)):
+def _last_rows_of_inverse(square: Array, count: int) -> Array:
+    """`square` is filled in up to its diagonal, and is overwritten. This takes half the work of a whole inverse."""
+    size, rest = len(square), len(square) - count
+    corner, edge = square[rest:, rest:], square[rest:, :rest]
+    # LAPACK reads by columns, so our lower triangle is its upper one.
+    status = ctypes.c_int()
+    _call(cython_lapack, "potrf", square.dtype, b"U", size, square, size, ctypes.byref(status))
+    if not status.value:
+        _call(cython_lapack, "potri", square.dtype, b"U", count, corner, size, ctypes.byref(status))
+    if status.value:
         raise SqlrecError(
             "ease cannot be solved: its ridge is too small for these weights. Raise ridge or dropout."
         )
-    # Only the upper triangle is filled in.
-    is_upper = rows[:, None] <= np.arange(len(gram))
-    weights = -np.where(is_upper, inverse[rows], gram[rows]) / inverse.diagonal()
-    weights[np.arange(len(rows)), rows] = 0
-    return np.round(weights / GRID) * GRID
+    minus_one = np.array([-1], square.dtype)
+    _call(
+        cython_blas,
+        "trsm",
+        square.dtype,
+        b"L",
+        b"U",
+        b"N",
+        b"N",
+        rest,
+        count,
+        minus_one,
+        square,
+        size,
+        edge,
+        size,
+    )
+    corner = corner + np.tril(corner, -1).T
+    return np.hstack([corner @ edge, corner])
 
 
-def _in_place(routine: str, matrix: Array) -> bool:
-    """Whether LAPACK succeeds on the upper triangle of a square matrix of doubles in column order.
+def _call(library: Any, routine: str, dtype: Any, *arguments: Any) -> None:
+    """scipy.linalg has the same routines, but holds the interpreter's lock while they run."""
+    address = get_cython_function_address(library.__name__, ("s" if dtype == np.float32 else "d") + routine)
 
-    scipy.linalg.lapack has the same routines, but holds the interpreter's lock while they run.
-    """
-    address = get_cython_function_address(cython_lapack.__name__, routine)
-    call = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 5)(address)
-    size, status = ctypes.byref(ctypes.c_int(len(matrix))), ctypes.c_int()
-    call(b"U", size, matrix.ctypes.data, size, ctypes.byref(status))
-    return status.value == 0
+    def pointer(value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            return value.ctypes.data
+        return ctypes.byref(ctypes.c_int(value)) if isinstance(value, int) else value
+
+    ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * len(arguments))(address)(*map(pointer, arguments))
 
 
-def _largest(weights: Array, k: int) -> tuple[Array, ...]:
-    """Where each row's k largest sizes are. Of equal sizes, the first ones are kept."""
-    sizes = np.abs(weights)
-    k = min(k, sizes.shape[1])
-    least = np.partition(sizes, -k, axis=1)[:, [-k]]
-    above, level = sizes > least, sizes == least
-    room = k - above.sum(axis=1, keepdims=True)
-    return np.nonzero((above | level & (level.cumsum(axis=1) <= room)) & (sizes > 0))
+def _largest(sizes: Array, k: int) -> tuple[Array, Array]:
+    """Where each row's k largest sizes above 0 are. Of equal sizes, the first ones are kept."""
+    least = np.partition(sizes, -k, axis=1)[:, -k] if k < sizes.shape[1] else np.zeros(len(sizes))
+    least = np.maximum(least, np.finfo(sizes.dtype).tiny)
+    rows, cols = np.divmod(np.flatnonzero(sizes >= least[:, None]), sizes.shape[1])
+    is_level = sizes[rows, cols] == least[rows]
+    # A tie is kept if there is room after all that are larger, and after the ties before it.
+    before = np.cumsum(is_level) - is_level
+    place = before - before[np.searchsorted(rows, rows)] + np.bincount(rows, ~is_level)[rows]
+    kept = ~is_level | (place < k)
+    return rows[kept], cols[kept]
