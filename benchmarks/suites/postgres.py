@@ -9,6 +9,7 @@ import pandas as pd
 
 from benchmarks.harness import HERE, Bench, BenchmarkError, Contender, Row, sqlrec, summarise
 from benchmarks.knn import DATABASE, SETTINGS
+from benchmarks.logs import GOWALLA, share_of_users
 from benchmarks.postgres_server import program, running_postgres
 from benchmarks.report import Comparison, Measurement, Speed
 
@@ -68,11 +69,11 @@ def lastfm(bench: Bench) -> Iterator[Comparison]:
     yield Comparison(Measurement(ours.name, ours.seconds), Measurement(theirs.name, theirs.seconds), Speed(2))
 
 
-def default_model(task: str) -> Row:
-    """A first build of `auto`, which validates, against the same build on a local file."""
+def default_model(share: float) -> Row:
+    """A first build of `auto` on a share of Gowalla's users, against the same build on a local file."""
 
     def run(bench: Bench) -> Iterator[Comparison]:
-        log = bench.public_log(f"tasks/{task}/train.csv.gz")
+        log = share_of_users(bench.public(GOWALLA), min(share * bench.scale, 1), bench.work)
         pairs = duckdb.execute("select user_id, item_id from read_csv($path)", {"path": str(log)}).df()
         local = Contender(
             "on a DuckDB file", lambda log, folder: sqlrec("build", log, "--db", folder / DATABASE)
@@ -90,6 +91,6 @@ def default_model(task: str) -> Row:
 
 ROWS: dict[str, Row] = {
     "lastfm": lastfm,
-    "auto-lastfm": default_model("lastfm"),
-    "auto-gowalla": default_model("gowalla"),
+    "auto-small": default_model(0.04),
+    "auto-large": default_model(0.5),
 }
