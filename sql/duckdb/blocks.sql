@@ -16,11 +16,12 @@ placed as (
     select
         row_key,
         entries,
+        terms,
         floor(sum(terms) over (order by row_key rows unbounded preceding) / {{ size }}) as block
     from row_terms
 )
 
-select min(row_key) as first_key, max(row_key) as last_key, sum(entries) as entries
+select min(row_key) as first_key, max(row_key) as last_key, sum(entries) as entries, sum(terms) as terms
 from placed
 group by block
 order by block

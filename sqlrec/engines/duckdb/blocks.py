@@ -12,6 +12,9 @@ BLOCK_TERMS = 1_000_000
 # max_by sets aside room for k entries for every row.
 LARGEST_HEAP = 2_000
 BYTES_PER_TERM = 200
+# With this many terms for each row and column, an array of all their totals beats a hash table.
+TERMS_PER_CELL = 3
+MOST_CELLS = 500_000
 
 
 def run_in_blocks(
@@ -45,18 +48,28 @@ def run_in_blocks(
     blocks = engine.fetch(
         "duckdb/blocks", left=left, right=right, size=size, row_cost=top_k.k if use_heap else 0
     )
+    _, width = engine.fetch("duckdb/extent", relation=right.relation, key=right.key).values[0]
     result = engine.create_scratch(name, engine.render("duckdb/no_ranks", product=product, top_k=top_k))
     blocked = replace(product, left=left, right=packed)
 
     def run(block: tuple[int, ...]) -> None:
-        first, last, entries = block
+        first, last, entries, terms = block
+        cells = (last + 1 - first) * width
 
         def in_block(relation: Sql, key: str, **more: int) -> Sql:
             params = {"relation": relation, "key": key, "first": first, "last": last + 1}
             return engine.render("duckdb/key_range", **params, **more).subquery()
 
         rows = replace(left, relation=in_block(left.relation, left.key, entries=entries))
-        totals = engine.render("duckdb/totals", product=replace(blocked, left=rows), top_k=top_k)
+        totals = engine.render(
+            "duckdb/totals",
+            product=replace(blocked, left=rows),
+            top_k=top_k,
+            first=first,
+            width=width,
+            most=min(cells, terms),
+            cells=cells if cells < min(terms / TERMS_PER_CELL, MOST_CELLS) else None,
+        )
         excluded, only = (pairs and in_block(pairs, top_k.row) for pairs in (top_k.excluded, top_k.only))
         select = engine.render(
             "duckdb/heaps" if use_heap else "operators/top_k",
@@ -66,8 +79,9 @@ def run_in_blocks(
         )
         engine.append_scratch(result, select)
 
-    for done, _ in enumerate(in_order(run, blocks.values, engine.threads()), 1):
-        progress.update(done, len(blocks.values))
+    with engine.setting("perfect_ht_threshold", MOST_CELLS.bit_length()):
+        for _ in in_order(run, progress.through(blocks.values), engine.threads()):
+            pass
     for relation in helpers:
         engine.drop_scratch(relation)
     return result

@@ -117,6 +117,17 @@ class DuckDB(Engine):
         except EngineError as error:
             raise SqlrecError(f"--{setting.replace('_', '-')} cannot be {value}. {error}") from None
 
+    @contextmanager
+    def setting(self, name: str, value: int) -> Iterator[None]:
+        """Give one of DuckDB's settings another value for the block."""
+        before = self.rows(f"select current_setting('{name}')").values[0][0]
+        self.execute(f"set {name} = {value}")
+        try:
+            yield
+        finally:
+            with suppress(EngineError):
+                self.execute(f"set {name} = {before}")
+
     def _find_schema(self, has_source: bool) -> str:
         tables = {(schema, name) for schema, name, _, _ in self._catalog()}
         for schema in ("main", "sqlrec"):
@@ -193,15 +204,11 @@ class DuckDB(Engine):
         try:
             self.execute(statement)
         except EngineError as error:
-            threads = self.threads() if isinstance(error.__cause__, duckdb.OutOfMemoryException) else 1
-            if threads == 1:
+            if not isinstance(error.__cause__, duckdb.OutOfMemoryException) or self.threads() == 1:
                 raise
             # One thread needs far fewer buffers.
-            self.execute("set threads = 1")
-            try:
+            with self.setting("threads", 1):
                 self.execute(statement)
-            finally:
-                self.execute(f"set threads = {threads}")
         return self.scratch(name)
 
     def derive(self, derivation: Derivation) -> Sql:

@@ -90,6 +90,9 @@ class Apriori:
             if len(levels.tables) == self.search.depth:
                 levels.cut_short = True
                 break
+            if outlook and self.occurrences:
+                # Bit sets find the new level's occurrences more quickly too.
+                self._choose_method(outlook)
             self._locate(level)
             if outlook:
                 self._choose_method(outlook)
