@@ -371,6 +371,19 @@ def test_a_journal_feeds_its_own_database_and_its_backups_and_no_other(shop, cli
 
 
 @pytest.mark.slow
+def test_each_schema_of_a_file_has_a_journal_of_its_own(shop, cli):
+    with sqlrec.connect(DB, schema="outlet") as rec:
+        rec.build(events(SHOP), model="popular")
+    with serving(schema="outlet") as client:
+        client.tell({"user_id": "eve", "item_id": "jam"})
+    assert ".live" not in cli("build").err
+    assert query("select count(*) from events where user_id = 'eve'") == [[1]]
+    cli("forget", "--user", "eve")
+    cli("build", "--schema", "outlet")
+    assert query("select count(*) from outlet.events where user_id = 'eve'") == [[2]]
+
+
+@pytest.mark.slow
 def test_a_database_of_an_older_format_is_served_and_keeps_its_journal_when_it_is_first_written(cli):
     Path(DB).write_bytes(
         lzma.decompress((Path(__file__).parent / "fixtures/format_2.duckdb.xz").read_bytes())

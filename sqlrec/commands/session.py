@@ -103,7 +103,11 @@ class Session:
         """Where the servers of a DuckDB file write. It need not exist."""
         if self.file and not self._database_id:
             self._database_id = Store(self.engine).state.database_id
-        return path_beside(self.file, self._database_id) if self.file and self._database_id else None
+        return (
+            path_beside(self.file, self._database_id, self.engine)
+            if self.file and self._database_id
+            else None
+        )
 
     def journal(self) -> "Journal | None":
         """What servers have written for this database, if one has ever run on it."""

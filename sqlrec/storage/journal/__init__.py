@@ -3,14 +3,19 @@
 import glob
 from pathlib import Path
 
+from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.execution.engine import Engine
+from sqlrec.execution.steps import slug
 from sqlrec.storage.journal.base import Journal, table_name
 from sqlrec.storage.state import ID_LENGTH
 
 
-def path_beside(database: Path, database_id: str) -> Path:
+def path_beside(database: Path, database_id: str, engine: Engine) -> Path:
     """With the id, a new database of the same name does not get the old one's events, and a restored one does."""
-    return database.with_name(f"{database.name}.{database_id}.live")
+    assert isinstance(engine, DuckDB)
+    # Each schema of a file is a database of its own, and its journal is no leftover.
+    schema = "" if (name := slug(engine.schema)) == "main" else f"-{name}"
+    return database.with_name(f"{database.name}.{database_id}{schema}.live")
 
 
 def _database_of(path: Path) -> Path:
@@ -21,8 +26,11 @@ def others_beside(database: Path | None, own: Path | None) -> list[Path]:
     """The journals of earlier databases of this name, and of this database under a name that it has lost."""
     if not (database and own):
         return []
-    same_name = database.parent.glob(f"{glob.escape(database.name)}.{'[0-9a-f]' * ID_LENGTH}.live")
-    same_id = database.parent.glob(f"*{own.name.removeprefix(database.name)}")
+    ending = own.name.removeprefix(f"{database.name}.")
+    same_name = database.parent.glob(
+        f"{glob.escape(database.name)}.{'[0-9a-f]' * ID_LENGTH}{ending[ID_LENGTH:]}"
+    )
+    same_id = database.parent.glob(f"*.{ending}")
     renamed = (path for path in same_id if not _database_of(path).exists())
     return sorted({*same_name, *renamed} - {own})
 
