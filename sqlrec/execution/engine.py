@@ -73,9 +73,9 @@ class Engine(ABC):
         """How many a library call may use."""
         return 1
 
-    def room_for_arrays(self, size: int) -> AbstractContextManager[None]:
-        """Count the bytes that a library call needs against the user's memory limit."""
-        return nullcontext()
+    def shares_for(self, size: float) -> int:
+        """In how many shares to do work that would take this many bytes at once."""
+        return 1
 
     # Reading
 
@@ -88,6 +88,10 @@ class Engine(ABC):
     def arrays(self, select: str) -> dict[str, "NDArray[Any]"]:
         """The result as one array a column. No value may be null."""
         return {str(name): column.to_numpy() for name, column in self.frame(select).items()}
+
+    def library_input(self, select: str) -> dict[str, "NDArray[Any]"]:
+        """`arrays`, leaving room within the user's memory limit for the library call that reads them."""
+        return self.arrays(select)
 
     @abstractmethod
     def columns(self, relation: Sql) -> dict[str, str]:

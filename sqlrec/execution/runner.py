@@ -1,7 +1,7 @@
 """Run steps in an engine's scratch space: time them, show progress, and name the one that fails."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from sqlrec.dialects import Sql
@@ -83,7 +83,7 @@ class Runner(Steps):
 
     def arrays(self, template: str, /, **params: Any) -> dict[str, "NDArray[Any]"]:
         with self.step(template.rpartition("/")[2]):
-            return self.engine.arrays(self.render(template, **params))
+            return self.engine.library_input(self.render(template, **params))
 
     def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Sql:
         with self.step(name):
@@ -92,8 +92,8 @@ class Runner(Steps):
     def threads(self) -> int:
         return self.engine.threads()
 
-    def room_for_arrays(self, size: int) -> AbstractContextManager[None]:
-        return self.engine.room_for_arrays(size)
+    def shares_for(self, size: float) -> int:
+        return self.engine.shares_for(size)
 
     def _keep(self, relation: Sql) -> Sql:
         self._made.append(relation)

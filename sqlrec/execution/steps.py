@@ -4,7 +4,7 @@ import copy
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Self
 
 from sqlrec.dialects import Dialect, Sql
@@ -167,9 +167,9 @@ class Steps(ABC):
         """How many a library call may use."""
         return 1
 
-    def room_for_arrays(self, size: int) -> AbstractContextManager[None]:
-        """Count the bytes that a library call needs against the user's memory limit."""
-        raise self._needs_data()
+    def shares_for(self, size: float) -> int:
+        """In how many shares to do a step that would take this many bytes at once."""
+        return 1
 
     def count(self, relation: Sql) -> int:
         return int(self.rows("store/count_rows", relation=Sql(f"{relation} as counted")).values[0][0])

@@ -1,9 +1,11 @@
 """DuckDB: a file of sqlrec's own, someone else's file, or their open connection."""
 
 import copy
+import math
 import re
+import sys
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -27,6 +29,9 @@ if TYPE_CHECKING:
 SCRATCH = "sqlrec_scratch"
 # Each thread has buffers of its own that cannot spill, so a small memory limit allows only a few.
 BYTES_PER_THREAD = 95_000_000
+# About the most that `auto` gives a library to work on, and what DuckDB needs meanwhile to read a table.
+LIBRARY_BYTES = 800_000_000
+BYTES_TO_SCAN = 24_000_000
 
 
 def is_interrupt(error: RuntimeError) -> bool:
@@ -56,6 +61,15 @@ def _without_progress_bar(connection: duckdb.DuckDBPyConnection) -> duckdb.DuckD
     with suppress(duckdb.InvalidInputException):
         connection.execute("set enable_progress_bar = false")
     return connection
+
+
+def _return_free_memory() -> None:
+    """glibc keeps what arrays have freed, where DuckDB, which has an allocator of its own, cannot use it."""
+    if sys.platform == "linux":
+        import ctypes
+
+        with suppress(AttributeError):
+            ctypes.CDLL(None).malloc_trim(0)
 
 
 class DuckDB(Engine):
@@ -106,6 +120,7 @@ class DuckDB(Engine):
             self._set("threads", threads)
         if memory_limit is not None:
             self._set("memory_limit", memory_limit)
+            self._set("allocator_bulk_deallocation_flush_threshold", "16MB")
             self._set("threads", max(1, min(self.threads(), self.memory_limit() // BYTES_PER_THREAD)))
 
     def _set(self, setting: str, value: int | str) -> None:
@@ -232,6 +247,8 @@ class DuckDB(Engine):
                 self.connection.unregister(name)
 
     def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Sql:
+        if self.is_limited:
+            _return_free_memory()
         with self.registered(dict(arrays)) as relation:
             return self.create_scratch(name, self.all_rows(relation))
 
@@ -244,9 +261,20 @@ class DuckDB(Engine):
         with self.registered(dict(arrays)) as rows:
             self.execute(f"insert into {relation} {self.all_rows(rows)}")
 
-    def room_for_arrays(self, size: int) -> AbstractContextManager[None]:
-        # DuckDB keeps at least half.
-        return self.memory_set_aside(min(size, self.memory_limit() // 2))
+    def library_input(self, select: str) -> dict[str, "NDArray[Any]"]:
+        if not self.is_limited:
+            return self.arrays(select)
+        table = self.create_scratch("library_input", select)
+        # What DuckDB writes to disk now stays there until its next step.
+        with self.memory_set_aside(min(LIBRARY_BYTES, max(0, self.memory_limit() - BYTES_TO_SCAN))):
+            found: dict[str, NDArray[Any]] = {}
+            for name in map(self.dialect.identifier, self.columns(table)):
+                found |= self.arrays(self.render("operators/columns", relation=table, columns=[(name, name)]))
+        self.drop_scratch(table)
+        return found
+
+    def shares_for(self, size: float) -> int:
+        return math.ceil(2 * size / self.memory_limit()) or 1
 
     def threads(self) -> int:
         return int(self.rows("select current_setting('threads')").values[0][0])
@@ -273,9 +301,11 @@ class DuckDB(Engine):
             yield
             return
         self.execute(f"set memory_limit = '{self.memory_limit() - size}B'")
+        _return_free_memory()
         try:
             yield
         finally:
+            _return_free_memory()
             self.execute(f"set memory_limit = {self.dialect.literal(self._memory_limit)}")
 
     def drop_scratch(self, relation: Sql) -> None:

@@ -16,8 +16,6 @@ from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.neighbors import SimilaritySettings, nearest, with_together
 from sqlrec.settings import setting
 
-# An entry of a matrix, with the copies that are made while it is fetched and rearranged.
-BYTES_PER_ENTRY = 60
 # Each block that is being solved holds a few dense matrices.
 MOST_BLOCKS_AT_ONCE = 4
 # From a warehouse. A pair takes about 30 bytes here. Past the most, users are sampled.
@@ -45,14 +43,6 @@ def graph_neighbors(steps: Steps, data: Data, settings: SimilaritySettings) -> S
 def sampling_stride(steps: Steps, interactions: Sql, most: int) -> int:
     """Taking one user in this many leaves about `most` interactions, or fewer."""
     return max(1, -(-steps.count(interactions) // most))
-
-
-def _bytes_needed(steps: Steps, data: Data, settings: EaseSettings) -> int:
-    items = min(steps.count(data.items), settings.max_items)
-    entries = min(steps.count(data.interactions), settings.max_interactions)
-    return BYTES_PER_ENTRY * (
-        entries + items * min(settings.k, items) + 2 * min(settings.block_size, items) ** 2
-    )
 
 
 def _entries(steps: Steps, data: Data, settings: EaseSettings, stride: int) -> dict[str, Any]:
@@ -89,17 +79,17 @@ def ease_weights(steps: Steps, data: Data, settings: EaseSettings, graph: Sql) -
     from sqlrec.models.ease.ridge import solve
 
     stride = sampling_stride(steps, data.interactions, settings.max_interactions)
-    with steps.room_for_arrays(_bytes_needed(steps, data, settings)):
-        weights = solve(
-            (_entries if steps.in_process else _pair_sums)(steps, data, settings, stride),
-            steps.arrays("models/ease/nearby", graph=graph, max_items=settings.max_items),
-            ridge=settings.ridge,
-            dropout=settings.dropout,
-            block_size=settings.block_size,
-            k=settings.k,
-            threads=min(steps.threads(), MOST_BLOCKS_AT_ONCE),
-        )
+    weights = solve(
+        (_entries if steps.in_process else _pair_sums)(steps, data, settings, stride),
+        steps.arrays("models/ease/nearby", graph=graph, max_items=settings.max_items),
+        ridge=settings.ridge,
+        dropout=settings.dropout,
+        block_size=settings.block_size,
+        k=settings.k,
+        threads=min(steps.threads(), MOST_BLOCKS_AT_ONCE),
+    )
     solved = steps.upload("solved", weights)
+    del weights
     scaled = steps.table("ease", "models/ease/weights", solved=solved, items=data.items, settings=settings)
     steps.free(solved)
     return scaled

@@ -30,7 +30,7 @@ DROPOUT_FOR_SINGLES = 1.0
 
 def solve(
     matrix: Mapping[str, Array],
-    nearby: Mapping[str, Array],
+    nearby: dict[str, Array],
     *,
     ridge: float,
     dropout: float,
@@ -41,6 +41,7 @@ def solve(
     """Each item's k weights of largest size. Item keys run from the most popular to the least.
 
     `matrix` has the entries of X, or, with the column similar_key, those of X'X up to its diagonal.
+    `nearby` is emptied, to free its memory.
     The weights are W(h, j) = -P(h, j) / P(j, j), where P is the inverse of the regularised X'X.
     """
     if not len(matrix["item_key"]):
@@ -73,22 +74,27 @@ def solve(
     # The matrix library's own threads spin while they wait for each other, which on a busy
     # machine costs ten times the work. Whole blocks on our threads never wait.
     with threadpool_limits(1, "blas"):
-        found = [(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, dtype))]
+        found: list[tuple[Array, Array, Array]] = [
+            (np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, dtype))
+        ]
         found += in_order(of_core, _blocks(nearby, gram.items, block_size), threads)
-    item, similar, inverse = map(np.concatenate, zip(*found, strict=True))
-    weight = np.round(-inverse / diagonal[similar] / GRID) * GRID
-    kept = weight != 0
-    return {"item_key": item[kept], "similar_key": similar[kept], "weight": weight[kept]}
+    for at, (item, similar, inverse) in enumerate(found):
+        weight = np.round(-inverse / diagonal[similar] / GRID) * GRID
+        kept = weight != 0
+        found[at] = item[kept], similar[kept], weight[kept]
+    columns = map(np.concatenate, zip(*found, strict=True))
+    return dict(zip(("item_key", "similar_key", "weight"), columns, strict=True))
 
 
-def _blocks(nearby: Mapping[str, Array], items: int, size: int) -> Iterator[tuple[Array, Array]]:
+def _blocks(nearby: dict[str, Array], items: int, size: int) -> Iterator[tuple[Array, Array]]:
     """Cores that cover the linked items once, each after the other items that it is solved with."""
     if items <= size:
         yield np.empty(0, np.int32), np.arange(items, dtype=np.int32)
         return
     known = (nearby["item_key"] < items) & (nearby["similar_key"] < items)
-    pairs = (nearby["item_key"][known], nearby["similar_key"][known])
-    graph = sparse.csr_array((nearby["score"][known], pairs), shape=(items, items))
+    pairs = (nearby.pop("item_key")[known], nearby.pop("similar_key")[known])
+    graph = sparse.csr_array((nearby.pop("score")[known], pairs), shape=(items, items))
+    del known, pairs
     graph.data /= np.repeat(np.maximum(graph.sum(axis=1), 1e-300), np.diff(graph.indptr))
 
     def nearest(pull: Array, among: Array, count: int) -> Array:
