@@ -125,6 +125,11 @@ class Model:
         return steps.view("causes", "lists/credited", largest=largest, kinds=[self.inner_key])
 
     @property
+    def reads_only_source(self) -> bool:
+        """Whether it is known that the same `Source` and settings always give the same tables."""
+        return False
+
+    @property
     def terms_are_causes(self) -> bool:
         """Whether the contributions are just the terms of `product`."""
         return type(self).contributions is Model.contributions

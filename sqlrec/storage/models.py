@@ -41,7 +41,9 @@ def save_model(store: Store, record: ModelRecord, tables: Mapping[str, Sql], kee
 
     for role, relation in tables.items():
         put(role, relation)
-    store.state.models[record.name] = replace(record, tables=names, views=views)
+    # With some tables replaced, they are no longer what a build would make.
+    fingerprint = None if keep else record.fingerprint
+    store.state.models[record.name] = replace(record, tables=names, views=views, fingerprint=fingerprint)
 
 
 def table_name(model: str, role: str) -> str:

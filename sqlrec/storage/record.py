@@ -37,6 +37,8 @@ class ModelRecord:
     run_id: int = 0
     #: Of the loaded events and follows that its stored lists were made from.
     checksum: str | None = None
+    #: Of everything that its tables were made from, where that can be known.
+    fingerprint: str | None = None
 
     def model(self) -> Model:
         return replace(make_model(self.name, self.configured, self.events, self.overrides), n=self.n)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlrec.commands.builds import functions, guards, memory
+from sqlrec.commands.builds import functions, guards, memory, unchanged
 from sqlrec.commands.builds.listing import OPTIONAL_ROLES, list_tables
 from sqlrec.commands.builds.planning import Request, plan, what_is_served
 from sqlrec.commands.live import posted
@@ -59,11 +59,17 @@ def build(session: Session, request: Request) -> Rows:
         if memory.is_limited(store.engine):
             memory.check(store.engine, records, steps.count(source.events))
         prepared: dict[str, Data] = {}
-        last_run = store.state.last_run
-        finished = [
-            build_one(steps, store, source, rules, replace(record, run_id=last_run + number), prepared)
-            for number, record in enumerate(records, 1)
-        ]
+
+        def finish(record: ModelRecord, run_id: int) -> Finished:
+            started, new = time.perf_counter(), replace(record, run_id=run_id)
+            if found := unchanged.copied(steps, store, source, rules, record, request.sql_only):
+                tables, last = found
+                return new, tables, last | _this_run(new, started) | {"changed_share": 0.0}
+            new, tables, run = build_one(steps, store, source, rules, new, prepared)
+            fingerprint = unchanged.fingerprint(store, source, rules, new, request.sql_only)
+            return replace(new, fingerprint=fingerprint), tables, run
+
+        finished = [finish(record, run_id) for run_id, record in enumerate(records, store.state.last_run + 1)]
         runs = [run for _, _, run in finished]
         limits = session.current_guards(store)
         with timed("guards"):
@@ -117,6 +123,7 @@ def build_one(
         notes=fitted.notes,
         events_version=data_version(store),
         checksum=checksum(store),
+        fingerprint=None,
     )
     previous = store.state.models.get(record.name)
     counts = steps.rows(
@@ -125,17 +132,23 @@ def build_one(
         previous=previous and store.tables_of(previous),
     ).records()[0]
     run = {
-        "run_id": record.run_id,
-        "model": record.name,
-        "kind": kind_of(record.name, record.configured),
-        "built_at": datetime.now(UTC).replace(tzinfo=None, microsecond=0),
-        "seconds": round(time.perf_counter() - started, 3),
+        **_this_run(record, started),
         "events": data.event_count,
         **counts,
         "plan": "compiled" if "compiled" in runner.planner.used else "sql",
         "settings": json.dumps(model.describe(fitted) | {"n": record.n, "repeats": rules.repeats}),
     }
     return record, tables, run
+
+
+def _this_run(record: ModelRecord, started: float) -> dict[str, Any]:
+    return {
+        "run_id": record.run_id,
+        "model": record.name,
+        "kind": kind_of(record.name, record.configured),
+        "built_at": datetime.now(UTC).replace(tzinfo=None, microsecond=0),
+        "seconds": round(time.perf_counter() - started, 3),
+    }
 
 
 def _report_facts(steps: Steps, data: Data) -> None:

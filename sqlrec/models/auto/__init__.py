@@ -57,6 +57,10 @@ class Auto(Model):
         for name in self.settings.signals:
             self.resolve(name)
 
+    @property
+    def reads_only_source(self) -> bool:
+        return not self.settings.signals
+
     def fit(self, steps: Steps, data: Data) -> Fitted:
         stored = self.previous.get("choice")
         found = survey(steps, data, self, stored and stored["latest"])

@@ -1,0 +1,74 @@
+"""Where nothing that a model is built from has changed, its new run is a copy of its last."""
+
+import hashlib
+import json
+import logging
+import os
+from dataclasses import asdict, replace
+from importlib import import_module
+from typing import Any
+
+from sqlrec.commands.live.stamps import checksum
+from sqlrec.config import Rules
+from sqlrec.dialects import Sql
+from sqlrec.execution.steps import Steps
+from sqlrec.pipeline.source import Source
+from sqlrec.storage.models import data_version
+from sqlrec.storage.record import ModelRecord
+from sqlrec.storage.store import Store
+
+log = logging.getLogger("sqlrec")
+
+# With fewer, fitting again takes hardly longer.
+LEAST_EVENTS = 50_000
+
+
+def fingerprint(
+    store: Store, source: Source, rules: Rules, record: ModelRecord, sql_only: bool
+) -> str | None:
+    """Of all that `record`'s tables rest on. None where some of that can change unseen, as the user's own SQL can."""
+    engine = store.engine
+    if rules.where or rules.boost or rules.placements or store.state.source or not record.checksum:
+        return None
+    if not record.model().reads_only_source or engine.count(source.events) < LEAST_EVENTS:
+        return None
+    tables = [
+        each and [engine.columns(each), engine.fetch("duckdb/checksum", relation=each).values]
+        for each in (source.catalog, source.tags, source.users, source.vectors)
+    ]
+    settings = [record.overrides, record.events, record.configured, record.n, record.repeats, record.notes]
+    everything = [record.checksum, tables, settings, asdict(rules), sql_only, _installed()]
+    return hashlib.sha256(json.dumps(everything, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def _installed() -> list[int]:
+    """When each of sqlrec's own files was written."""
+    return sorted(
+        os.stat(os.path.join(folder, name)).st_mtime_ns
+        for package in ("sqlrec", "sqlrec.sql")
+        for root in import_module(package).__path__
+        for folder, _, names in os.walk(root)
+        for name in names
+        if name.endswith((".py", ".sql"))
+    )
+
+
+def copied(
+    steps: Steps, store: Store, source: Source, rules: Rules, record: ModelRecord, sql_only: bool
+) -> tuple[dict[str, Sql], dict[str, Any]] | None:
+    """The last run's tables in the scratch space, by role, and its row of `runs`, if a build would make the same."""
+    if not record.fingerprint or record.views or record.events_version != data_version(store):
+        return None
+    now = fingerprint(store, source, rules, replace(record, checksum=checksum(store)), sql_only)
+    if now != record.fingerprint or not all(map(store.table, ["runs", *record.tables.values()])):
+        return None
+    if not (last := steps.rows("status/run", runs=store.table("runs"), run_ids=[record.run_id]).records()):
+        return None
+    log.info(
+        "%s reuses its stored choice and its lists, since its data and settings are the same.", record.name
+    )
+    copies = {
+        name: steps.table("copy", "store/all_rows", relation=store.table(name))
+        for name in set(record.tables.values())
+    }
+    return {role: copies[name] for role, name in record.tables.items()}, last[0]
