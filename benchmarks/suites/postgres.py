@@ -91,6 +91,6 @@ def default_model(share: float) -> Row:
 
 ROWS: dict[str, Row] = {
     "lastfm": lastfm,
-    "auto-small": default_model(0.04),
-    "auto-large": default_model(0.5),
+    "auto-small": default_model(0.03),
+    "auto-large": default_model(1 / 3),
 }
