@@ -8,7 +8,7 @@ import pytest
 from tests.helpers import random_events
 
 
-@pytest.mark.parametrize("file", ["events.csv", "events.csv.gz"])
+@pytest.mark.parametrize("file", ["events.csv", pytest.param("events.csv.gz", marks=pytest.mark.slow)])
 def test_too_small_a_limit_is_refused_before_the_load_with_a_figure_that_does(cli, file):
     random_events(0, users=3000, items=300, rows=20_000).to_csv(file, index=False)
     refusal = cli("build", file, "--model", "popular", "--memory-limit", "35MB", ok=False).err

@@ -8,6 +8,8 @@ import pytest
 from sqlrec.commands.builds import unchanged
 from tests.helpers import random_events
 
+pytestmark = pytest.mark.slow
+
 LISTS = "from recommendations order by all"
 SETTINGS = {"weights": {"graph": 1}}
 

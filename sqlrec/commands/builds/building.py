@@ -17,6 +17,7 @@ from sqlrec.commands.locating import locate, open_source
 from sqlrec.commands.session import Session
 from sqlrec.config import Rules
 from sqlrec.dialects import Sql
+from sqlrec.engines.duckdb.plans import EVENTS_THAT_NEED_NUMBA, start_numba
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.runner import Runner, running
 from sqlrec.execution.steps import Steps
@@ -65,6 +66,12 @@ def build(session: Session, request: Request) -> Rows:
             if found := unchanged.copied(steps, store, source, rules, record, request.sql_only):
                 tables, last = found
                 return new, tables, last | _this_run(new, started) | {"changed_share": 0.0}
+            if (
+                (events := store.events())
+                and not request.sql_only
+                and steps.count(events) > EVENTS_THAT_NEED_NUMBA
+            ):
+                start_numba()
             new, tables, run = build_one(steps, store, source, rules, new, prepared)
             fingerprint = unchanged.fingerprint(store, source, rules, new, request.sql_only)
             return replace(new, fingerprint=fingerprint), tables, run

@@ -11,15 +11,13 @@ from sqlrec.commands.builds.building import build
 from sqlrec.commands.builds.planning import Request, plan
 from sqlrec.commands.load import loader
 from sqlrec.commands.session import Session
-from sqlrec.engines.duckdb.plans import start_numba
+from sqlrec.engines.duckdb.plans import EVENTS_THAT_NEED_NUMBA, start_numba
 from sqlrec.execution.timing import timed
 from sqlrec.ingest.options import ReadOptions
 from sqlrec.rows import Rows
 
 log = logging.getLogger("sqlrec")
 
-# So many events nearly always give enough work for the compiled plan.
-EVENTS_THAT_NEED_NUMBA = 50_000
 BYTES_THAT_NEED_NUMBA = 10 * EVENTS_THAT_NEED_NUMBA
 
 
@@ -34,10 +32,8 @@ def load_and_build(
         store = session.store()
     if publish is not None:
         snapshot.check_target(session, publish)
-    stored = store.engine.count(events) if (events := store.events()) else 0
-    if stored > EVENTS_THAT_NEED_NUMBA and not request.sql_only:
-        start_numba()
     if sources:
+        stored = store.engine.count(events) if (events := store.events()) else 0
         files = [Path(path) for path in sources if isinstance(path, str | Path) and os.path.isfile(path)]
         memory.check(store.engine, plan(session, store, request), stored, files)
         needs_numba = not request.sql_only and sum(map(os.path.getsize, files)) > BYTES_THAT_NEED_NUMBA

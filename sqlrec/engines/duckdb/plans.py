@@ -23,6 +23,8 @@ TERMS_ONCE_STARTED = 100_000
 # With this many entries, counting the terms would cost more than a wrong choice.
 ENTRIES_THAT_SETTLE_IT = 1_000_000
 ENTRIES_ONCE_STARTED = 20_000
+#: So many nearly always give enough work for the compiled plan.
+EVENTS_THAT_NEED_NUMBA = 50_000
 PAIRS_WORTH_SORTING = 300_000
 # A kept graph has at most a row for each term, and a row takes 16 bytes.
 MOST_TERMS_TO_KEEP = 6_000_000
