@@ -1,5 +1,6 @@
 """One contract for every engine: each model ranks as on a file of sqlrec's own, and its SQL functions do too."""
 
+import json
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 import sqlrec
 from sqlrec.errors import SqlrecError
 from sqlrec.models import KINDS
+from sqlrec.models.auto import validation
 from tests.function_helpers import assert_functions_agree
 from tests.servers import postgres, spark  # noqa: F401
 from tests.warehouse_helpers import (
@@ -23,10 +25,10 @@ from tests.warehouse_helpers import (
     local_site,
     put_site,
     ranks,
+    site,
 )
 
 ENGINES = [pytest.param("postgres", marks=POSTGRES), pytest.param("spark", marks=SPARK)]
-ON_SPARK = KINDS if ALL_ON_SPARK else ["ease"]
 
 
 def check(request, engine, model, settings=None):
@@ -49,10 +51,24 @@ def check(request, engine, model, settings=None):
 @pytest.mark.parametrize(
     ("engine", "model"),
     [pytest.param("postgres", kind, marks=POSTGRES) for kind in KINDS]
-    + [pytest.param("spark", kind, marks=SPARK) for kind in ON_SPARK],
+    + [pytest.param("spark", kind, marks=SPARK) for kind in KINDS if ALL_ON_SPARK],
 )
 def test_every_model_ranks_as_it_does_locally(request, engine, model):
     check(request, engine, model)
+
+
+@pytest.mark.spark
+@pytest.mark.xdist_group("spark")
+def test_auto_learns_the_same_blend_on_spark(spark, rec, monkeypatch):  # noqa: F811
+    monkeypatch.setattr(validation, "LEAST_INTERACTIONS", 100)
+    monkeypatch.setattr(validation, "LEAST_USERS", 20)
+    log = site()["events"][["user_id", "item_id"]]
+    spark.put("pairs", log)
+    with spark.connect(schema="learned", source="pairs") as remote:
+        found, expected = (json.loads(run.settings.item()) for run in (remote.build(), rec.build(log)))
+        assert found == expected
+        assert any(name.startswith("ease") for name in found["weights"])
+        assert_same(ranks(remote.query, "recommendations"), ranks(rec.query, "recommendations"))
 
 
 @pytest.mark.postgres
