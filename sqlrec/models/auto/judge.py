@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -32,10 +33,9 @@ from sqlrec.models.shared.solvers import Array
 from sqlrec.pipeline.model import Model
 from sqlrec.pipeline.popularity import rank_popular
 
-CANDIDATES = 100
-# Each round learns from the candidates of the blend before it.
-ROUNDS = 2
-CART_ROUNDS = 1
+CANDIDATES = 70
+# The first round only has to find a blend whose candidates are worth learning from.
+FIRST_USERS = 2_000
 # At their full power, the boosts put this week's hit in a quarter of all carts' lists, and gain almost nothing.
 CART_BOOST_SHARE = 0.5
 #: The blends that find the first candidates give every kind of signal a chance.
@@ -88,7 +88,8 @@ class Scorer:
     def ranked(self, settings: AutoSettings, top_k: TopK) -> Sql:
         return self.steps.top_k("ranked", self.product(settings), top_k)
 
-    def examples(self, settings: AutoSettings, item_features: Sequence[str]) -> dict[str, Array]:
+    def examples(self, settings: AutoSettings, item_features: Sequence[str], stride: int) -> dict[str, Array]:
+        """For one user in `stride`."""
         with self.steps.temporary():
             ranked, truth = (
                 self.ranked(settings, replace(self.exam.top_k, k=CANDIDATES)),
@@ -97,7 +98,7 @@ class Scorer:
             return self.steps.arrays(
                 "models/auto/examples",
                 candidates=self.steps.table(
-                    "candidates", "models/auto/candidates", ranked=ranked, truth=truth
+                    "candidates", "models/auto/candidates", ranked=ranked, truth=truth, stride=stride
                 ),
                 tables=self.signals,
                 histories=self.user_features.histories,
@@ -182,14 +183,16 @@ class Judge:
                 return [Scorer(steps, exam, signals[exam.data.interactions], start, names) for exam in exams]
 
             of_users = scorers(validation.exams, self.names)
-            best = self._learned(of_users, start, ROUNDS)
+            best = self._learned(
+                of_users, start, [ceil(sum(exam.users for exam in validation.exams) / FIRST_USERS), 1]
+            )
             if "funnel" in parts and validation.of_target:
                 best = self._with_funnel(of_users, best)
             if not validation.carts:
                 return best
             cart_start = replace(start, weights=supported(FIRST_CART_WEIGHTS, parts))
             cart = self._learned(
-                scorers(validation.carts, self.cart_names), cart_start, CART_ROUNDS, CART_BOOST_SHARE
+                scorers(validation.carts, self.cart_names), cart_start, [1], CART_BOOST_SHARE
             )
         both = replace(best.settings, cart_weights=cart.settings.weights, cart_boosts=cart.settings.boosts)
         return replace(best, settings=both, cart_ndcg=cart.ndcg)
@@ -204,13 +207,19 @@ class Judge:
         }
 
     def _learned(
-        self, scorers: list[Scorer], settings: AutoSettings, rounds: int, boost_share: float = 1.0
+        self, scorers: list[Scorer], settings: AutoSettings, strides: list[int], boost_share: float = 1.0
     ) -> Attempt:
+        """Each round adds the candidates of the blend before it, for one user in its stride.
+
+        The earlier ones stay, or a round would forget why the round before had turned those items down.
+        """
         shares: dict[str, float] = {}
-        for _ in range(rounds):
-            examples = _stacked([scorer.examples(settings, self.item_features) for scorer in scorers])
+        parts: list[dict[str, Array]] = []
+        for stride in strides:
+            parts += [scorer.examples(settings, self.item_features, stride) for scorer in scorers]
+            examples = _stacked(parts)
             if not len(examples["hit"]):
-                break
+                continue
             terms = [TERMS[name] for name in scorers[0].names]
             if found := learn(examples, terms, self.item_features, self.steps.threads()):
                 learned = found._asdict()
@@ -248,7 +257,7 @@ class Judge:
 
 
 def _stacked(parts: list[dict[str, Array]]) -> dict[str, Array]:
-    """The examples of several exams as one set, in which no two exams share a user."""
-    for number, part in enumerate(parts):
-        part["user_key"] = part["user_key"].astype(np.int64) + (number << 32)
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    """The examples of several exams and rounds as one set, in which no two parts share a user."""
+    keys = [part["user_key"].astype(np.int64) + (number << 32) for number, part in enumerate(parts)]
+    stacked = {name: np.concatenate([part[name] for part in parts], dtype=np.float32) for name in parts[0]}
+    return stacked | {"user_key": np.concatenate(keys)}

@@ -115,7 +115,7 @@ class _Problem:
         for term in terms:
             values = examples[f"{term.name}_term"]
             # A term that gives all candidates one positive value cannot order them, but it may be what found them.
-            spread = std if (std := float(values.std())) > 1e-9 else float(values.mean())
+            spread = std if (std := float(values.std(dtype=float))) > 1e-9 else float(values.mean())
             if spread > 1e-9:
                 self.spreads[term] = spread
         habits = [name for name in HABIT_FEATURES if name in examples]
