@@ -1,1 +1,1 @@
-select * from {{ relation }}{{ ' limit 0' if empty is defined else '' }}
+select * from {{ relation }} as every_row{{ ' limit 0' if empty is defined else '' }}

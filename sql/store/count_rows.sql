@@ -1,1 +1,1 @@
-select count(*) as total from {{ relation }}
+select count(*) as total from {{ relation }} as counted

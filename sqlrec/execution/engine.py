@@ -160,7 +160,7 @@ class Engine(ABC):
 
     def put_step(self, name: str, step: Sql) -> None:
         """Make `name` hold the rows of a finished step."""
-        self.put_table(name, self.all_rows(Sql(f"{step} as finished")))
+        self.put_table(name, self.all_rows(step))
 
     @abstractmethod
     def put_view(self, name: str, definition: Definition) -> None: ...

@@ -172,7 +172,7 @@ class Steps(ABC):
         return 1
 
     def count(self, relation: Sql) -> int:
-        return int(self.rows("store/count_rows", relation=Sql(f"{relation} as counted")).values[0][0])
+        return int(self.rows("store/count_rows", relation=relation).values[0][0])
 
     def _needs_data(self) -> SqlrecError:
         return SqlrecError(

@@ -168,7 +168,7 @@ def _contents(session: Session, store: Store, min_users: int) -> Iterator[tuple[
     yield "all_recommendations", engine.render("snapshot/recommendations", lists=lists)
     yield "runs", engine.all_rows(engine.published("runs"))
     if catalog := contexts[0].source.catalog:
-        yield "items", engine.all_rows(Sql(f"{catalog} as items"))
+        yield "items", engine.all_rows(catalog)
     for name, together in (("all_similar_items", False), ("all_bought_together", True)):
         stored = results[name](engine.published)
         parts = [_shared_neighbors(context, stored, together, min_users) for context in contexts]

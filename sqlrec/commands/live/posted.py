@@ -91,7 +91,7 @@ def absorb(session: Session) -> None:
         def rows(kind: Kind) -> Sql | None:
             table = journal.readable_by(engine, kind, after)
             found = steps.view(kind, "journal/between", table=table, after=after, until=head.position)
-            return found if engine.count(Sql(f"{found} as found")) else None
+            return found if engine.count(found) else None
 
         events, stock, shown, types = rows("events"), rows("stock"), rows("shown"), id_types(store)
         with store.publishing():
@@ -100,7 +100,8 @@ def absorb(session: Session) -> None:
             # A catalogue of the user's own is theirs to change, and it stands again from now on.
             if stock and "items" not in store.state.source:
                 source = _with_stock(steps, store, open_source(steps, store, store.state.source), stock)
-                store.put_table("items", engine.all_rows(Sql(f"{source.catalog} as items")))
+                assert source.catalog
+                store.put_step("items", source.catalog)
                 store.state.items_version += 1
             if shown:
                 oldest = time.time() - head.keep_days * DAY
@@ -123,7 +124,7 @@ def _expire_impressions(store: Store, keep_days: float) -> None:
 
 def _add_events(store: Store, posted: Sql) -> None:
     engine, state = store.engine, store.state
-    read = engine.count(Sql(f"{posted} as posted"))
+    read = engine.count(posted)
     if store.table("events"):
         state.last_load += 1
         store.append(

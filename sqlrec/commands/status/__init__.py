@@ -68,7 +68,7 @@ def fail_on_warnings(rows: Rows) -> None:
 def _shared_baskets(store: Store, events: Sql) -> Sql | None:
     """None if there are none, as is usual. Later queries then need not look for them again."""
     shared = Inline(store.engine.dialect).view("shared", "interactions/shared_baskets", events=events)
-    return shared if store.engine.count(Sql(f"{shared} as shared")) else None
+    return shared if store.engine.count(shared) else None
 
 
 def _by_basket(store: Store, events: Sql, shared: Sql | None) -> Sql:

@@ -144,7 +144,7 @@ class Connection:
         return self.rows(render(POSTGRES, f"postgres/{template}", **params)).values
 
     def columns(self, relation: Sql) -> dict[str, str]:
-        result = self.execute(f"select * from {relation} as described limit 0").pgresult
+        result = self.execute(render(POSTGRES, "store/all_rows", relation=relation, empty=True)).pgresult
         assert result is not None
         fields = [
             ((result.fname(i) or b"").decode(), result.ftype(i), result.fmod(i))

@@ -81,7 +81,7 @@ class _Job:
         return self._table(role, select, packed=True)
 
     def copied(self, role: str, relation: Sql | None) -> Sql | None:
-        return relation and self._table(role, self.engine.all_rows(Sql(f"{relation} as copied")))
+        return relation and self._table(role, self.engine.all_rows(relation))
 
     def _table(self, role: str, select: Sql, packed: bool = False) -> Sql:
         if self.workers:
@@ -103,5 +103,5 @@ class _Job:
 @contextmanager
 def _row_by_row(engine: Postgres, name: str, left: SparseMatrix) -> Iterator[_Job]:
     with ExitStack() as stack:
-        is_heavy = engine.count(Sql(f"{left.relation} as entries")) >= ENTRIES_FOR_WORKERS
+        is_heavy = engine.count(left.relation) >= ENTRIES_FOR_WORKERS
         yield _Job(engine, name, stack.enter_context(workers_for(engine)) if is_heavy else None, stack)

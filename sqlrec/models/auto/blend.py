@@ -144,7 +144,7 @@ def _item_signals(
             steps.within("ease"), _freshened(steps, data, settings), ease, found["graph"]
         )
     stride = 1
-    if steps.has_data and {"sequence", "onward", "next"} & set(signals):
+    if {"sequence", "onward", "next"} & set(signals):
         stride = sampling_stride(steps, data.interactions, SEQUENCE_INTERACTIONS)
     if "next" in signals:
         days = settings.trend_days and settings.trend_days * NEXT_PER_TREND

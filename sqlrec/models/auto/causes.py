@@ -26,7 +26,7 @@ def largest_causes(
     sources = make(
         "credits",
         "models/auto/credits",
-        sources=make("sources", "store/all_rows", relation=Sql(f"{product.left.relation} as sources")),
+        sources=make("sources", "store/all_rows", relation=product.left.relation),
         visits=features.visits,
         touches=funnel and funnel[1],
         stages=funnel and funnel[0].stages,

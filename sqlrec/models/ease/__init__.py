@@ -42,7 +42,7 @@ def graph_neighbors(steps: Steps, data: Data, settings: SimilaritySettings) -> S
 
 def sampling_stride(steps: Steps, interactions: Sql, most: int) -> int:
     """Taking one user in this many leaves about `most` interactions, or fewer."""
-    return max(1, -(-steps.count(interactions) // most))
+    return math.ceil((steps.known_count(interactions) or 1) / most)
 
 
 def _entries(steps: Steps, data: Data, settings: EaseSettings, stride: int) -> dict[str, Any]:

@@ -99,7 +99,7 @@ class Apriori:
                 self._try_a_sample(outlook)
             level = self._grow("itemsets")
         steps.free(self.occurrences)
-        if steps.has_data and len(levels.tables) > 1 and not levels.counts[-1]:
+        if len(levels.counts) > 1 and not levels.counts[-1]:
             del levels.tables[-1], levels.counts[-1]
         return levels
 
