@@ -34,7 +34,7 @@ def check(engine: Engine, records: Sequence[ModelRecord], stored: int, files: Se
         return
     lines = sum(map(_lines, files))
     # The number of lines is a guess, so allow for it either way.
-    if engine.memory_limit() >= bytes_needed(records, max(stored, 0.8 * lines)):
+    if (engine.given_limit or 0) >= bytes_needed(records, max(stored, 0.8 * lines)):
         return
     enough = bytes_needed(records, stored + 1.2 * lines)
     # DuckDB reports its limit rounded down, to a tenth of its unit.

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 # A database in memory: every cursor sees it, it spills to disk when it must, and it dies with the process.
 SCRATCH = "sqlrec_scratch"
+# DuckDB takes more memory than it counts, so it is told only this share of the limit.
+COUNTED_SHARE = 0.8
 # Each thread has buffers of its own that cannot spill, so a small memory limit allows only a few.
 BYTES_PER_THREAD = 95_000_000
 # About the most that `auto` gives a library to work on, and what DuckDB needs meanwhile to read a table.
@@ -98,7 +100,8 @@ class DuckDB(Engine):
         self._their_settings: dict[str, Any] = {}
         #: Whether each name is a table or a view, in the open transaction.
         self._kinds: dict[str, str] = {}
-        self._memory_limit = memory_limit
+        #: The bytes that the user allows, if they have said.
+        self.given_limit: int | None = None
         if isinstance(db, duckdb.DuckDBPyConnection):
             self.connection = db
         else:
@@ -120,8 +123,10 @@ class DuckDB(Engine):
             self._set("threads", threads)
         if memory_limit is not None:
             self._set("memory_limit", memory_limit)
+            self.given_limit = self.memory_limit()
+            self._set("memory_limit", self._own_limit())
             self._set("allocator_bulk_deallocation_flush_threshold", "16MB")
-            self._set("threads", max(1, min(self.threads(), self.memory_limit() // BYTES_PER_THREAD)))
+            self._set("threads", max(1, min(self.threads(), self.given_limit // BYTES_PER_THREAD)))
 
     def _set(self, setting: str, value: int | str) -> None:
         if self._borrowed:
@@ -282,7 +287,7 @@ class DuckDB(Engine):
     @property
     def is_limited(self) -> bool:
         """Whether the user gave a memory limit."""
-        return self._memory_limit is not None
+        return self.given_limit is not None
 
     def memory_limit(self) -> int:
         """In bytes."""
@@ -297,16 +302,19 @@ class DuckDB(Engine):
     @contextmanager
     def memory_set_aside(self, size: int) -> Iterator[None]:
         """Count memory that is used outside DuckDB against the limit that the user gave."""
-        if self._memory_limit is None:
+        if not self.is_limited:
             yield
             return
-        self.execute(f"set memory_limit = '{self.memory_limit() - size}B'")
+        self.execute(f"set memory_limit = '{self._own_limit(size)}'")
         _return_free_memory()
         try:
             yield
         finally:
             _return_free_memory()
-            self.execute(f"set memory_limit = {self.dialect.literal(self._memory_limit)}")
+            self.execute(f"set memory_limit = '{self._own_limit()}'")
+
+    def _own_limit(self, set_aside: int = 0) -> str:
+        return f"{int(COUNTED_SHARE * (self.given_limit or 0)) - set_aside}B"
 
     def drop_scratch(self, relation: Sql) -> None:
         self.execute(f"drop table if exists {relation}")
