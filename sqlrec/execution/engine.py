@@ -73,7 +73,7 @@ class Engine(ABC):
         """How many a library call may use."""
         return 1
 
-    def shares_for(self, size: float) -> int:
+    def shares_for(self, size: Callable[[], float]) -> int:
         """In how many shares to do work that would take this many bytes at once."""
         return 1
 

@@ -1,6 +1,6 @@
 """Run steps in an engine's scratch space: time them, show progress, and name the one that fails."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -92,7 +92,7 @@ class Runner(Steps):
     def threads(self) -> int:
         return self.engine.threads()
 
-    def shares_for(self, size: float) -> int:
+    def shares_for(self, size: Callable[[], float]) -> int:
         return self.engine.shares_for(size)
 
     def _keep(self, relation: Sql) -> Sql:

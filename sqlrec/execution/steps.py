@@ -3,7 +3,7 @@
 import copy
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Self
 
@@ -167,7 +167,7 @@ class Steps(ABC):
         """How many a library call may use."""
         return 1
 
-    def shares_for(self, size: float) -> int:
+    def shares_for(self, size: Callable[[], float]) -> int:
         """In how many shares to do a step that would take this many bytes at once."""
         return 1
 

@@ -68,8 +68,10 @@ class Model:
     required_events: ClassVar[dict[str, Any]] = {}
     #: A reason compares each listed item with each of the user's own. Past this many pairs, it must be asked for.
     pairs_for_reasons: ClassVar[int] = 6_000_000
-    #: The memory that a build needs for each event, however small its pieces.
+    #: The memory that a build needs for each event, however small its pieces, and the number of events from
+    #: which its tables fill all of the database's buffers.
     bytes_per_event: ClassVar[int] = 20
+    events_to_fill_buffers: ClassVar[int] = 500_000
 
     name: str
     settings: Any

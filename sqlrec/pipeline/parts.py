@@ -1,7 +1,8 @@
 """Do a large join in parts, where it must fit in the memory of this process."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 
 from sqlrec.dialects import Sql
@@ -24,15 +25,13 @@ def in_parts(
     terms = steps.terms(left, right) if steps.in_process else None
     parts = min(math.ceil(terms / TERMS_PER_PART), MOST_PARTS) if terms else 1
 
-    def share(part: int, relation: Sql) -> Sql:
-        if parts == 1:
-            return relation
-        return steps.view("part", "operators/share", relation=relation, key=left.key, part=part, parts=parts)
-
     results = []
     # DuckDB gives a small table's scan, and all that follows it, one thread. Parts side by side use more.
     for first in range(0, parts, PARTS_AT_ONCE):
-        views = [work(partial(share, part)) for part in range(parts)[first : first + PARTS_AT_ONCE]]
+        views = [
+            work(partial(_share, steps, left.key, part, parts))
+            for part in range(parts)[first : first + PARTS_AT_ONCE]
+        ]
         results.append(steps.table(name, "store/stacked", relations=views))
     if len(results) == 1:
         return results[0]
@@ -40,3 +39,22 @@ def in_parts(
     for result in results:
         steps.free(result)
     return whole
+
+
+@contextmanager
+def in_shares(
+    steps: Steps, name: str, key: str, size: Callable[[], float], select: Callable[[Share], Sql]
+) -> Iterator[Sql]:
+    """A SELECT of the rows of `select`, which would take `size` bytes at once. Only a memory limit splits it."""
+    parts = steps.shares_for(size)
+    selects = [select(partial(_share, steps, key, part, parts)) for part in range(parts)]
+    tables = [steps.add_table(name, each) for each in selects] if parts > 1 else []
+    yield steps.render("store/stacked", relations=tables) if tables else selects[0]
+    for table in tables:
+        steps.free(table)
+
+
+def _share(steps: Steps, key: str, part: int, parts: int, relation: Sql) -> Sql:
+    if parts == 1:
+        return relation
+    return steps.view("part", "operators/share", relation=relation, key=Sql(key), part=part, parts=parts)

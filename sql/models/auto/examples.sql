@@ -43,6 +43,7 @@ from_{{ route }} as (
 
 select
     candidates.user_key,
+    candidates.item_key,
 {% for term in terms %}
     coalesce(from_items.{{ term.name }}_term, 0) as {{ term.name }}_term,
 {% endfor %}
@@ -75,4 +76,3 @@ left join from_{{ route }}
 {% if 'popular_items' in tables %}
 left join {{ tables.popular_items }} as popular_items on popular_items.item_key = candidates.item_key
 {% endif %}
-order by candidates.user_key, candidates.item_key

@@ -10,11 +10,11 @@ from typing import TypeGuard
 from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.engine import Engine
+from sqlrec.pipeline.model import Model
 from sqlrec.storage.record import ModelRecord
 
 # DuckDB's buffers, which cannot spill, grow with the data until they reach their full size.
 LEAST_BYTES = 32_000_000
-BUFFER_BYTES_PER_EVENT = 200
 MOST_BUFFER_BYTES = 96_000_000
 SAMPLE_BYTES = 1 << 21
 
@@ -24,8 +24,12 @@ def is_limited(engine: Engine) -> TypeGuard[DuckDB]:
 
 
 def bytes_needed(records: Sequence[ModelRecord], events: float) -> float:
-    per_event = max((record.model().bytes_per_event for record in records), default=0)
-    return LEAST_BYTES + min(BUFFER_BYTES_PER_EVENT * events, MOST_BUFFER_BYTES) + per_event * events
+    def own(model: Model) -> float:
+        return (
+            MOST_BUFFER_BYTES * min(events / model.events_to_fill_buffers, 1) + model.bytes_per_event * events
+        )
+
+    return LEAST_BYTES + max((own(record.model()) for record in records), default=0)
 
 
 def check(engine: Engine, records: Sequence[ModelRecord], stored: int, files: Sequence[Path] = ()) -> None:

@@ -4,7 +4,7 @@ import copy
 import math
 import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -125,7 +125,8 @@ class DuckDB(Engine):
             self._set("memory_limit", memory_limit)
             self.given_limit = self.memory_limit()
             self._set("memory_limit", self._own_limit())
-            self._set("allocator_bulk_deallocation_flush_threshold", "16MB")
+            for setting in ("allocator_flush_threshold", "allocator_bulk_deallocation_flush_threshold"):
+                self._set(setting, "8MB")
             self._set("threads", max(1, min(self.threads(), self.given_limit // BYTES_PER_THREAD)))
 
     def _set(self, setting: str, value: int | str) -> None:
@@ -278,8 +279,8 @@ class DuckDB(Engine):
         self.drop_scratch(table)
         return found
 
-    def shares_for(self, size: float) -> int:
-        return math.ceil(2 * size / self.memory_limit()) or 1
+    def shares_for(self, size: Callable[[], float]) -> int:
+        return max(1, math.ceil(2 * size() / self.memory_limit())) if self.is_limited else 1
 
     def threads(self) -> int:
         return int(self.rows("select current_setting('threads')").values[0][0])

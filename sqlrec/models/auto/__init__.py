@@ -51,6 +51,7 @@ class Auto(Model):
     # Beside its fit, reasons cost little.
     pairs_for_reasons = 100_000_000
     bytes_per_event = 60
+    events_to_fill_buffers = 50_000
 
     def check(self) -> None:
         self.settings.check()

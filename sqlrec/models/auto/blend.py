@@ -24,10 +24,13 @@ from sqlrec.pipeline.baskets import recently_together
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Model
 from sqlrec.pipeline.neighbors import SimilaritySettings
+from sqlrec.pipeline.parts import Share, in_shares
 from sqlrec.pipeline.source import Source
 
 NEIGHBORS = 100
 MOST_LINKS = 3_000_000
+# While it is joined to the other signals.
+BYTES_PER_LINK = 50
 # Beyond one item for this many interactions, the rest have too few users to be worth a solve.
 INTERACTIONS_PER_EASE_ITEM = 10
 LEAST_EASE_ITEMS = 3_000
@@ -105,8 +108,15 @@ def _in_units(steps: Steps, found: Tables, items: Sql) -> Tables:
 
 
 def _side_by_side(steps: Steps, units: Tables, item_features: Sql) -> Sql:
-    signals = [(Sql(name), unit) for name, unit in units.items()]
-    return steps.table("links", "models/auto/links", signals=signals, item_features=item_features)
+    def size() -> float:
+        return BYTES_PER_LINK * sum(map(steps.count, units.values()))
+
+    def select(share: Share) -> Sql:
+        signals = [(Sql(name), share(unit)) for name, unit in units.items()]
+        return steps.render("models/auto/links", signals=signals, item_features=item_features)
+
+    with in_shares(steps, "links", "item_key", size, select) as links:
+        return steps.add_table("links", links)
 
 
 def _item_signals(

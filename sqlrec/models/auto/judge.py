@@ -11,6 +11,7 @@ from sqlrec.dialects import Sql
 from sqlrec.execution.product import Product, TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.models.auto.blend import Tables, blend, blend_product, fit_signals, stored_views, user_features_of
+from sqlrec.models.auto.examples import examples_of
 from sqlrec.models.auto.funnel import Funnel
 from sqlrec.models.auto.funnel_judge import FunnelScorer, learned_funnel, starting_funnel
 from sqlrec.models.auto.learner import learn
@@ -95,14 +96,13 @@ class Scorer:
                 self.ranked(settings, replace(self.exam.top_k, k=CANDIDATES)),
                 self.exam.trial.truth,
             )
-            return self.steps.arrays(
-                "models/auto/examples",
-                candidates=self.steps.table(
+            return examples_of(
+                self.steps,
+                self.steps.table(
                     "candidates", "models/auto/candidates", ranked=ranked, truth=truth, stride=stride
                 ),
+                self.user_features,
                 tables=self.signals,
-                histories=self.user_features.histories,
-                people=self.user_features.people,
                 likeness_power=settings.likeness_power,
                 views=stored_views(self.names),
                 habit_features=[
