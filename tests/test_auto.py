@@ -242,6 +242,16 @@ def test_ease_prefers_what_went_with_an_item_lately(rec):
     assert rec.recommend(item="hat").item_id.tolist() == ["scarf", "parasol"]
 
 
+def test_lately_fades_with_the_age_of_the_candidate_and_not_of_the_history_item(rec):
+    rows = [("u1", "hat", 0), ("u1", "scarf", 20), ("u2", "hat", 18), ("u2", "parasol", 18), ("u3", "hat", 1)]
+    log = pd.DataFrame([*rows, ("u3", "fan", 1)], columns=["user_id", "item_id", "timestamp"])
+    log.timestamp = 1_600_000_000 + 86_400 * log.timestamp
+    rec.build(log, model="auto", settings={"weights": {"lately": 1}, "trend_days": 2})
+    scores = rec.recommend(item="hat").query("source == 'auto'").set_index("item_id").score
+    # The parasol is one half-life old, and each link is divided by (its item's heat + 0.5)^0.3.
+    assert (scores / scores.scarf).to_dict() == pytest.approx({"scarf": 1, "parasol": 0.5 * 1.5**0.3})
+
+
 def test_likeness_power_widens_the_lead_of_the_closest_user(rec):
     rec.load(events("me:a,b,c,d twin:a,b,c,d,x p:a,y q:b,y r:c,y"))
     ratios = []

@@ -26,8 +26,8 @@
 
 {# Scores flow through history items, through other users and through the trend. Each route has inner keys of its own.
    Stored keys fix their number at 7, so a visit takes the route of friends, in a blend that has none,
-   and two views each take that of a rival. #}
-{% set routes = {'all': 0, 'latest': 1, 'short': 1, 'recent': 2, 'frequent': 3, 'habit': 3, 'similar_users': 4, 'friends': 5, 'visit': 5, 'trending': 6} %}
+   and the views short and habit each take that of a rival. #}
+{% set routes = {'all': 0, 'latest': 1, 'short': 1, 'recent': 2, 'frequent': 3, 'similar_users': 4, 'habit': 4, 'friends': 5, 'visit': 5, 'trending': 6} %}
 {% macro inner_key(route, key) -%}
     cast({{ key }} * 7 + {{ routes[route] }} as integer)
 {%- endmacro %}

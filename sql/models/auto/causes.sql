@@ -7,7 +7,9 @@ with routed as (
         item_key,
         cast(case
             when {{ is_route('because_key', 'trending') }} then 'trending'
-            when {{ is_route('because_key', 'similar_users') }} then 'stranger'
+{% for route, _ in user_features.people if route == 'similar_users' %}
+            when {{ is_route('because_key', route) }} then 'stranger'
+{% endfor %}
 {% if not user_features.visits %}
             when {{ is_route('because_key', 'friends') }} then 'user'
 {% endif %}

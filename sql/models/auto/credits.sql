@@ -9,7 +9,9 @@ select
         when {{ is_funnel('inner_key') }} then {{ kinds.index('item') }}
 {% endif %}
         when {{ is_route('inner_key', 'trending') }} then {{ kinds.index('trending') }}
-        when {{ is_route('inner_key', 'similar_users') }} then {{ shared }}
+{% for route, _ in people if route == 'similar_users' %}
+        when {{ is_route('inner_key', route) }} then {{ shared }}
+{% endfor %}
 {% if not visits %}
         when {{ is_route('inner_key', 'friends') }} then {{ kinds.index('user') }}
 {% endif %}

@@ -10,12 +10,10 @@ from sqlrec.errors import SqlrecError
 from sqlrec.execution.product import Product, TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.models.auto.blend import (
-    Tables,
     UserFeatures,
     blend,
     blend_product,
     features_for_scoring,
-    fit_signals,
     views_of,
     with_late_items,
 )
@@ -33,6 +31,7 @@ from sqlrec.models.auto.settings import (
     AutoSettings,
     supported,
 )
+from sqlrec.models.auto.signals import Tables, fit_signals
 from sqlrec.models.auto.survey import Survey, survey
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted, Model, changed

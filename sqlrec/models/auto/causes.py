@@ -5,8 +5,9 @@ from dataclasses import replace
 from sqlrec.dialects import Sql
 from sqlrec.execution.product import SHARED, Credits, Product, SparseMatrix
 from sqlrec.execution.steps import Steps
-from sqlrec.models.auto.blend import Tables, UserFeatures
+from sqlrec.models.auto.blend import UserFeatures
 from sqlrec.models.auto.funnel import Funnel
+from sqlrec.models.auto.signals import Tables
 
 #: In the order in which they win a tie.
 KINDS = ("item", "own", "trending", "user")
@@ -28,6 +29,7 @@ def largest_causes(
         "models/auto/credits",
         sources=make("sources", "store/all_rows", relation=product.left.relation),
         visits=features.visits,
+        people=features.people,
         touches=funnel and funnel[1],
         stages=funnel and funnel[0].stages,
         kinds=KINDS,

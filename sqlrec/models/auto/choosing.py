@@ -20,6 +20,7 @@ MEANINGS = {
     "ease": "items that predict each other",
     "graph": "items that share users",
     "walk": "items two links away",
+    "lately": "what similar users took lately",
     "together": "items that share baskets",
     "sequence": "what comes next",
     "next": "the very next step",

@@ -11,8 +11,9 @@ from typing import Any
 from sqlrec.dialects import Sql
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
-from sqlrec.models.auto.blend import Tables, views_of
+from sqlrec.models.auto.blend import views_of
 from sqlrec.models.auto.settings import FLOW_TERMS, OWN_TERMS, STAGES, TIMED_OWN_TERMS, AutoSettings
+from sqlrec.models.auto.signals import Tables
 from sqlrec.pipeline.interactions import Data, UserBatch
 
 LINKS = 50

@@ -10,7 +10,7 @@ import numpy as np
 from sqlrec.dialects import Sql
 from sqlrec.execution.product import Product, TopK
 from sqlrec.execution.steps import Steps
-from sqlrec.models.auto.blend import Tables, blend, blend_product, fit_signals, stored_views, user_features_of
+from sqlrec.models.auto.blend import blend, blend_product, stored_views, user_features_of
 from sqlrec.models.auto.examples import examples_of
 from sqlrec.models.auto.funnel import Funnel
 from sqlrec.models.auto.funnel_judge import FunnelScorer, learned_funnel, starting_funnel
@@ -28,6 +28,7 @@ from sqlrec.models.auto.settings import (
     Term,
     supported,
 )
+from sqlrec.models.auto.signals import Tables, fit_signals
 from sqlrec.models.auto.survey import Survey
 from sqlrec.models.auto.validation import Exam, Validation
 from sqlrec.models.shared.solvers import Array
@@ -43,6 +44,7 @@ CART_BOOST_SHARE = 0.5
 FIRST_WEIGHTS = {name: weight for name, weight in FIXED_WEIGHTS.items() if "repeats" not in name} | {
     "repeats_habit": 2.0,
     "walk_broad": 0.1,
+    "lately": 0.1,
     "next_latest": 0.5,
     "onward_latest": 0.2,
     "graph": 0.15,
@@ -145,7 +147,11 @@ class Judge:
         if term.view == "short":
             # A short history needs many weak links.
             return "latest" not in parts and (term.shape == "broad" or term.signal in ("graph", "walk"))
-        return term.view != "frequent" or "habit" not in parts
+        if term.signal == "lately":
+            # In a session, the very next step says all that it would.
+            return "sessions" not in parts and term.view in ("all", "recent")
+        # Beside a user's own items, similar users gained nothing.
+        return term.signal != "similar_users" or "habit" not in parts
 
     def popular(self) -> float:
         exams = self.validation.exams

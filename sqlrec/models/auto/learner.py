@@ -91,8 +91,8 @@ def learn(
 
 
 def _is_between_items(term: Term) -> bool:
-    """next has too few links to count."""
-    return term.signal not in (*OTHER_SIGNALS, "repeats", "next")
+    """next and lately reach too few items to count."""
+    return term.signal not in (*OTHER_SIGNALS, "repeats", "next", "lately")
 
 
 def _useful(point: _Point, least: float) -> list[Term]:

@@ -16,6 +16,7 @@ SHAPES = {
     "ease": ("", "sharp", "niche", "broad"),
     "graph": ("", "sharp", "niche", "broad"),
     "walk": ("", "broad"),
+    "lately": ("", "broad"),
     "together": ("", "sharp", "niche", "broad"),
     "sequence": ("", "broad"),
     "next": ("", "sharp", "broad"),
@@ -27,7 +28,7 @@ SHAPES = {
 }
 VIEWS = ("all", "latest", "recent", "frequent", "short", "habit")
 #: Each pair has one route between them in sql/macros/blend.sql, so a blend has only one of the two.
-RIVAL_VIEWS = (("latest", "short"), ("frequent", "habit"))
+RIVAL_ROUTES = (("latest", "short"), ("similar_users", "habit"))
 #: What the view `habit` is learned from. sql/models/auto/habits.sql has the formulas.
 HABIT_FEATURES = (
     *("item_count", "steps_back", "is_latest", "time_back"),
@@ -179,11 +180,9 @@ class AutoSettings:
                     raise SqlrecError(
                         f"The power of {name} must be from -{LARGEST_POWER} to {LARGEST_POWER}."
                     )
-        for rivals in RIVAL_VIEWS:
-            if set(rivals) <= {TERMS[name].view for name in self.weights}:
-                raise SqlrecError(
-                    f"weights can have terms of the view {' or of '.join(rivals)}, but not both."
-                )
+        for rivals in RIVAL_ROUTES:
+            if set(rivals) <= {TERMS[name].route for name in self.weights}:
+                raise SqlrecError(f"weights can have terms with {' or with '.join(rivals)}, but not both.")
         for term in (term for weights in self.funnel.values() for term in weights):
             if term not in FLOW_TERMS + OWN_TERMS:
                 raise unknown("term in funnel", term, FLOW_TERMS + OWN_TERMS)

@@ -126,7 +126,9 @@ def survey(steps: Steps, data: Data, model: Model, since: float | None = None) -
             days = sizes["horizon_days"] = model.settings.horizon_days or USUAL_HORIZON_DAYS
             # By the time that ease has enough users of an item, nobody wants it.
             usable["ease"] = False
-    usable |= dict.fromkeys(["sequence", "onward", "latest", "recent", "trending"], bool(days and shape.user))
+    usable |= dict.fromkeys(
+        ["sequence", "onward", "lately", "latest", "recent", "trending"], bool(days and shape.user)
+    )
     usable["next"] = usable["sequence"] and not data.by_baskets
     parts = sorted(name for name, is_usable in usable.items() if is_usable)
     return Survey(parts, days and (model.settings.trend_days or days), **sizes)
