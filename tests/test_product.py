@@ -176,7 +176,7 @@ def test_a_dense_product_equals_numpy(steps):
         )
 
     found = by_every_plan(steps, Product(matrix("a", a), matrix("b", b), dense=True), TopK(3))
-    assert found["statement"] == found["blocks"] == found["compiled"]
+    assert found["statement"] == found["blocks"] == found["compiled"] == found["in pieces"]
     assert [row[2] for row in found["compiled"]] == np.argsort(-a @ b.T)[:, :3].ravel().tolist()
 
 

@@ -1,4 +1,4 @@
-"""Cut a product into pieces whose arrays fit in memory. No row or column of the result is in two pieces."""
+"""Cut a product into pieces whose arrays fit in memory. Each is a share of the rows, for a share of the columns."""
 
 import math
 from collections.abc import Iterator
