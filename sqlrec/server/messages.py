@@ -18,6 +18,8 @@ MOST_EVENTS = 10_000
 LONGEST_LIST = 1_000
 LARGEST_CART = 200
 LONGEST_ID = 1_000
+# A day's grace, for local times that were written without their zone.
+MOST_SECONDS_AHEAD = 86_400
 
 Text = Annotated[str, Meta(max_length=LONGEST_ID, pattern=r"^[^\x00]*$")]
 Id = Text | int
@@ -132,10 +134,15 @@ class Rows:
     def events(self, events: list[Event]) -> list[tuple[Any, ...]]:
         """Those of forgotten users are left out."""
         now, rows = time.time() if self._has_times else None, []
+        latest = time.time() + MOST_SECONDS_AHEAD
         for place, event in enumerate(events):
             try:
                 user, basket = self.id("user", event.user_id), self.id("basket", event.basket_id)
                 seconds = now if event.timestamp is None else _seconds(event.timestamp)
+                if seconds and seconds > latest:
+                    raise SqlrecError(
+                        f'The timestamp "{event.timestamp}" is in the future. Correct it, or leave it out.'
+                    )
                 item, kind = self._item(event.item_id), self.id("event", event.event)
             except SqlrecError as error:
                 raise SqlrecError(f"Event {place + 1}: {error} Nothing was stored.") from None
