@@ -97,3 +97,21 @@ def test_a_product_called_total_is_kept_unless_it_is_the_sum(rec, price, skipped
 def test_a_short_title_above_a_few_baskets_is_no_item(rec, title):
     with pytest.raises(SqlrecError, match="could be a title"):
         load(rec, f"{title} / whole milk,bread / bread,jam / tea,egg", layout="baskets")
+
+
+@pytest.mark.parametrize(
+    "footer", ["End of report", "(36 rows)", "Page 1 of 1", " / Exported 2026-03-01 by Ann"]
+)
+def test_a_footer_is_no_basket(rec, footer):
+    assert load(rec, f"{BASKETS} / {footer}", layout="baskets") == (72, 0, 1)
+
+
+@pytest.mark.parametrize("footer", ["(2 rows)", "Exported by,Ann", "Generated,2026-03-01", "Rows:,2"])
+def test_a_footer_is_no_event_but_the_same_words_higher_up_are(rec, footer):
+    assert load(rec, f"user,item / Generated,tea / bob,jam / {footer}") == (2, 0, 1)
+    assert stored(rec, "item_id") == ["tea", "jam"]
+
+
+def test_a_month_above_baskets_of_rare_items_is_asked_about(rec):
+    with pytest.raises(SqlrecError, match="could be a title"):
+        load(rec, "March / Tea,Jam / Tea,Egg / Saffron", layout="baskets")

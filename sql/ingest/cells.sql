@@ -43,9 +43,9 @@
 {%- endmacro %}
 
 {# Whether an id is too plain to need tidying or a closer look. Most are, which saves most of the cost.
-   One with no digit that starts as a word for a total or for no value does is not. #}
+   One with no digit that starts as a word for a total, a footer or no value does is not. #}
 {% macro is_plain(text) -%}
-    regexp_full_match({{ text }}, '([^\WtTsSgGoOnNu]|#\d|-\w|[tT][^\WoO]|[sS][^\WuU]|[gGoO][^\WrR]|[nN][^\WaAoUu]|u[^\Wn]|\w[\w ./-]*[\d@])([\w#.@:/ -]*\w)?')
+    regexp_full_match({{ text }}, '([^\WtTsSgGoOeEnNu]|#\d|-\w|[tT][^\WoO]|[sS][^\WuU]|[gGoO][^\WrReE]|[eE][^\WxX]|[nN][^\WaAoUu]|u[^\Wn]|\w[\w ./-]*[\d@])([\w#.@:/ -]*\w)?')
 {%- endmacro %}
 
 {% macro id_text(cell, rules) -%}

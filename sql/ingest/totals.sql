@@ -1,6 +1,6 @@
 {% import "ingest/cells.sql" as read %}
 {% set group = (roles.get('basket') or roles.get('user') or [none])[0] %}
--- Empty the rows that sum others up. "Total" is also a toothpaste, and "Sum" a surname, so those need evidence.
+-- Empty the rows that sum others up, and a footer. "Total" is also a toothpaste, and "Sum" a surname, so those need evidence.
 with cells as materialized (
     select
         *,
@@ -33,6 +33,7 @@ suspects as (
     select
         position,
         lower(min(text) filter (where is_label)) as label,
+        regexp_full_match(label, {{ rules.footer }}) as is_footer,
         min(place) filter (where is_label) = {{ roles.get('item', [-1])[0] }} as is_item,
         not bool_or(not is_label and regexp_matches(text, '\pL')) as has_only_figures,
         position > (select max(position) from plain) as ends_file,
@@ -61,7 +62,7 @@ suspects as (
 judged as (
     select
         position,
-        (has_only_figures and label not in ('total', 'totals', 'sum'))
+        if(is_footer, ends_file, has_only_figures and label not in ('total', 'totals', 'sum'))
         or (has_only_figures and sums_file and {{ 'ends_file' if group is not none else 'true' }})
         or (is_item and has_only_figures and has_no_basket and {{ 'basket' in roles and 'user' not in roles }})
         or (is_item and bool_and(coalesce(ends_basket, false)) over same and (

@@ -1,6 +1,7 @@
 """--layout baskets: one basket a line, ragged or padded."""
 
 import hashlib
+import logging
 import re
 from collections import Counter
 from itertools import dropwhile, islice
@@ -13,10 +14,13 @@ from sqlrec.ingest.options import ReadOptions
 from sqlrec.ingest.table import Table, Workspace
 from sqlrec.ingest.text import MAX_LINE_LENGTH, TextFile, literal_path
 
+log = logging.getLogger("sqlrec")
+
 _ITEM_HEADER = re.compile(r"((item|product|article|sku|good)(s|id|ids|list)?|v|col|column|unnamed)?\d*")
 _HEADING = re.compile(
     r"(?i)\b(basket|transaction|order|purchase|receipt|sale|item|product|report|export|list|data|grocerie)s?\b"
-    r"|\S+ \S+ \S+ \S"
+    r"|\S+ \S+ \S+ \S|[a-z] 20\d\d$|^(till|store|shop|week) \d+$"
+    r"|^(january|february|march|april|may|june|july|august|september|october|november|december)$"
 )
 #: What a one-hot table writes for no, and for yes.
 NO, YES = (
@@ -176,6 +180,10 @@ def _title_lines(file: TextFile, skip: int, separator: str) -> int:
         raise SqlrecError(
             f'{file.label}, line {skip + first + 1}: "{separator.join(rows[first])[:60]}" could be a title or a '
             'basket. If it is a title, remove it or start it with "# ". If it is a basket, add --no-header.'
+        )
+    if is_alone:
+        log.warning(
+            '%s: "%s" is in no other basket. If it is a title, unload the file.', file.label, opening[:60]
         )
     return 0
 

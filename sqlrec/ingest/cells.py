@@ -8,7 +8,7 @@ from typing import Any
 from sqlrec import spreadsheet
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.ingest.known import TOTALS, ZONES
+from sqlrec.ingest.known import FOOTER, TOTALS, ZONES
 from sqlrec.ingest.options import ReadOptions
 from sqlrec.ingest.table import Table
 from sqlrec.storage import ids
@@ -130,7 +130,8 @@ def text_rules(table: Table) -> dict[str, Any]:
         "guard": "^'" + spreadsheet.FORMULA,
         "needs_no_guard": "'" + spreadsheet.NUMBER,
         "separator": table.separator,
-        "totals": TOTALS,
+        "totals": f"{TOTALS}|{FOOTER}",
+        "footer": FOOTER,
         "zones": ZONES,
         "time_units": TIME_UNITS,
     }

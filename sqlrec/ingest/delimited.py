@@ -25,8 +25,8 @@ SEPARATORS = ["\t", "::", ";", ",", "|"]
 _SPELLED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 MAX_TITLE_LINES = 30
 TOTALS, UNCLOSED, _WIDTH = "row of totals", "unclosed quote", "wrong number of fields"
-#: A line that is a word such as Total, and then only numbers.
-TOTALS_LINE = rf'[\s,;|"]*{known.TOTALS}"?[\s,;|][\W\d]*\d[\W\d]*'
+#: A line that is a word such as Total and then only numbers, or a footer.
+TOTALS_LINE = rf'[\s,;|"]*({known.TOTALS}"?[\s,;|][\W\d]*\d[\W\d]*|{known.FOOTER}[\s,;|"]*)'
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
 

@@ -172,3 +172,8 @@ ZONES |= {"jst": 9, "kst": 9, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13, "z
 ZONES |= {"edt": -4, "est": -5, "cdt": -5, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8, "hst": -10}
 #: What a report writes beside its sums.
 TOTALS = r"(?i:((grand |order |sub[ -]?)?totals?( rows| count)?|sum) ?:?)"
+#: What a report writes below its last row.
+FOOTER = (
+    r"(?i:\(?\d[\d,.]* (rows|records|baskets)( affected)?\)?|end of (report|file|data|export)|page \d+ of \d+"
+    r"|(generated|exported)(( on| at| by| \d|:).*)?|(rows|records|count|(row|record) count) ?:[ \d]*)"
+)
