@@ -110,6 +110,7 @@ def test_each_route_answers_with_titles_and_no_other_item_column(reader):
         ("/v1/events", '[{"item_id": {"id": 1}}]', 400, "object"),
         ("/v1/events", '[{"item_id": "tea", "rating": 1e300}]', 400, "rating"),
         ("/v1/events", '[{"item_id": "tea", "timestamp": "Tuesday"}]', 400, "Tuesday"),
+        ("/v1/events", '[{"item_id": "tea", "timestamp": "2262-01-01"}]', 400, "in the future"),
         pytest.param(
             "/v1/events", str([{"item_id": 1}] * 10_001).replace("'", '"'), 400, "10000", id="batch"
         ),
@@ -287,7 +288,26 @@ def test_an_event_that_is_posted_and_also_exported_counts_once(cli):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("is_taken_in_first", [False, True])
-def test_so_does_a_guests_and_one_whose_export_has_more_columns(is_taken_in_first):
+def test_posted_events_outlive_each_replace_of_the_loaded_ones(is_taken_in_first):
+    old = events(SHOP).assign(timestamp="2026-01-01")
+    with sqlrec.connect(DB) as rec:
+        rec.build(old, model="popular")
+    posted = [{"user_id": user, "item_id": "jam", "timestamp": "2026-01-02"} for user in ("new 1", "new 2")]
+    with serving() as client:
+        client.tell(*posted)
+    with sqlrec.connect(DB) as rec:
+        if is_taken_in_first:
+            rec.build()
+        for export in (old, pd.concat([old, pd.DataFrame(posted[:1])]), old):
+            rec.load(export, replace=True)
+            found = rec.query("select user_id from events where user_id like 'new %' order by 1")
+            assert found.user_id.tolist() == ["new 1", "new 2"]
+            assert rec.query("select sum(loaded) as n from loads").n.item() == len(old) + 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_taken_in_first", [False, True])
+def test_a_guests_event_counts_once_and_so_does_one_whose_export_has_more_columns(is_taken_in_first):
     bought = pd.DataFrame({"user_id": ["ann", None], "item_id": "jam", "timestamp": "2026-01-02 09:00:00"})
     with sqlrec.connect(DB) as rec:
         rec.build(events(SHOP).assign(timestamp="2026-01-01", basket_id="old"), model="popular")

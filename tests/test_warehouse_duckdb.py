@@ -126,3 +126,26 @@ def test_a_uuid_in_capitals_is_excluded_too():
     )
     Path("sqlrec.toml").write_text(f'[rules]\nexclude_users = ["{robot.upper()}"]')
     assert sqlrec.connect(connection, source="visits").build(model="popular").users.item() == 1
+
+
+def test_order_lines_give_titles_until_a_catalogue_has_some():
+    connection = duckdb.connect()
+    connection.execute("""
+        create table lines as
+        from (values (1, 10, 'Tea'), (2, 10, 'Tea'), (3, 10, 'damaged'), (2, 20, 'Jam'))
+            as rows(customer, sku, product_name)
+    """)
+    rec = sqlrec.connect(connection, source="lines")
+
+    def titles():
+        return rec.query("select * from sqlrec.items order by item_id").values.tolist()
+
+    rec.build(model="item-knn")
+    assert rec.recommend(1)[["item_id", "title"]].values.tolist() == [[20, "Jam"]]
+    connection.execute("insert into lines values (2, 30, 'Egg')")
+    rec.build()
+    assert titles() == [[10, "Tea"], [20, "Jam"], [30, "Egg"]]
+    Path("items.csv").write_text("sku,title\n20,Plum jam\n")
+    rec.load("items.csv", "items")
+    rec.build()
+    assert [title for _, title in titles()] == ["Tea", "Plum jam", "Egg"]

@@ -304,3 +304,14 @@ def test_with_no_events_the_advice_is_to_name_a_table(shop, cli):
         for said in (status, cli("build", "--db", shop.url, *source, ok=False).err):
             assert "--source" in said
             assert "sqlrec load" not in said
+
+
+def test_order_lines_give_titles_under_their_own_id_type(shop):
+    shop.sql("create table titled (customer integer, sku bigint, product_name text)")
+    shop.sql("insert into titled values (1, 10, 'Tea'), (2, 10, 'Tea'), (3, 10, 'damaged'), (2, 20, 'Jam')")
+    with sqlrec.connect(shop.url, source="titled", schema="titles") as rec:
+        rec.build(model="item-knn")
+        shop.sql("insert into titled values (2, 30, 'Egg')")
+        rec.build()
+        assert rec.recommend(1)[["item_id", "title"]].values.tolist() == [[20, "Jam"], [30, "Egg"]]
+        assert rec.query("select title from titles.recommend_user('1')").title.tolist() == ["Jam", "Egg"]

@@ -1,6 +1,6 @@
 -- One row per item that is stored or new. A new row sets the columns that it has, and leaves the rest.
 select
-    coalesce(added.{{ key }}, stored.{{ key }}) as {{ key }},
+    coalesce(added.{{ key }}, cast(stored.{{ key }} as varchar)) as {{ key }},
     {% for column in columns %}
     {% set name = column.name | identifier %}
     case
@@ -13,5 +13,5 @@ select
     end as {{ name }},
     {% endfor %}
 from {{ stored }} as stored
-full join {{ new }} as added on added.{{ key }} = stored.{{ key }}
+full join {{ new }} as added on added.{{ key }} = cast(stored.{{ key }} as varchar)
 order by stored.rowid, added.rowid

@@ -2,7 +2,7 @@
 -- No rows if the column holds something else, such as reviews' headlines, or Mr and Mrs.
 with counted as (
     select item_id, title, sum({{ lines }}) as lines
-    from {{ rows }}
+    from {{ rows }} as order_lines
     where item_id is not null and title is not null
     group by item_id, title
 ),

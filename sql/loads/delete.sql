@@ -1,2 +1,2 @@
--- Take the rows of some loads out of a table.
-delete from {{ table }} where {{ column | identifier }} = {{ value }}
+-- Take the rows of one load out of a table, or those of all.
+delete from {{ table }}{% if load_id %} where load_id = {{ load_id }}{% endif %}

@@ -73,7 +73,7 @@ def match_columns(
             f"{where} has its date and time in separate columns. Join them in a view, "
             "or name one with --time-column."
         )
-    return {role: names[positions[0]] for role, positions in found.items() if role != "title"}
+    return {role: names[positions[0]] for role, positions in found.items()}
 
 
 def match_positions(names: list[str], columns: Columns, kind: str, where: str) -> Roles:

@@ -18,6 +18,7 @@ class Columns:
     basket_column: str | None = setting(None, "The column of basket or order ids.")
     event_column: str | None = setting(None, "The column of event types, such as view or purchase.")
     price_column: str | None = setting(None, "The column of prices, each for one unit.")
+    title_column: str | None = setting(None, "In events, the column that says what the item is called.")
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,6 @@ class ReadOptions(Columns):
     followed_column: str | None = setting(None, "In follows, the column of users who are followed.")
     weight_column: str | None = setting(None, "In follows, the column of link weights.")
     tag_column: str | None = setting(None, "In tags, the column of tags.")
-    title_column: str | None = setting(None, "In events, the column that says what the item is called.")
     layout: Literal["table", "baskets", "matrix"] = setting(
         "table", "One event a row, one basket a line, or one item a column."
     )

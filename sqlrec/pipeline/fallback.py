@@ -63,5 +63,6 @@ def _half_life(steps: Steps, demand: Sql) -> Sql:
     chosen = steps.table("half_life", "fallback/half_life", daily=daily, length=JUDGED_LENGTH)
     steps.free(daily)
     if (found := steps.peek("store/all_rows", relation=chosen)) and (days := found[0][0]):
-        log.info("New visitors get what is popular now: an event counts half after %g day(s).", days)
+        span = f"{days:g} days" if days > 1 else f"{24 * days:g} hours"
+        log.info("New visitors get what is popular now: an event counts half after %s.", span)
     return chosen

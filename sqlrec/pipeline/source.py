@@ -83,6 +83,9 @@ class Source:
     def part(self, events: Sql) -> "Source":
         return replace(self, events=events, whole=self.whole or self.events)
 
+    def with_catalog(self, catalog: Sql, types: dict[str, str]) -> "Source":
+        return replace(self, catalog=catalog, catalog_columns=tuple(types.items()))
+
     def catalog_column(self, *wanted: str) -> str | None:
         """The first of these that the catalogue has, as it spells it."""
         spelled = {name.lower(): name for name, _ in self.catalog_columns}

@@ -8,6 +8,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
+from sqlrec.commands import titles
 from sqlrec.commands.builds import functions, guards, memory, unchanged
 from sqlrec.commands.builds.listing import OPTIONAL_ROLES, list_tables
 from sqlrec.commands.builds.planning import Request, plan, what_is_served
@@ -57,6 +58,8 @@ def build(session: Session, request: Request) -> Rows:
         results.check_names_are_free(store)
         location, rules = locate(session, store, request.columns), session.current_rules(store)
         source = open_source(steps, store, location)
+        if titled := titles.from_source(steps, store, location):
+            source = source.with_catalog(titled, store.engine.columns(titled))
         if memory.is_limited(store.engine):
             memory.check(store.engine, records, steps.count(source.events))
         prepared: dict[str, Data] = {}
@@ -86,6 +89,9 @@ def build(session: Session, request: Request) -> Rows:
             with timed("publish / tables"):
                 save_runs(store, finished, limits.keep_runs, request.drop)
             state = store.state
+            if titled:
+                store.put_step("items", titled)
+                state.titles_from_events = True
             state.source, state.rules, state.guards = location, rules, limits
             state.default_model, state.experiment = what_is_served(
                 session, store, request, list(state.models)
@@ -212,7 +218,7 @@ def relist(
     with running(engine, progress=session.progress) as runner:
         source = open_source(runner, store, store.state.source)
         if items:
-            source = replace(source, catalog=items, catalog_columns=tuple(engine.columns(items).items()))
+            source = source.with_catalog(items, engine.columns(items))
         if users:
             source = replace(source, users=users, user_columns=tuple(engine.columns(users).items()))
         # Events since the build may fill columns that were empty then, such as a first return.

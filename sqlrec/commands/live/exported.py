@@ -1,4 +1,4 @@
-"""An event that was posted and is also in a loaded file counts once, and outlives an `unload` of that file."""
+"""An event that was posted and is also in a loaded file counts once, and outlives that file's rows."""
 
 from sqlrec.storage.store import Store
 
@@ -25,6 +25,13 @@ def set_aside(store: Store) -> int:
         engine.fetch("journal/exported", **params, delete=True)
     engine.fetch("journal/recount", **params, loads=store.table("loads"))
     return count
+
+
+def set_all_aside(store: Store) -> None:
+    """Call it while publishing, before `events` is replaced."""
+    if load_ids := posted_loads(store):
+        posted = store.engine.render("journal/of_loads", events=store.table("events"), load_ids=load_ids)
+        store.append(ASIDE, posted)
 
 
 def bring_back(store: Store) -> int:

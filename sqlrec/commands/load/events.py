@@ -141,6 +141,8 @@ def _record(
 def _finish(job: Job, is_first: bool) -> None:
     if is_first:
         match_events(job)
+        if kept := exported.bring_back(job.store):
+            log.info(f"Kept {kept:,} event(s) that were posted to `sqlrec serve`. `unload` removes those.")
     elif job.report.loaded and (twice := exported.set_aside(job.store)):
         log.info(f"{twice:,} event(s) had also been posted to `sqlrec serve`. Each counts once.")
     if job.report.loaded:
@@ -150,13 +152,14 @@ def _finish(job: Job, is_first: bool) -> None:
 def _create(job: Job, reading: Reading) -> Sql:
     """An empty table in the place of the stored one."""
     table = job.engine.published(job.kind)
+    if job.kind == "events":
+        exported.set_all_aside(job.store)
     job.store.put_table(job.kind, job.engine.render("ingest/empty_tags"))
     if job.kind == "events":
         layout = {"short_ids": reading.has_short_ids, "roles": list(reading.positions)}
         job.engine.execute(job.engine.render("ingest/empty_events", table=table, mark=OWNER_MARK, **layout))
         titles.discard(job.store)
         job.store.drop(SHARED)
-        job.store.drop(exported.ASIDE)
     return table
 
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
+from sqlrec.commands.live import exported
 from sqlrec.commands.session import Session
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
@@ -103,7 +104,7 @@ class Job:
             if self.options.replace and self.store.table(self.kind):
                 state.has_deleted_rows = True
                 if loads := self.store.table("loads"):
-                    self.engine.fetch("loads/delete", table=loads, column="kind", value=self.kind)
+                    self.engine.fetch("loads/replaced", loads=loads, kind=self.kind, posted=exported.SOURCE)
             yield
             for name in _REMEMBERED:
                 setattr(state, name, getattr(self.state, name))

@@ -1,7 +1,7 @@
-"""Titles from order lines. They fill `items` until a catalogue brings titles of its own."""
+"""The titles in loaded order lines, counted load by load."""
 
+from sqlrec.commands.titles import are_wanted, titled_items
 from sqlrec.dialects import Sql
-from sqlrec.ingest.item_columns import title_among
 from sqlrec.storage.store import Store
 
 #: One row per load, item and title, so that a load's titles can be taken back with it.
@@ -18,22 +18,15 @@ def count(store: Store, rows: Sql, lines: Sql | int) -> None:
 def discard(store: Store, load_id: int | None = None) -> None:
     """The titles of one load, or of all."""
     if table := store.table(COUNTS):
-        store.engine.fetch("loads/delete", table=table, column="load_id", value=load_id or Sql("load_id"))
+        store.engine.fetch("loads/delete", table=table, load_id=load_id)
 
 
 def refresh(store: Store) -> None:
-    engine, state, counts, items = store.engine, store.state, store.table(COUNTS), store.table("items")
-    others = [name for name in (engine.columns(items) if items else []) if name != "item_id"]
-    if not counts or "items" in state.source or (title_among(others) and not state.titles_from_events):
+    engine, state = store.engine, store.state
+    if not (counts := store.table(COUNTS)) or not are_wanted(store, state.source):
         return
-    if not items and "items" in engine.objects():
-        return
-    catalogue = items if state.items_version else None
     state.titles_from_events = bool(engine.count(counts))
     if state.titles_from_events:
-        others = [name for name in others if name != "title"]
-        store.put_table(
-            "items", engine.render("loads/titled_items", titles=counts, items=catalogue, others=others)
-        )
-    elif not catalogue:
+        store.put_table("items", titled_items(store, counts))
+    elif not state.items_version:
         store.drop("items")
