@@ -36,6 +36,7 @@ def test_headers_match_whatever_their_case_spaces_and_punctuation():
         "time": "InvoiceDate",
         "quantity": "plays",
         "basket": "Invoice No.",
+        "title": "item_name",
     }
 
 
