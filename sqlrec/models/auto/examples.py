@@ -1,5 +1,6 @@
 """What the blend is learned from, worked out for as many users at a time as fit in memory."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -30,9 +31,14 @@ def examples_of(steps: Steps, candidates: Sql, features: UserFeatures, **params:
         own = {"candidates": share(candidates), "histories": share(features.histories), "people": people}
         return steps.render("models/auto/examples", **own, **params)
 
+    return fetched(steps, size, select)
+
+
+def fetched(steps: Steps, size: Callable[[], float], select: Callable[[Share], Sql]) -> dict[str, Array]:
+    """Examples in the order of their users and items. The arguments are those of `in_shares`."""
     with in_shares(steps, "examples", "user_key", size, select) as examples:
         found = steps.arrays("models/auto/all_examples", examples=examples.subquery())
-    # They are kept through later rounds, and the learner needs no more digits.
+    # A learner needs no more digits, and they would take twice the memory.
     return {
         name: found.pop(name).astype(np.int32 if name == "user_key" else np.float32) for name in list(found)
     }

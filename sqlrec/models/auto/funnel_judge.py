@@ -7,12 +7,14 @@ import numpy as np
 from sqlrec.dialects import Sql
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
+from sqlrec.models.auto.examples import BYTES_PER_CANDIDATE, fetched
 from sqlrec.models.auto.funnel import Funnel
 from sqlrec.models.auto.funnel_learner import learn_funnel
 from sqlrec.models.auto.settings import FIXED_FUNNEL, FLOW_TERMS, STAGES, AutoSettings
 from sqlrec.models.auto.validation import Exam
 from sqlrec.models.shared.solvers import Array
 from sqlrec.pipeline.interactions import Data
+from sqlrec.pipeline.parts import Share
 from sqlrec.pipeline.roles import read_types
 
 CANDIDATES = 100
@@ -80,33 +82,40 @@ class FunnelScorer:
                         flows[f"{term}_{key}"] = Product(
                             SparseMatrix(own, "user_key", right.inner_key, "share"), right
                         )
-            return steps.arrays(
-                "models/auto/funnel/examples",
-                candidates=candidates,
-                flows=[
-                    (Sql(name), steps.top_k(name, product, TopK(None, only=candidates)))
-                    for name, product in flows.items()
-                ],
-                own=funnel.table("own_terms", touches=self.touches, rates=self.signals["rates"]),
-                own_terms=funnel.own_terms,
-                stage_keys=[key for key in funnel.stages.values() if f"blend_{key}" in flows],
-                rates=self.signals["rates"],
-                stages=funnel.stages,
-            )
+            totals = {
+                name: steps.top_k(name, product, TopK(None, only=candidates))
+                for name, product in flows.items()
+            }
+            own_terms = funnel.table("own_terms", touches=self.touches, rates=self.signals["rates"])
+            stage_keys = [key for key in funnel.stages.values() if f"blend_{key}" in flows]
+
+            def select(share: Share) -> Sql:
+                return steps.render(
+                    "models/auto/funnel/examples",
+                    candidates=share(candidates),
+                    flows=[(Sql(name), share(table)) for name, table in totals.items()],
+                    own=share(own_terms),
+                    own_terms=funnel.own_terms,
+                    stage_keys=stage_keys,
+                    rates=self.signals["rates"],
+                    stages=funnel.stages,
+                )
+
+            return fetched(steps, lambda: 2 * BYTES_PER_CANDIDATE * steps.count(candidates), select)
 
 
 def learned_funnel(funnel: Funnel, parts: list[dict[str, Array]]) -> AutoSettings:
-    """The funnel's settings, with weights learned from the examples of some exams."""
+    """The funnel's settings, with weights learned from the examples of some exams, which it uses up."""
     if sum(part["hit"].sum() for part in parts) < LEAST_HITS:
         return funnel.settings
 
     def column(name: str) -> Array:
         """A stage that nobody in an exam reached has no columns there."""
-        return np.concatenate([part.get(name, np.zeros(len(part["hit"]))) for part in parts]).astype(
-            np.float64
+        return np.concatenate(
+            [part.pop(name, np.zeros(len(part["user_key"]))) for part in parts], dtype=np.float64
         )
 
-    def terms(names: list[str]) -> tuple[list[tuple[str, str]], Array]:
+    def terms(names: list[str], dtype: type) -> tuple[list[tuple[str, str]], Array]:
         named = {
             (stage, str(term)): f"{term}_{key}_term" for stage, key in funnel.stages.items() for term in names
         }
@@ -115,13 +124,17 @@ def learned_funnel(funnel: Funnel, parts: list[dict[str, Array]]) -> AutoSetting
             for term, name in named.items()
             if any(name in part and part[name].any() for part in parts)
         }
-        return list(kept), np.array([column(name) for name in kept.values()]).reshape(len(kept), len(hits))
+        rows: Array = np.empty((len(kept), len(hits)), dtype)
+        for row, name in zip(rows, kept.values(), strict=True):
+            row[:] = column(name)
+        return list(kept), rows
 
     hits, blend = column("hit"), column("blend_term")
     users = np.concatenate(
         [part["user_key"].astype(np.int64) + (number << 32) for number, part in enumerate(parts)]
     )
-    (flow_terms, flows), (own_terms, own) = terms(list(FLOW_TERMS)), terms(list(funnel.own_terms))
+    flow_terms, flows = terms(list(FLOW_TERMS), np.float64)
+    own_terms, own = terms(list(funnel.own_terms), np.float32)
     flow_weights, own_weights, power = learn_funnel(blend, flows, own, column("conversion"), users, hits)
     flow_weights[np.abs(flow_weights) * flows.std(axis=1) < LEAST_EFFECT * blend.std()] = 0
     weights: dict[str, dict[str, float]] = {stage: {} for stage in funnel.settings.funnel}

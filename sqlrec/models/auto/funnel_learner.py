@@ -27,7 +27,7 @@ def learn_funnel(
     blend, flows = blend / blend_size, flows / flow_sizes[:, None]
     # Only touched items have own terms. Each is about 1 at most, so one that is always small stays unimportant.
     touched = np.flatnonzero(own.any(axis=0))
-    own = own[:, touched]
+    own = own[:, touched].astype(np.float64)
     _, starts, counts = np.unique(user_keys, return_index=True, return_counts=True)
     # As in nDCG, a user with many hits counts for more than one with few, but not in proportion.
     user_totals = np.sqrt(np.add.reduceat(hits, starts))

@@ -223,15 +223,15 @@ class Judge:
         parts: list[dict[str, Array]] = []
         for stride in strides:
             parts += [scorer.examples(settings, self.item_features, stride) for scorer in scorers]
-            examples = _stacked(parts)
-            if not len(examples["hit"]):
+            if not any(len(part["hit"]) for part in parts):
                 continue
             terms = [TERMS[name] for name in scorers[0].names]
-            if found := learn(examples, terms, self.item_features, self.steps.threads()):
+            if found := learn(_stacked(parts), terms, self.item_features, self.steps.threads()):
                 learned = found._asdict()
                 shares = learned.pop("shares")
                 learned["boosts"] = {feature: power * boost_share for feature, power in found.boosts.items()}
                 settings = replace(settings, **learned)
+        del parts
         with self.steps.temporary():
             lists = [scorer.ranked(settings, scorer.exam.top_k) for scorer in scorers]
             return Attempt(settings, self._ndcg([scorer.exam for scorer in scorers], lists), shares)

@@ -1,6 +1,7 @@
 -- What the funnel's weights are learned from. One row per candidate, with a column for each stage and term.
 select
     candidates.user_key,
+    candidates.item_key,
 {% for name, _ in flows %}
     coalesce({{ name }}.score, 0) as {{ name }}_term,
 {% endfor %}
@@ -22,4 +23,3 @@ left join {{ own }} as at_{{ stage_key }}
     and at_{{ stage_key }}.stage_key = {{ stage_key }}
 {% endfor %}
 left join {{ rates }} as rates on rates.item_key = candidates.item_key and rates.stage_key = {{ stages.touched }}
-order by candidates.user_key, candidates.item_key
