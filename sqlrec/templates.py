@@ -1,7 +1,7 @@
 """Render the templates in sql/. A parameter becomes a literal, unless it is `Sql`."""
 
 import dataclasses
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Callable, Mapping, MutableMapping
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import cache, partial
@@ -12,6 +12,8 @@ from typing import Any
 import jinja2
 
 from sqlrec.dialects import Dialect, Sql
+
+Rename = Callable[[Sql], Sql]
 
 #: The steps that the template being rendered has named so far.
 _reads: ContextVar[list[str]] = ContextVar("reads")
@@ -28,25 +30,33 @@ class _Text(str):
 
 def render(dialect: Dialect, template: str, /, **params: Any) -> Sql:
     """The text of sql/<template>.sql."""
-    bound = {name: _bind(dialect, value) for name, value in params.items()}
+    return render_renamed(dialect, template, params, lambda given: given)
+
+
+def render_renamed(dialect: Dialect, template: str, params: Mapping[str, Any], rename: Rename) -> Sql:
+    """`render`, with what `rename` gives in the place of each `Sql` among the parameters."""
+    bound = {name: _bind(dialect, value, rename) for name, value in params.items()}
     _reads.set(reads := list[str]())
     text = _environment(dialect).get_template(f"{template}.sql").render(bound)
     return Sql.reading(text.strip(), reads)
 
 
-def _bind(dialect: Dialect, value: Any) -> Any:
+def _bind(dialect: Dialect, value: Any, rename: Rename) -> Any:
     if isinstance(value, Sql):
-        return value
+        return rename(value)
     if isinstance(value, str):
         text = _Text(value)
         text.literal = dialect.literal(value)
         return text
     if isinstance(value, Mapping):
-        return {_bind(dialect, key): _bind(dialect, each) for key, each in value.items()}
+        return {_bind(dialect, key, rename): _bind(dialect, each, rename) for key, each in value.items()}
     if isinstance(value, list | tuple):
-        return [_bind(dialect, each) for each in value]
+        return [_bind(dialect, each, rename) for each in value]
     if dataclasses.is_dataclass(value):
-        return {field.name: _bind(dialect, getattr(value, field.name)) for field in dataclasses.fields(value)}
+        return {
+            field.name: _bind(dialect, getattr(value, field.name), rename)
+            for field in dataclasses.fields(value)
+        }
     return value
 
 

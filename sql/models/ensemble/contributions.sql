@@ -9,7 +9,7 @@ with causes as (
         kind,
         because_key,
         label,
-        contribution / nullif(sum(contribution) over (partition by user_key, item_key), 0) as part
+        cast(contribution as {{ double }}) / nullif(sum(contribution) over (partition by user_key, item_key), 0) as part
     from {{ cause.relation }} as causes
 {% endfor %}
 ),

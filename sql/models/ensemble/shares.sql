@@ -24,7 +24,7 @@ from (
 {% else %}
         -- The common scale runs from 0, or from the lowest score if that is negative, to the best score.
         coalesce(
-            (score - least(0, min(score) over (partition by {{ top_k.row }})))
+            cast(score - least(0, min(score) over (partition by {{ top_k.row }})) as {{ double }})
                 / nullif(max(score) over (partition by {{ top_k.row }}) - least(0, min(score) over (partition by {{ top_k.row }})), 0),
             1
         ) as worth

@@ -71,9 +71,8 @@ class QuickSession(Session):
         self._store = store = plain.store()
         self._rules = rules = plain.current_rules(store)
         own_sql = [rules.where, rules.boost, *(placement.where for placement in rules.placements.values())]
-        self._trace = Trace(
-            self.engine.dialect, [self.engine.published(name) for name in store.names()], own_sql
-        )
+        tables = [*map(self.engine.published, store.names()), store.events()]
+        self._trace = Trace(self.engine.dialect, filter(None, tables), own_sql)
         self._resident = Resident(self.engine, self._trace, self._reading)
         self._kept: dict[Hashable, Any] = {}
         self._plans: dict[Hashable, Plan | None] = {}

@@ -12,7 +12,7 @@ from sqlrec.engines.duckdb.engine import DuckDB, translated_errors
 from sqlrec.engines.duckdb.kernel import Array
 from sqlrec.engines.resident.product import RightSide, Row
 from sqlrec.engines.resident.tables import VALUES_PER_INSERT, Tables, Unsupported
-from sqlrec.engines.resident.trace import Step, Trace
+from sqlrec.engines.resident.trace import Step, Trace, bound
 from sqlrec.execution.engine import Engine
 from sqlrec.execution.product import SparseMatrix
 
@@ -119,9 +119,9 @@ class Fetcher:
         return partial(self.keep, step, repr(side), fetch)
 
     def _select(self, step: Step, values: Values | None, template: str, **params: Any) -> Sql:
-        if (key := (step.name, template, repr(params))) not in self._selects:
-            self._selects[key] = self._trace.for_engine(step, template, **params)
-        return self._trace.bound(self._selects[key], values)
+        if (key := (step.name, template, repr(params), values is None)) not in self._selects:
+            self._selects[key] = self._trace.for_engine(step, template, is_bound=values is not None, **params)
+        return self._selects[key] if values is None else bound(self._selects[key], step, values)
 
     def _counts(self, step: Step, columns: Iterable[str], most: int) -> tuple[int, ...]:
         counts = self._engine.rows(self._select(step, None, "resident/counts", columns=list(columns))).values[

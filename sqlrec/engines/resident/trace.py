@@ -1,9 +1,8 @@
 """Steps as a graph: each one's SELECT for the engine and for SQLite, and all that it depends on."""
 
 import hashlib
-import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from typing import Any, Self
 
@@ -11,15 +10,15 @@ from sqlrec.dialects import SQLITE, Dialect, Sql
 from sqlrec.execution.inline import Inline, Query
 from sqlrec.execution.product import Product, TopK
 from sqlrec.execution.steps import slug
-from sqlrec.templates import render
+from sqlrec.templates import render_renamed
 
-_STEP = re.compile(r"\bstep_[0-9a-f]{16}_\w+")
-_PLACEHOLDER = re.compile(r":(sqlrec_\w+)")
-_SLASH = re.compile(r"""'[^']*'|"[^"]*"|--.*|(/)""")
+
+class _Placeholder(Sql):
+    """Stands for a value that each question brings."""
 
 
 def placeholder(name: str) -> Sql:
-    return Sql(f":{name}")
+    return _Placeholder.reading(f":{name}", [f":{name}"])
 
 
 @dataclass(frozen=True)
@@ -36,11 +35,18 @@ class Step:
     #: The names of all the steps that it depends on, its own too, and of their placeholders.
     lineage: frozenset[str]
     placeholders: frozenset[str]
+    #: What the SELECT was rendered from, unless it came finished.
     template: str = ""
+    params: Mapping[str, Any] = field(default_factory=dict)
     #: For a top-k product, and for the part of a right side that some pairs need.
     product: Product | None = None
     top_k: TopK | None = None
     pairs: Sql | None = None
+
+    @property
+    def is_stored(self) -> bool:
+        """Whether its `select` is only the name of one of the engine's relations."""
+        return self.is_view and not self.template
 
     @property
     def is_fixed(self) -> bool:
@@ -57,7 +63,7 @@ class Trace(Inline):
         #: The names of the steps that hold each of those.
         self.holding: dict[str, set[Sql]] = {text: set() for text in self._own_sql}
         self._before_stock: Sql | None = None
-        self._tables = re.compile("|".join(map(re.escape, tables)))
+        self._tables = frozenset(tables)
 
     def __deepcopy__(self, _: object) -> Self:
         """An answer runs only the steps that it reads, so questions need no trace of their own."""
@@ -86,10 +92,8 @@ class Trace(Inline):
         return self.table(name, "operators/parameters", values=values)
 
     def add_table(self, name: str, select: Sql) -> Sql:
-        return self._add(name, select, None, is_view=False)
-
-    def add_view(self, name: str, select: Sql) -> Sql:
-        return self._add(name, select, None, is_view=True)
+        step = self._step(name, select, is_view=False)
+        return self.steps.setdefault(step.name, step).name
 
     def top_k(self, name: str, product: Product, top_k: TopK, title: str = "") -> Sql:
         best = super().top_k(name, product, top_k, title)
@@ -125,62 +129,72 @@ class Trace(Inline):
         return {}
 
     def _traced(self, name: str, template: str, params: dict[str, Any], is_view: bool) -> Sql:
-        params, local = params | self._replanned(template, params), None
-        is_theirs = any(value in self._own_sql for value in params.values() if isinstance(value, Sql))
-        if not is_theirs and files("sqlrec.sql").joinpath(f"{template}.sql").is_file():
-            # SQLite types each value and not each column, so it would divide some doubles as whole numbers.
-            local = _SLASH.sub(
-                lambda found: "* 1.0 /" if found[1] else found[0], render(SQLITE, template, **params)
-            )
-        return self._add(name, self.render(template, **params), local, is_view, template)
+        params = params | self._replanned(template, params)
+        select = render_renamed(self.dialect, template, params, self._step_name)
+        step = self._step(name, select, is_view)
+        if step.name not in self.steps:
+            is_theirs = any(value in self._own_sql for value in params.values() if isinstance(value, Sql))
+            is_portable = not is_theirs and files("sqlrec.sql").joinpath(f"{template}.sql").is_file()
+            local = render_renamed(SQLITE, template, params, self._step_name) if is_portable else None
+            self.steps[step.name] = replace(step, local=local, template=template, params=params)
+        return step.name
 
-    def _add(self, name: str, select: str, local: str | None, is_view: bool, template: str = "") -> Sql:
-        def with_steps(text: str) -> Sql:
-            return Sql(self._tables.sub(lambda found: self.stored(Sql(found[0])).name, text))
+    def _step_name(self, given: Sql) -> Sql:
+        return self.stored(given).name if given in self._tables or given in self.steps else given
 
-        holds = [text for text in self._own_sql if text in select]
-        select = with_steps(select)
-        own = _name(name, select)
-        for text in holds:
-            self.holding[text].add(own)
-        if own not in self.steps:
-            reads = tuple(self.steps[each] for each in dict.fromkeys(_STEP.findall(select)))
-            lineage = frozenset([own]).union(*(step.lineage for step in reads))
-            asked = frozenset(_PLACEHOLDER.findall(select)).union(*(step.placeholders for step in reads))
-            self.steps[own] = Step(
-                own, select, with_steps(local) if local else None, is_view, reads, lineage, asked, template
-            )
-        return own
-
-    def for_engine(self, step: Step, template: str, /, **params: Any) -> Sql:
-        """One SELECT, as `Inline` writes it: `template` over the `relation` of the step."""
-        inline, done = Inline(self.dialect), dict[str, Sql]()
-
-        def relation(step: Step) -> Sql:
-            if step.name not in done:
-                reads = [name for read in step.reads for name in relation(read).reads]
-                select = Sql.reading(_STEP.sub(lambda found: done[found[0]], step.select), reads)
-                add = inline.add_view if step.is_view else inline.add_table
-                done[step.name] = (
-                    select
-                    if step.name == _name("stored", select)
-                    else add(step.name.split("_", 2)[2], select)
-                )
-            return done[step.name]
-
-        return inline.select(template, relation=relation(step), **params)
-
-    def bound(self, select: Sql, values: Mapping[str, Any] | None) -> Sql:
-        """`select` with these values for its placeholders, or else with nulls."""
-        if values is None:
-            return Sql(_PLACEHOLDER.sub("null", select))
-        names = list(dict.fromkeys(_PLACEHOLDER.findall(select)))
-        query = Query(
-            _PLACEHOLDER.sub(lambda found: self.dialect.placeholder(names.index(found[1]) + 1), select)
+    def _step(self, name: str, select: Sql, is_view: bool) -> Step:
+        own, named = _name(name, select), dict.fromkeys(select.reads)
+        for text in self._own_sql:
+            if text in select:
+                self.holding[text].add(own)
+        reads = tuple(self.steps[each] for each in named if each in self.steps)
+        lineage = frozenset([own]).union(*(step.lineage for step in reads))
+        asked = frozenset(each.removeprefix(":") for each in named if each not in self.steps)
+        return Step(
+            own, select, None, is_view, reads, lineage, asked.union(*(step.placeholders for step in reads))
         )
-        query.values = [values[name] for name in names]
-        return query
+
+    def for_engine(self, step: Step, template: str, /, *, is_bound: bool = False, **params: Any) -> Query:
+        """One SELECT: `template` over the `relation` of the step. Its placeholders are null unless it `is_bound`."""
+        numbers = {f":{name}": number for number, name in enumerate(sorted(step.placeholders), 1) if is_bound}
+        selects, kept = dict[str, Sql](), dict[str, Sql]()
+
+        def select(step: Step) -> Sql:
+            if step.name in selects:
+                return selects[step.name]
+            if step.is_stored:
+                found = self.render("store/all_rows", relation=step.select)
+            elif step.template:
+                found = render_renamed(self.dialect, step.template, step.params, rename)
+            else:
+                # Finished SQL, such as a model's own, names its steps as they are.
+                kept.update({read.name: select(read) for read in step.reads})
+                found = step.select
+            return selects.setdefault(step.name, found)
+
+        def rename(given: Sql) -> Sql:
+            if isinstance(given, _Placeholder):
+                return self.dialect.placeholder(numbers[given]) if given in numbers else Sql("null")
+            if given not in step.lineage:
+                return given
+            if (read := self.steps[given]).is_stored:
+                return read.select
+            if read.is_view:
+                return select(read).subquery()
+            kept[read.name] = select(read)
+            return read.name
+
+        answer = self.render(template, relation=rename(step.name), **params)
+        return Query.of(self.dialect, {name: selects[name] for name in selects if name in kept}, answer)
+
+
+def bound(select: Sql, step: Step, values: Mapping[str, Any]) -> Query:
+    """What `for_engine` gave for the step, with these values for its placeholders."""
+    query = Query(select)
+    query.values = [values[name] for name in sorted(step.placeholders)]
+    return query
 
 
 def _name(word: str, select: str) -> Sql:
-    return Sql(f"step_{hashlib.sha256(select.encode()).hexdigest()[:16]}_{slug(word)}")
+    name = f"step_{hashlib.sha256(select.encode()).hexdigest()[:16]}_{slug(word)}"
+    return Sql.reading(name, [name])

@@ -31,6 +31,6 @@ sums as (
 {% endif %}
 )
 
-select user_key, item_key, divisor, total / divisor as average
+select user_key, item_key, divisor, cast(total as {{ double }}) / divisor as average
 from sums
 where divisor > 0

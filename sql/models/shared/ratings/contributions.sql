@@ -10,7 +10,7 @@ select
     evidence.similar_key as because_key,
 {% endif %}
     cast(null as {{ text }}) as label,
-    {{ '' if aggregation == 'mean' else 'evidence.similarity * ' }}evidence.value / means.divisor as contribution
+    {{ '' if aggregation == 'mean' else 'evidence.similarity * ' }}evidence.value / cast(means.divisor as {{ double }}) as contribution
 from {{ evidence }} as evidence
 join {{ means }} as means on means.user_key = evidence.user_key and means.item_key = evidence.item_key
 {% if peers %}
