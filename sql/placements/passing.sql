@@ -17,8 +17,17 @@ cross join (
     from {{ arguments }} as arguments
 ) as params
 {% endif %}
-cross join (select item_key from {{ items }} as known) as sqlrec_candidates
 -- In a subquery, a bare `price` is the candidate's, although the viewed item has a price too.
+{% if dialect in ['duckdb', 'postgres'] %}
+cross join lateral (
+    select distinct items.sqlrec_key as item_key
+    from {{ described }} as items
+    where ({{ condition }}
+    )
+) as sqlrec_candidates
+{% else %}
+{# The same rows, more slowly: every pair is spelled out before it is tested. #}
+cross join (select item_key from {{ items }} as known) as sqlrec_candidates
 where exists (
     select 1
     from {{ described }} as items
@@ -26,3 +35,4 @@ where exists (
         and ({{ condition }}
         )
 )
+{% endif %}
