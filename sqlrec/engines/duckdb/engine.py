@@ -225,10 +225,11 @@ class DuckDB(Engine):
         try:
             self.execute(statement)
         except EngineError as error:
-            if not isinstance(error.__cause__, duckdb.OutOfMemoryException) or self.threads() == 1:
+            if not isinstance(error.__cause__, duckdb.OutOfMemoryException):
                 raise
-            # One thread needs far fewer buffers.
-            with self.setting("threads", 1):
+            # One thread needs far fewer buffers, and takes little that is not counted, so it gets the margin too.
+            margin = int((1 - COUNTED_SHARE) * (self.given_limit or 0))
+            with self.setting("threads", 1), self.memory_set_aside(-margin):
                 self.execute(statement)
         return self.scratch(name)
 
