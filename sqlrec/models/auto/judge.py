@@ -223,10 +223,11 @@ class Judge:
         parts: list[dict[str, Array]] = []
         for stride in strides:
             parts += [scorer.examples(settings, self.item_features, stride) for scorer in scorers]
-            if not any(len(part["hit"]) for part in parts):
+            parts = [_stacked(parts)]
+            if not len(parts[0]["hit"]):
                 continue
             terms = [TERMS[name] for name in scorers[0].names]
-            if found := learn(_stacked(parts), terms, self.item_features, self.steps.threads()):
+            if found := learn(parts[0], terms, self.item_features, self.steps.threads()):
                 learned = found._asdict()
                 shares = learned.pop("shares")
                 learned["boosts"] = {feature: power * boost_share for feature, power in found.boosts.items()}
@@ -263,7 +264,9 @@ class Judge:
 
 
 def _stacked(parts: list[dict[str, Array]]) -> dict[str, Array]:
-    """The examples of several exams and rounds as one set, in which no two parts share a user."""
-    keys = [part["user_key"].astype(np.int64) + (number << 32) for number, part in enumerate(parts)]
-    stacked = {name: np.concatenate([part[name] for part in parts], dtype=np.float32) for name in parts[0]}
-    return stacked | {"user_key": np.concatenate(keys)}
+    """The examples of several exams and rounds as one set, in which no two parts share a user. It uses them up."""
+    before = 0
+    for part in parts:
+        part["user_key"] = part["user_key"].astype(np.int64) + before
+        before = part["user_key"].max(initial=before) + 1
+    return {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
