@@ -12,6 +12,7 @@ from sqlrec.commands.answers import rank, recommend, similar
 from sqlrec.commands.answers.options import ListOptions
 from sqlrec.commands.live.quick import NeedsEngine
 from sqlrec.commands.session import Session
+from sqlrec.engines.resident.fetching import Fetcher
 from sqlrec.models import KINDS
 from tests import warehouse_helpers
 from tests.server_helpers import DB, assert_same_list, serving
@@ -121,6 +122,26 @@ def test_so_they_are_under_every_kind_of_rule(needs):
     Path("sqlrec.toml").write_text(RULES)
     check(["item-knn", "auto"], {"placement": "quick", "params": {"most": 30}})
     assert not needs
+
+
+def test_a_filter_is_tested_once_for_users_who_look_the_same_to_it(monkeypatch):
+    Path("sqlrec.toml").write_text(
+        '[placements.mine]\nwhere = "minutes <= users.patience or minutes > viewed.minutes"'
+    )
+    with warehouse_helpers.local_site(DB) as rec:
+        rec.load(pd.DataFrame({"user_id": ["u1", "u2", "u4"], "patience": [20, 20, 45]}), "users")
+        rec.build(model="item-knn", n=5)
+    with serving() as client, Session(DB, read_only=True) as session:
+        fetched, arrays, needed = [], Fetcher.arrays, []
+        monkeypatch.setattr(Fetcher, "arrays", lambda *given: fetched.append(given) or arrays(*given))
+        for user, *items in map(str.split, ("u1 r2", "u2 r2", "u4 r2", "u5 r2", "u1 r9")):
+            fetched.clear()
+            rows = recommend.recommend(session, [user], items, ListOptions(placement="mine")).records()
+            assert_same_list(
+                client.ask("recommend", user=user, item=items, placement="mine", reasons=True), rows
+            )
+            needed.append(bool(fetched))
+    assert needed[1:3] == [False, True]
 
 
 def test_so_they_are_where_auto_has_learned_a_funnel(needs):

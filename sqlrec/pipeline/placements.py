@@ -116,6 +116,20 @@ def _described(steps: Steps, page: Page) -> Sql:
     )
 
 
+def _columns_read(page: Page) -> dict[str, list[str]]:
+    """The columns of the user and of the viewed item that the filter may read."""
+    source, placement = page.source, page.placement
+
+    def read(relation: str, columns: tuple[tuple[str, str], ...]) -> list[str]:
+        text = (placement.where or "").lower()
+        return [name for name, _ in columns if placement.reads(relation) and name.lower() in text]
+
+    return {
+        "user_columns": read("users", source.user_columns),
+        "viewed_columns": read("viewed", source.catalog_columns or (("item_id", ""),)),
+    }
+
+
 def _passing(steps: Steps, page: Page, top_k: TopK, owners: Sql) -> Sql:
     source, placement = page.source, page.placement
     if placement.reads("users") and not source.users:
@@ -135,6 +149,7 @@ def _passing(steps: Steps, page: Page, top_k: TopK, owners: Sql) -> Sql:
         arguments=steps.parameters("arguments", page.arguments) if page.arguments else None,
         types=placement.params,
         condition=steps.dialect.verbatim(placement.where or ""),
+        **_columns_read(page),
     )
 
 
@@ -144,12 +159,7 @@ def _parts(steps: Steps, page: Page, top_k: TopK, owners: Sql) -> Iterator[tuple
     Owners who look the same to the filter, such as all vegans, are a segment, and it is tested once for them.
     A large segment is ranked by itself. Small ones share a pass, which is told each pair that it may list.
     """
-    source, placement, key = page.source, page.placement, top_k.row
-
-    def read(relation: str, columns: tuple[tuple[str, str], ...]) -> list[str]:
-        text = (placement.where or "").lower()
-        return [name for name, _ in columns if placement.reads(relation) and name.lower() in text]
-
+    source, key = page.source, top_k.row
     segments = steps.table(
         "segments",
         "placements/segments",
@@ -157,8 +167,7 @@ def _parts(steps: Steps, page: Page, top_k: TopK, owners: Sql) -> Iterator[tuple
         key=key,
         users=source.users,
         described=_described(steps, page),
-        user_columns=read("users", source.user_columns),
-        viewed_columns=read("viewed", source.catalog_columns or (("item_id", ""),)),
+        **_columns_read(page),
     )
     parts = steps.table(
         "parts",

@@ -54,10 +54,10 @@ class Fetcher:
         kept: T = self._kept[key]
         return kept
 
-    def keep_for(self, step: Step, form: Hashable, make: Callable[[Values], T], values: Values) -> T:
-        """As `keep`, for a step that depends on the question."""
-        key = (step.name, (form, *(values[name] for name in step.placeholders)))
-        found: T = self._results.pop(key) if key in self._results else make(values)
+    def keep_for(self, step: Step, form: Hashable, make: Callable[[], T]) -> T:
+        """As `keep`, for a step that depends on the question. The `form` says on what."""
+        key = (step.name, form)
+        found: T = self._results.pop(key) if key in self._results else make()
         if not step.lineage & self.volatile:
             self._results[key] = found
             if len(self._results) > RESULTS_KEPT:

@@ -1,10 +1,11 @@
 """Turn a traced question into a plan, and run it."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
+from typing import TypeVar
 
 import apsw
 import numpy as np
@@ -19,6 +20,7 @@ from sqlrec.execution.engine import Engine
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.rows import Rows
 
+T = TypeVar("T")
 #: Makes a step's rows, for one question.
 Maker = Callable[[Values], Iterable[Row]]
 
@@ -109,7 +111,27 @@ class Resident:
         else:
             types = self.fetcher.types(step)
             rows = partial(self.fetcher.rows, step, types)
-            self._insert(plan, step, types, partial(self.fetcher.keep_for, step, "rows", rows))
+            self._insert(plan, step, types, self._remembered(plan, step, "rows", rows))
+
+    def _remembered(
+        self, plan: Plan, step: Step, form: Hashable, make: Callable[[Values], T]
+    ) -> Callable[[Values], T]:
+        """`make`, which asks the engine, for only the first of the questions that must get the same."""
+        deciders = step.deciders() or []
+        is_decided = deciders and all(self._prepare(plan, each) for each in deciders)
+        selects, execute = (
+            [str.__str__(each.local or "") for each in deciders],
+            self._tables.connection.execute,
+        )
+
+        def remembered(values: Values) -> T:
+            if is_decided:
+                given = [tuple(execute(select, values)) for select in selects]
+            else:
+                given = [values[name] for name in step.placeholders]
+            return self.fetcher.keep_for(step, (form, *given), partial(make, values))
+
+        return remembered
 
     def _prepare(self, plan: Plan, step: Step) -> list[str] | None:
         """Get SQLite ready for the step's SELECT and return its columns, or None if the engine must run it."""
@@ -188,7 +210,7 @@ class Resident:
             each.local is None and not each.is_fixed
             for each in map(self._trace.stored, map(Sql, step.lineage))
         ):
-            return partial(fetcher.keep_for, step, form, fetch)
+            return self._remembered(plan, step, form, fetch)
         read = self._reader(plan, relation, *ALLOWED_COLUMNS)
         return lambda values: spread(list(read(values).T))
 

@@ -42,6 +42,8 @@ class Step:
     product: Product | None = None
     top_k: TopK | None = None
     pairs: Sql | None = None
+    #: For a placement's filter, some small steps. Questions that give them the same rows pass the same items.
+    decided_by: tuple["Step", ...] = ()
 
     @property
     def is_stored(self) -> bool:
@@ -52,6 +54,15 @@ class Step:
     def is_fixed(self) -> bool:
         """Whether it is the same for every asker."""
         return not self.placeholders
+
+    def deciders(self) -> list["Step"] | None:
+        """The `decided_by` of the steps in its lineage. None if the question reaches it in another way too."""
+        if self.is_fixed or self.decided_by:
+            return list(self.decided_by)
+        found = [read.deciders() for read in self.reads]
+        if None in found or any(name.startswith(":") for name in self.select.reads):
+            return None
+        return [step for some in found for step in some or ()]
 
 
 class Trace(Inline):
@@ -112,6 +123,9 @@ class Trace(Inline):
             )
             self.steps[part] = replace(self.steps[part], product=product, pairs=pairs)
             return {"product": replace(product, right=replace(product.right, relation=part))}
+        # All the neighbours are scored once, for the kernel, and not a history's for each question.
+        if template == "neighbors/scored" and self.stored(params["nearest"]).template == "neighbors/among":
+            return {"nearest": self.steps[params["nearest"]].params["relation"]}
         # Titles need not be copied again after each change of stock.
         if template == "journal/catalog":
             self._before_stock = params["catalog"]
@@ -136,8 +150,31 @@ class Trace(Inline):
             is_theirs = any(value in self._own_sql for value in params.values() if isinstance(value, Sql))
             is_portable = not is_theirs and files("sqlrec.sql").joinpath(f"{template}.sql").is_file()
             local = render_renamed(SQLITE, template, params, self._step_name) if is_portable else None
-            self.steps[step.name] = replace(step, local=local, template=template, params=params)
+            deciding = self._deciding(**params) if template == "placements/passing" else ()
+            self.steps[step.name] = replace(
+                step, local=local, template=template, params=params, decided_by=deciding
+            )
         return step.name
+
+    def _deciding(
+        self, user_columns: list[str], viewed_columns: list[str], arguments: Sql | None, **params: Any
+    ) -> tuple[Step, ...]:
+        """So that a filter is tested once for all vegans, and not once for each."""
+
+        def traits(relation: Sql, key: str, columns: list[str]) -> Sql | None:
+            given = {"relation": relation, "key": Sql(key), "columns": columns}
+            return self.table("traits", "resident/traits", **given) if columns else None
+
+        owner = self.table(
+            "owner_traits",
+            "resident/owner_traits",
+            owners=params["owners"],
+            users=traits(params["users"], "user_id", user_columns),
+            items=traits(params["described"], "item_id", viewed_columns),
+            user_columns=user_columns,
+            viewed_columns=viewed_columns,
+        )
+        return tuple(self.steps[name] for name in (owner, arguments) if name)
 
     def _step_name(self, given: Sql) -> Sql:
         return self.stored(given).name if given in self._tables or given in self.steps else given
