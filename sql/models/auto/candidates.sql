@@ -6,7 +6,6 @@ with marked as (
         case when truth.item_key is null then 0 else 1 end as hit
     from {{ ranked }} as ranked
     left join {{ truth }} as truth on truth.user_key = ranked.user_key and truth.item_key = ranked.item_key
-    where mod(ranked.user_key, {{ stride }}) = 0
 )
 
 select * from marked where user_key in (select user_key from marked where hit = 1)

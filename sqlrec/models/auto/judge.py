@@ -1,6 +1,7 @@
 """Learn blends from validation trials: fit the signals once on each training part, and weigh them."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from math import ceil
 from typing import Any
@@ -28,7 +29,7 @@ from sqlrec.models.auto.settings import (
     Term,
     supported,
 )
-from sqlrec.models.auto.signals import Tables, fit_signals
+from sqlrec.models.auto.signals import Tables, fit_signals, starting_in
 from sqlrec.models.auto.survey import Survey
 from sqlrec.models.auto.validation import Exam, Validation
 from sqlrec.models.shared.solvers import Array
@@ -91,8 +92,21 @@ class Scorer:
     def ranked(self, settings: AutoSettings, top_k: TopK) -> Sql:
         return self.steps.top_k("ranked", self.product(settings), top_k)
 
-    def examples(self, settings: AutoSettings, item_features: Sequence[str], stride: int) -> dict[str, Array]:
-        """For one user in `stride`."""
+    def narrowed(self, stride: int) -> "Scorer":
+        """The same for one user in `stride`, with only the links that they need."""
+
+        def some(relation: Sql) -> Sql:
+            share = {"key": Sql("user_key"), "part": 0, "parts": stride}
+            return self.steps.view("some", "operators/share", relation=relation, **share)
+
+        narrow, features = copy(self), self.user_features
+        people = [(route, some(relation)) for route, relation in features.people]
+        narrow.user_features = replace(features, histories=some(features.histories), people=people)
+        links = starting_in(self.steps, self.signals["links"], [narrow.user_features.histories])
+        narrow.signals = self.signals | {"links": links}
+        return narrow
+
+    def examples(self, settings: AutoSettings, item_features: Sequence[str]) -> dict[str, Array]:
         with self.steps.temporary():
             ranked, truth = (
                 self.ranked(settings, replace(self.exam.top_k, k=CANDIDATES)),
@@ -100,9 +114,7 @@ class Scorer:
             )
             return examples_of(
                 self.steps,
-                self.steps.table(
-                    "candidates", "models/auto/candidates", ranked=ranked, truth=truth, stride=stride
-                ),
+                self.steps.table("candidates", "models/auto/candidates", ranked=ranked, truth=truth),
                 self.user_features,
                 tables=self.signals,
                 likeness_power=settings.likeness_power,
@@ -181,6 +193,8 @@ class Judge:
                     start,
                     self.names + self.cart_names,
                     self.model.resolve,
+                    # The funnel also follows links from items that weigh nothing in a history.
+                    [] if "funnel" in parts else validation.histories_on(exam.data),
                 )
                 for exam in validation.exams
             }
@@ -222,7 +236,7 @@ class Judge:
         shares: dict[str, float] = {}
         parts: list[dict[str, Array]] = []
         for stride in strides:
-            parts += [scorer.examples(settings, self.item_features, stride) for scorer in scorers]
+            parts += [scorer.narrowed(stride).examples(settings, self.item_features) for scorer in scorers]
             parts = [_stacked(parts)]
             if not len(parts[0]["hit"]):
                 continue
@@ -234,7 +248,7 @@ class Judge:
                 settings = replace(settings, **learned)
         del parts
         with self.steps.temporary():
-            lists = [scorer.ranked(settings, scorer.exam.top_k) for scorer in scorers]
+            lists = [scorer.narrowed(1).ranked(settings, scorer.exam.top_k) for scorer in scorers]
             return Attempt(settings, self._ndcg([scorer.exam for scorer in scorers], lists), shares)
 
     def _with_funnel(self, scorers: list[Scorer], best: Attempt) -> Attempt:

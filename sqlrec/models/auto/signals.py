@@ -1,6 +1,6 @@
 """From data to signals: the items' features, and every kind of link between two items."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
 from sqlrec.dialects import Sql
@@ -44,9 +44,17 @@ Tables = dict[str, Sql]
 
 
 def fit_signals(
-    steps: Steps, data: Data, settings: AutoSettings, names: Iterable[str], resolve: Callable[..., Model]
+    steps: Steps,
+    data: Data,
+    settings: AutoSettings,
+    names: Iterable[str],
+    resolve: Callable[..., Model],
+    histories: Sequence[Sql] = (),
 ) -> Tables:
-    """The tables that the terms in `names` read: item_features and links, and those of the other routes."""
+    """The tables that the terms in `names` read: item_features and links, and those of the other routes.
+
+    Given `histories`, the links are only those that score them.
+    """
     signals = {TERMS[name].signal for name in names}
     days = settings.trend_days
     item_features = steps.table(
@@ -75,7 +83,8 @@ def fit_signals(
             graph=units["graph"],
             ease=units.get("ease"),
         )
-    links = side_by_side(steps, {name: units[name] for name in units if name in signals}, item_features)
+    used = {name: starting_in(steps, units[name], histories) for name in units if name in signals}
+    links = side_by_side(steps, used, item_features)
     tables = {"item_features": item_features, "links": links}
     for table in found.values():
         steps.free(table)
@@ -90,6 +99,12 @@ def fit_signals(
             "popular_items", "models/auto/trending", item_features=item_features, length=TRENDING_ITEMS
         )
     return tables
+
+
+def starting_in(steps: Steps, links: Sql, histories: Sequence[Sql]) -> Sql:
+    if not histories:
+        return links
+    return steps.view("starting_in", "models/auto/starting_in", links=links, histories=histories)
 
 
 def in_units(steps: Steps, found: Tables, items: Sql) -> Tables:

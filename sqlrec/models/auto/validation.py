@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from math import ceil
 
 from sqlrec.config import EVERY_TYPE, Rules
+from sqlrec.dialects import Sql
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.execution.product import TopK
 from sqlrec.execution.steps import Steps
@@ -59,6 +60,10 @@ class Validation:
     split: str
     #: False if too few users reached the target, so that every positive event is a hit.
     of_target: bool
+
+    def histories_on(self, data: Data) -> list[Sql]:
+        """Of the users and carts whose fold has that training data."""
+        return [exam.batch.history for exam in self.exams + self.carts if exam.data is data]
 
 
 @dataclass(frozen=True)
