@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeGuard
 
-from sqlrec.engines.duckdb.engine import DuckDB
+from sqlrec.engines.duckdb.limited import LimitedDuckDB
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.engine import Engine
 from sqlrec.pipeline.model import Model
@@ -19,8 +19,8 @@ MOST_BUFFER_BYTES = 96_000_000
 SAMPLE_BYTES = 1 << 21
 
 
-def is_limited(engine: Engine) -> TypeGuard[DuckDB]:
-    return isinstance(engine, DuckDB) and engine.is_limited
+def is_limited(engine: Engine) -> TypeGuard[LimitedDuckDB]:
+    return isinstance(engine, LimitedDuckDB) and engine.is_limited
 
 
 def bytes_needed(records: Sequence[ModelRecord], events: float) -> float:

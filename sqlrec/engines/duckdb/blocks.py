@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from sqlrec.dialects import Sql
-from sqlrec.engines.duckdb.engine import DuckDB
+from sqlrec.engines.duckdb.limited import LimitedDuckDB
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.progress import Progress
 from sqlrec.execution.threads import in_order
@@ -18,7 +18,7 @@ MOST_CELLS = 500_000
 
 
 def run_in_blocks(
-    engine: DuckDB, right_entries: int, name: str, product: Product, top_k: TopK, progress: Progress
+    engine: LimitedDuckDB, right_entries: int, name: str, product: Product, top_k: TopK, progress: Progress
 ) -> Sql:
     helpers: list[Sql] = []
 

@@ -1,10 +1,8 @@
 """DuckDB: a file of sqlrec's own, someone else's file, or their open connection."""
 
 import copy
-import math
 import re
-import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -27,13 +25,6 @@ if TYPE_CHECKING:
 
 # A database in memory: every cursor sees it, it spills to disk when it must, and it dies with the process.
 SCRATCH = "sqlrec_scratch"
-# DuckDB takes more memory than it counts, so it is told only this share of the limit.
-COUNTED_SHARE = 0.8
-# Each thread has buffers of its own that cannot spill, so a small memory limit allows only a few.
-BYTES_PER_THREAD = 95_000_000
-# About the most that `auto` gives a library to work on, and what DuckDB needs meanwhile to read a table.
-LIBRARY_BYTES = 800_000_000
-BYTES_TO_SCAN = 24_000_000
 
 
 def is_interrupt(error: RuntimeError) -> bool:
@@ -65,15 +56,6 @@ def _without_progress_bar(connection: duckdb.DuckDBPyConnection) -> duckdb.DuckD
     return connection
 
 
-def _return_free_memory() -> None:
-    """glibc keeps what arrays have freed, where DuckDB, which has an allocator of its own, cannot use it."""
-    if sys.platform == "linux":
-        import ctypes
-
-        with suppress(AttributeError):
-            ctypes.CDLL(None).malloc_trim(0)
-
-
 class DuckDB(Engine):
     dialect = DIALECTS["duckdb"]
     in_process = True
@@ -100,8 +82,6 @@ class DuckDB(Engine):
         self._their_settings: dict[str, Any] = {}
         #: Whether each name is a table or a view, in the open transaction.
         self._kinds: dict[str, str] = {}
-        #: The bytes that the user allows, if they have said.
-        self.given_limit: int | None = None
         if isinstance(db, duckdb.DuckDBPyConnection):
             self.connection = db
         else:
@@ -123,11 +103,6 @@ class DuckDB(Engine):
             self._set("threads", threads)
         if memory_limit is not None:
             self._set("memory_limit", memory_limit)
-            self.given_limit = self.memory_limit()
-            self._set("memory_limit", self._own_limit())
-            for setting in ("allocator_flush_threshold", "allocator_bulk_deallocation_flush_threshold"):
-                self._set(setting, "8MB")
-            self._set("threads", max(1, min(self.threads(), self.given_limit // BYTES_PER_THREAD)))
 
     def _set(self, setting: str, value: int | str) -> None:
         if self._borrowed:
@@ -221,16 +196,7 @@ class DuckDB(Engine):
         return self.dialect.identifier(SCRATCH, "main", name)
 
     def create_scratch(self, name: str, select: str) -> Sql:
-        statement = f"create or replace table {self.scratch(name)} as\n{select}"
-        try:
-            self.execute(statement)
-        except EngineError as error:
-            if not isinstance(error.__cause__, duckdb.OutOfMemoryException):
-                raise
-            # One thread needs far fewer buffers, and takes little that is not counted, so it gets the margin too.
-            margin = int((1 - COUNTED_SHARE) * (self.given_limit or 0))
-            with self.setting("threads", 1), self.memory_set_aside(-margin):
-                self.execute(statement)
+        self.execute(f"create or replace table {self.scratch(name)} as\n{select}")
         return self.scratch(name)
 
     def derive(self, derivation: Derivation) -> Sql:
@@ -254,8 +220,6 @@ class DuckDB(Engine):
                 self.connection.unregister(name)
 
     def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Sql:
-        if self.is_limited:
-            _return_free_memory()
         with self.registered(dict(arrays)) as relation:
             return self.create_scratch(name, self.all_rows(relation))
 
@@ -268,55 +232,8 @@ class DuckDB(Engine):
         with self.registered(dict(arrays)) as rows:
             self.execute(f"insert into {relation} {self.all_rows(rows)}")
 
-    def library_input(self, select: str) -> dict[str, "NDArray[Any]"]:
-        if not self.is_limited:
-            return self.arrays(select)
-        table = self.create_scratch("library_input", select)
-        # What DuckDB writes to disk now stays there until its next step.
-        with self.memory_set_aside(min(LIBRARY_BYTES, max(0, self.memory_limit() - BYTES_TO_SCAN))):
-            found: dict[str, NDArray[Any]] = {}
-            for name in map(self.dialect.identifier, self.columns(table)):
-                found |= self.arrays(self.render("operators/columns", relation=table, columns=[(name, name)]))
-        self.drop_scratch(table)
-        return found
-
-    def shares_for(self, size: Callable[[], float]) -> int:
-        return max(1, math.ceil(2 * size() / self.memory_limit())) if self.is_limited else 1
-
     def threads(self) -> int:
         return int(self.rows("select current_setting('threads')").values[0][0])
-
-    @property
-    def is_limited(self) -> bool:
-        """Whether the user gave a memory limit."""
-        return self.given_limit is not None
-
-    def memory_limit(self) -> int:
-        """In bytes."""
-        amount, unit = self.rows("select current_setting('memory_limit')").values[0][0].split()
-        return int(float(amount) * 1024 ** "bKMGTPE".index(unit[0]))
-
-    def memory_used(self) -> int:
-        """The bytes of DuckDB's tables and buffers, with those that have spilled to disk."""
-        select = "select sum(memory_usage_bytes + temporary_storage_bytes) from duckdb_memory()"
-        return int(self.rows(select).values[0][0])
-
-    @contextmanager
-    def memory_set_aside(self, size: int) -> Iterator[None]:
-        """Count memory that is used outside DuckDB against the limit that the user gave."""
-        if not self.is_limited:
-            yield
-            return
-        self.execute(f"set memory_limit = '{self._own_limit(size)}'")
-        _return_free_memory()
-        try:
-            yield
-        finally:
-            _return_free_memory()
-            self.execute(f"set memory_limit = '{self._own_limit()}'")
-
-    def _own_limit(self, set_aside: int = 0) -> str:
-        return f"{int(COUNTED_SHARE * (self.given_limit or 0)) - set_aside}B"
 
     def drop_scratch(self, relation: Sql) -> None:
         self.execute(f"drop table if exists {relation}")

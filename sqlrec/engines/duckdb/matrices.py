@@ -13,6 +13,7 @@ from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb import kernel
 from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.engines.duckdb.kernel import PAGE, Array, Matrix, Pages
+from sqlrec.engines.duckdb.limited import LimitedDuckDB
 from sqlrec.engines.duckdb.pieces import Pieces, share
 from sqlrec.execution.product import SparseMatrix
 from sqlrec.execution.threads import in_order
@@ -55,7 +56,7 @@ def grouped(rows: Array, cols: Array, weights: Array) -> Matrix:
 class Matrices:
     """Fetches sides with their keys as rows, and keeps the latest, since the next product often has one of them."""
 
-    def __init__(self, engine: DuckDB) -> None:
+    def __init__(self, engine: LimitedDuckDB) -> None:
         self.engine = engine
         self._kept: dict[SparseMatrix, Matrix] = {}
         self._at_once: int | None = None

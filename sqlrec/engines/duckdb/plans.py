@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb import sorting
 from sqlrec.engines.duckdb.blocks import BLOCK_TERMS, run_in_blocks
-from sqlrec.engines.duckdb.engine import DuckDB
+from sqlrec.engines.duckdb.limited import LimitedDuckDB
 from sqlrec.engines.duckdb.pieces import Pieces
 from sqlrec.execution.planner import Plan, Planner
 from sqlrec.execution.product import Credits, Product, SparseMatrix, TopK
@@ -50,7 +50,7 @@ def start_numba() -> None:
 
 
 class DuckDBPlanner(Planner):
-    def __init__(self, engine: DuckDB, sql_only: bool) -> None:
+    def __init__(self, engine: LimitedDuckDB, sql_only: bool) -> None:
         super().__init__()
         self.engine = engine
         self.sql_only = sql_only
@@ -128,7 +128,7 @@ class SharingPlanner(DuckDBPlanner):
     again more quickly than a stored one can be read and cut, and a large graph need not fit in memory.
     """
 
-    def __init__(self, engine: DuckDB, sql_only: bool) -> None:
+    def __init__(self, engine: LimitedDuckDB, sql_only: bool) -> None:
         super().__init__(engine, sql_only)
         self._graphs: dict[Sql, Sql] = {}
 
@@ -151,6 +151,6 @@ class SharingPlanner(DuckDBPlanner):
         return engine.create_scratch(name, engine.render("operators/top_k", candidates=totals, top_k=top_k))
 
 
-class DuckDBWithPlans(DuckDB):
+class DuckDBWithPlans(LimitedDuckDB):
     def planner(self, sql_only: bool, sweep: bool = False) -> Planner:
         return (SharingPlanner if sweep else DuckDBPlanner)(self, sql_only)

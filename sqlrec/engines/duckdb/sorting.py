@@ -1,13 +1,13 @@
 """The plan of `Steps.distinct` on DuckDB: numpy sorts pairs several times as fast as DuckDB hashes them."""
 
 from sqlrec.dialects import Sql
-from sqlrec.engines.duckdb.engine import DuckDB
+from sqlrec.engines.duckdb.limited import LimitedDuckDB
 
 # DuckDB's result, the array, and the distinct ones.
 BYTES_PER_PAIR = 20
 
 
-def run_sorted(engine: DuckDB, memory: int, name: str, pairs: Sql, first: str, second: str) -> Sql:
+def run_sorted(engine: LimitedDuckDB, memory: int, name: str, pairs: Sql, first: str, second: str) -> Sql:
     """The rows come out in order, which also makes them quick to group and small to store."""
     import numpy as np
 
