@@ -192,8 +192,9 @@ def with_reasons(
     if not known_users:
         return steps.view("explained", "lists/reasons", lists=lists, main=None)
     scored = steps.view("scored", "lists/scored", lists=lists)
-    causes = model.leading_causes(steps, fitted, batch, scored, top_k)
-    main = steps.table("main_causes", "lists/main_causes", causes=causes)
+    if not (main := steps.finds_causes() and model.main_causes(steps, fitted, batch, scored)):
+        causes = model.leading_causes(steps, fitted, batch, scored, top_k)
+        main = steps.table("main_causes", "lists/main_causes", causes=causes)
     tables = {"items": batch.encoding.items, "users": known_users}
     return steps.view("explained", "lists/reasons", lists=lists, main=main, tables=tables)
 

@@ -119,8 +119,12 @@ class Model:
 
     def leading_causes(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
         """`contributions`, less any that cannot be the largest of its pair, if leaving those out saves work."""
-        if not (steps.finds_causes() and self.terms_are_causes):
-            return self.contributions(steps, fitted, batch, pairs, top_k)
+        return self.contributions(steps, fitted, batch, pairs, top_k)
+
+    def main_causes(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql) -> Sql | None:
+        """The rows of sql/lists/main_causes.sql, by `steps.largest_causes`. None if it cannot find them."""
+        if not self.terms_are_causes:
+            return None
         product = self.product(steps, fitted, batch)
         left = replace(product.left, relation=steps.view("credits", "lists/credits", left=product.left))
         largest = steps.largest_causes("largest_causes", Credits(left, product.right), pairs)

@@ -186,13 +186,17 @@ class Auto(Model):
             "causes", causes=causes, terms=terms, touches=touches, target=tables["funnel_target"]
         )
 
+    def main_causes(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql) -> Sql | None:
+        tables, used = _blend_for(fitted, batch)
+        if used.as_popular:
+            return None
+        funnel = Funnel(steps, used)
+        touched = (funnel, funnel.touches_to_score(tables, batch)) if used.funnel else None
+        features, product = _features(steps, tables, used, batch), self.product(steps, fitted, batch)
+        return largest_causes(steps, tables, features, product, pairs, touched)
+
     def leading_causes(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
         tables, used = _blend_for(fitted, batch)
-        if steps.finds_causes() and not used.as_popular:
-            funnel = Funnel(steps, used)
-            touched = (funnel, funnel.touches_to_score(tables, batch)) if used.funnel else None
-            features, product = _features(steps, tables, used, batch), self.product(steps, fitted, batch)
-            return largest_causes(steps, tables, features, product, pairs, touched)
         # For one user, there is too little work to save any.
         if not steps.has_data or used.as_popular or used.funnel or "similar_users" not in used.weights:
             return self.contributions(steps, fitted, batch, pairs, top_k)

@@ -48,4 +48,5 @@ def largest_causes(
         return causes
     views, touches = funnel
     terms = views.table("winning_terms", largest=largest, credits=sources, reached=tables["funnel_reached"])
-    return views.view("causes", causes=causes, terms=terms, touches=touches, target=tables["funnel_target"])
+    worded = views.view("causes", causes=causes, terms=terms, touches=touches, target=tables["funnel_target"])
+    return steps.table("main_causes", "lists/main_causes", causes=worded)
