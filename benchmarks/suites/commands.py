@@ -15,7 +15,7 @@ from benchmarks.harness import Bench, Row, python, sqlrec
 from benchmarks.http_server import sqlrec_server
 from benchmarks.report import Comparison, Measurement, Within
 
-SIZES = (logs.Shape(60_000, 3_600, 2_000), logs.Shape(600_000, 36_000, 12_000))
+SIZES = (logs.Shape(50_000, 3_000, 2_000), logs.Shape(500_000, 30_000, 10_000))
 # A user's events fall into four orders, over a year. The last day is kept for a later load.
 INPUTS = {
     "events.csv": "from orders where timestamp < '2025-12-31'",

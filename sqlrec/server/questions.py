@@ -1,5 +1,6 @@
 """Each message as a command, and the command's rows as a reply."""
 
+import logging
 from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any
@@ -67,7 +68,8 @@ def _reply(message: Listing, version: Version, session: Session) -> Reply:
         arm = None if message.user is None else arm_of(session, store, typed_id(store, "user", message.user))
         model = _options(message).model_in(session.current_rules(store)) or arm
     built = find_built(store, model)
-    reply = ListReply(items, built.run_id, built.name, arm, notices)
+    warnings = [notice.getMessage() for notice in notices if notice.levelno == logging.WARNING]
+    reply = ListReply(items, built.run_id, built.name, arm, warnings)
     return Reply(encode(reply).removesuffix(b'"}'), version.rows.listed(message, reply))
 
 

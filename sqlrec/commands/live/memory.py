@@ -39,7 +39,7 @@ class Memory:
             except NeedsEngine:
                 return question(session)
             for notice in notices:
-                log.warning("%s", notice)
+                log.handle(notice)
             return found
         return question(session)
 
