@@ -21,30 +21,31 @@ from numpy.typing import NDArray
 from scipy import linalg, sparse
 
 
-class Reference(NamedTuple):
+class Goal(NamedTuple):
     metric: str
     value: float
 
 
-#: benchmarks/README.md says where each comes from.
-REFERENCES = {
-    "gowalla": Reference("ndcg", 0.1536),
-    "beauty": Reference("ndcg", 0.0614),
-    "books": Reference("ndcg", 0.1006),
-    "lastfm": Reference("ndcg", 0.2420),
-    "anime": Reference("ndcg", 0.4698),
-    "retail": Reference("ndcg", 0.1196),
-    "retail-repeats": Reference("ndcg", 0.3532),
-    "taobao": Reference("ndcg", 0.1626),
-    "tafeng": Reference("recall", 0.1526),
-    "beauty-dated": Reference("ndcg", 0.0493),
-    "diginetica": Reference("mrr", 0.205),
-    "yoochoose": Reference("mrr", 0.326),
+#: benchmarks/README.md says how they were set.
+GOALS = {
+    "gowalla": Goal("ndcg", 0.162),
+    "beauty": Goal("ndcg", 0.072),
+    "books": Goal("ndcg", 0.108),
+    "lastfm": Goal("ndcg", 0.250),
+    "anime": Goal("ndcg", 0.544),
+    "retail": Goal("ndcg", 0.156),
+    "retail-repeats": Goal("ndcg", 0.405),
+    "taobao": Goal("ndcg", 0.198),
+    "tafeng": Goal("recall", 0.172),
+    "beauty-dated": Goal("ndcg", 0.0488),
+    "diginetica": Goal("mrr", 0.200),
+    "yoochoose": Goal("mrr", 0.320),
 }
 METRICS = ["ndcg", "recall", "mrr"]
-LEAST_RATIO = 0.97
 #: How many times the time of ALS each kind of build may take, over all tasks.
-TIME_GOALS = {"first build": 10, "rebuild": 3}
+TIME_GOALS = {"first build": 1.5, "rebuild": 0.5}
+#: Before the rebuild, one user in this many comes again under a new id.
+NEWCOMERS = 100
 PEERS = ["als", "cosine", "bm25", "tfidf", "ease"]
 # Steck's ridge for MovieLens 20M. It is not tuned, as no other contender is.
 EASE_RIDGE = 500
@@ -103,12 +104,14 @@ def hard_part(task: Task, test: pd.DataFrame) -> tuple[str, pd.DataFrame] | None
 
 def run_sqlrec(task: Task) -> tuple[pd.DataFrame, dict[str, float]]:
     """The default model's lists, and the seconds of a first build and a rebuild, each a whole process."""
+    # An installed copy has its bytecode.
+    environment = {key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"}
     with tempfile.TemporaryDirectory() as folder:
 
         def sqlrec(*arguments: object, output: IO[str] = sys.stderr) -> float:
             started = time.perf_counter()
             command = [sys.executable, "-m", "sqlrec", *map(str, arguments), "--db", "built.duckdb"]
-            subprocess.run(command, cwd=folder, check=True, stdout=output)
+            subprocess.run(command, cwd=folder, check=True, stdout=output, env=environment)
             return time.perf_counter() - started
 
         if task.items:
@@ -117,7 +120,6 @@ def run_sqlrec(task: Task) -> tuple[pd.DataFrame, dict[str, float]]:
             "first build": sqlrec(
                 "build", task.train, "-n", task.k, *(["--repeats"] if task.repeats else [])
             ),
-            "rebuild": sqlrec("build"),
         }
         lists = Path(folder, "lists.csv")
         if task.histories:
@@ -125,8 +127,19 @@ def run_sqlrec(task: Task) -> tuple[pd.DataFrame, dict[str, float]]:
                 sqlrec("recommend", "--histories", task.histories, "--format", "csv", output=output)
         else:
             sqlrec("export", "recommendations", "--to", lists)
+        write_another_day(task, day := Path(folder, "day.csv"))
+        seconds["rebuild"] = sqlrec("build", day, "--append")
         columns = {"user_id": str, "item_id": str, "rank": int}
         return pd.read_csv(lists, usecols=list(columns), dtype=columns), seconds
+
+
+def write_another_day(task: Task, path: Path) -> None:
+    """With no new events, a rebuild would have nothing to do."""
+    train = pd.read_csv(task.train, dtype=str)
+    day = train[train.user_id.isin(train.user_id.unique()[::NEWCOMERS])]
+    day.assign(**{name: "99999" + day[name] for name in ("user_id", "basket_id") if name in day}).to_csv(
+        path, index=False
+    )
 
 
 def run_peer(name: str, task: Task) -> tuple[pd.DataFrame, float]:
@@ -214,38 +227,37 @@ def verdict(met: bool) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.accuracy", description=__doc__)
     parser.add_argument("--data", type=Path, default=os.environ.get("SQLREC_DATA"), help="holds tasks/NAME/")
-    parser.add_argument("--tasks", nargs="+", choices=REFERENCES, default=list(REFERENCES))
+    parser.add_argument("--tasks", nargs="+", choices=GOALS, default=list(GOALS))
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
     options = parser.parse_args()
     if not options.data:
         parser.error("name the folder of data sets with --data or SQLREC_DATA")
     timed = [*TIME_GOALS, *(["als"] if "als" in options.peers else [])]
-    heading = ["task", "k", *METRICS, "judged by", "reference", "ratio", *options.peers]
+    heading = ["task", "k", *METRICS, "judged by", "goal", "ratio", *options.peers]
     heading += [f"{name}, s" for name in timed]
     print_row(heading)
     print_row("---" for _ in heading)
     ratios, notes, totals = [], [], dict.fromkeys(timed, 0.0)
     for name in options.tasks:
-        task, reference = Task.read(options.data.resolve() / "tasks" / name), REFERENCES[name]
+        task, goal = Task.read(options.data.resolve() / "tasks" / name), GOALS[name]
         test = pd.read_csv(task.test, dtype=str)
         lists, seconds = run_sqlrec(task)
         ours = score(lists, test, task.k)
-        ratios.append(ours[reference.metric] / reference.value)
+        ratios.append(ours[goal.metric] / goal.value)
         cells = [name, str(task.k), *(f"{ours[metric]:.4f}" for metric in METRICS)]
-        cells += [reference.metric, f"{reference.value:.4f}", f"{ratios[-1]:.3f}"]
+        cells += [goal.metric, f"{goal.value:.4f}", f"{ratios[-1]:.3f}"]
         if part := hard_part(task, test):
             notes.append(f"On {name}, nDCG for the {part[0]} is {ndcg(lists, part[1], task.k):.4f}.")
         for peer in options.peers:
             lists, seconds[peer] = run_peer(peer, task)
-            cells.append(f"{score(lists, test, task.k)[reference.metric]:.4f}")
+            cells.append(f"{score(lists, test, task.k)[goal.metric]:.4f}")
         print_row([*cells, *(f"{seconds[kind]:.1f}" for kind in timed)])
         totals = {kind: total + seconds[kind] for kind, total in totals.items()}
     print("", *notes, sep="\n")
-    print(f"Lowest ratio {min(ratios):.3f}, goal {LEAST_RATIO}: {verdict(min(ratios) >= LEAST_RATIO)}.")
-    print(f"Mean ratio {fmean(ratios):.3f}, goal 1: {verdict(fmean(ratios) >= 1)}.")
-    for kind, goal in TIME_GOALS.items() if "als" in totals else ():
+    print(f"Lowest ratio {min(ratios):.3f}, mean {fmean(ratios):.3f}, goal 1: {verdict(min(ratios) >= 1)}.")
+    for kind, most in TIME_GOALS.items() if "als" in totals else ():
         times = totals[kind] / totals["als"]
-        print(f"Each {kind}, in total: {times:.1f} times ALS, goal {goal}: {verdict(times <= goal)}.")
+        print(f"Each {kind}, in total: {times:.1f} times ALS, goal {most}: {verdict(times <= most)}.")
 
 
 if __name__ == "__main__":

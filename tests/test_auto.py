@@ -419,10 +419,9 @@ def test_the_benchmark_scores_lists_as_on_paper():
 
 @pytest.mark.real_data
 def test_it_beats_the_best_known_single_model_on_a_real_shop(rec, shared):
-    from benchmarks.accuracy import REFERENCES, ndcg
+    from benchmarks.accuracy import ndcg
 
     task = shared / "tasks" / "retail"
     rec.build(task / "train.csv.gz", model="auto")
-    assert (
-        ndcg(rec.query(LISTS), pd.read_csv(task / "test.csv.gz", dtype=str), 10) > REFERENCES["retail"].value
-    )
+    # The best single model that we know, picked on the test file, has 0.1196.
+    assert ndcg(rec.query(LISTS), pd.read_csv(task / "test.csv.gz", dtype=str), 10) > 0.14

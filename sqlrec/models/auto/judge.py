@@ -62,6 +62,8 @@ FIRST_HABITS = {"item_count": 1.0}
 STEPWISE_DECAY = 0.25
 # A session is so short that the usual decay would weigh all of it alike.
 SESSION_DECAY = 0.6
+# Where histories are short, the few long ones hold much of what is known.
+SPARSE_DEGREE_POWER = 0.3
 # A few users who are much alike say more than many who are a little.
 LIKENESS_POWER = 2.0
 
@@ -223,6 +225,9 @@ class Judge:
         return {
             "latest_decay": STEPWISE_DECAY if self.is_stepwise else None,
             "recent_decay": SESSION_DECAY if "sessions" in parts else None,
+            "graph_degree_power": SPARSE_DEGREE_POWER
+            if "walk" in parts and "together" not in parts
+            else None,
             "likeness_power": LIKENESS_POWER,
         }
 

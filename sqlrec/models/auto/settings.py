@@ -43,6 +43,7 @@ TIMED_FEATURES = (*TRENDS, "age")
 LINK_FEATURES = {"inflow": "graph", "cohesion": "graph", "predictability": "ease"}
 ITEM_FEATURES = ("popularity", "extremity", "repurchase", *LINK_FEATURES, *TIMED_FEATURES)
 USUAL_TREND_DAYS = 14.0
+USUAL_DEGREE_POWER = 0.6
 USUAL_LATEST_DECAY = 0.5
 USUAL_RECENT_DECAY = 0.9
 LARGEST_WEIGHT = 100
@@ -153,7 +154,9 @@ class AutoSettings:
     )
     graph_from_power: float = setting(0.55, "The from_power of the graph.", low=0, high=2)
     graph_to_power: float = setting(0.3, "Its to_power.", low=0, high=2)
-    graph_degree_power: float = setting(0.6, "Its degree_power.", low=0, high=2)
+    graph_degree_power: float | None = setting(
+        None, "Its degree_power. Default: 0.6, or as learned.", low=0, high=2
+    )
     sequence_window: int = setting(SequenceSettings.window, "The window of sequence.", low=1, high=50)
     sequence_backward: float = setting(SequenceSettings.backward, "Its backward.", low=0, high=1)
 
@@ -161,6 +164,10 @@ class AutoSettings:
     def own_signals(self) -> dict[str, str]:
         """The model behind each of OWN_SIGNALS that is in use."""
         return dict(zip(OWN_SIGNALS, self.signals, strict=False))
+
+    @property
+    def degree_power(self) -> float:
+        return USUAL_DEGREE_POWER if self.graph_degree_power is None else self.graph_degree_power
 
     def check(self) -> None:
         if len(self.signals) > len(OWN_SIGNALS):

@@ -135,7 +135,7 @@ def _item_signals(
         NEIGHBORS,
         from_power=settings.graph_from_power,
         to_power=settings.graph_to_power,
-        degree_power=settings.graph_degree_power,
+        degree_power=settings.degree_power,
     )
     found = {}
     if {"graph", "ease", "walk"} & set(signals):
