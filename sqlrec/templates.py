@@ -15,6 +15,10 @@ from sqlrec.dialects import Dialect, Sql
 
 Rename = Callable[[Sql], Sql]
 
+#: A count since 1970 is in the first unit whose limit it is below: (limit, microseconds in the unit).
+#: A limit is in the year 5138 in its own unit, and in 1973 in the next.
+EPOCH_UNITS = ((1e11, 1e6), (1e14, 1e3), (1e17, 1.0), (1e20, 1e-3))
+
 #: The steps that the template being rendered has named so far.
 _reads: ContextVar[list[str]] = ContextVar("reads")
 
@@ -109,7 +113,9 @@ def _environment(dialect: Dialect) -> jinja2.Environment:
     environment.filters["identifier"] = jinja2.pass_context(lambda _, *parts: dialect.identifier(*parts))
     environment.tests["uuid"] = lambda text: len(text) == 36 and text.count("-") == 4
     environment.tests["list_type"] = lambda name: name.endswith("[]")
-    environment.globals.update(dialect=dialect.name, double=dialect.double, text=dialect.text)
+    environment.globals.update(
+        dialect=dialect.name, double=dialect.double, text=dialect.text, epoch_units=EPOCH_UNITS
+    )
     # `{% set where = where_and() %}` makes `{{ where() }}` write "where" once, and "and" from then on.
     environment.globals["where_and"] = lambda: partial(next, chain(["where"], repeat("    and")))
     macros = vars(environment.get_template("macros/dialects.sql").module)

@@ -12,6 +12,7 @@ from msgspec import Meta, Struct
 from sqlrec.errors import SqlrecError
 from sqlrec.storage.ids import is_no_id, stored_id
 from sqlrec.storage.state import State
+from sqlrec.templates import EPOCH_UNITS
 
 MOST_BYTES = 5_000_000
 MOST_EVENTS = 10_000
@@ -226,8 +227,7 @@ def _seconds(timestamp: str | float) -> float:
         if isinstance(timestamp, str):
             moment = datetime.fromisoformat(timestamp.strip())
             return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).timestamp()
-        # Up to the year 5138 in one unit is before 1973 in the next.
-        return next(timestamp / units for units in (1, 1e3, 1e6, 1e9) if 0 <= timestamp < 1e11 * units)
+        return next(timestamp * unit / 1e6 for limit, unit in EPOCH_UNITS if 0 <= timestamp < limit)
     except (ValueError, OverflowError, StopIteration):
         raise SqlrecError(
             f'The timestamp "{timestamp}" is not a time such as 2026-03-04T17:30:00Z.'
