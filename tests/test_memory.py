@@ -18,6 +18,16 @@ def test_too_small_a_limit_is_refused_before_the_load_with_a_figure_that_does(cl
     assert "at least 40MB" in cli("build", "--memory-limit", "35MB", ok=False).err
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("command", [["evaluate"], ["tune", "--trials", "1"]])
+def test_evaluate_and_tune_refuse_too_small_a_limit_too(cli, command):
+    random_events(0, users=1000, items=300, rows=10_000).to_csv("events.csv", index=False)
+    cli("load", "events.csv")
+    refusal = cli(*command, "--memory-limit", "35MB", ok=False).err
+    (figure,) = re.findall(r"--memory-limit is too small.* at least (\d+MB)", refusal)
+    cli(*command, "--memory-limit", figure)
+
+
 @pytest.mark.peers
 def test_a_million_events_build_in_200mb_with_the_same_lists(tmp_path):
     from benchmarks.harness import Bench

@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+import sqlrec
 from sqlrec.commands.builds import unchanged
 from tests.helpers import random_events
 
@@ -51,5 +52,22 @@ def test_any_change_to_the_data_or_the_settings_is_built(rec, is_copied):
     assert is_copied()
     # The user's own SQL may read the clock, or another table.
     Path("sqlrec.toml").write_text('[rules]\nwhere = "item_id is not null"')
+    assert not is_copied()
+    assert not is_copied()
+
+
+def test_a_table_that_is_named_for_the_first_time_is_read(monkeypatch):
+    monkeypatch.setattr(unchanged, "LEAST_EVENTS", 1)
+    with sqlrec.connect("shop.duckdb") as rec:
+        rec.build(random_events(0), settings={"weights": {"graph": 1, "friends": 50}})
+        rec.query("create table friends as select 'u1' as user_id, 'u2' as followed_id")
+    with sqlrec.connect("shop.duckdb", follows_source="friends") as rec:
+        rec.build()
+        assert "user u2" in set(rec.query(LISTS).reason)
+
+
+def test_a_log_with_an_event_in_the_future_is_never_copied(rec, is_copied):
+    # Once its day comes, it is the latest event, and every trend is measured from it.
+    rec.query("update events set timestamp = now() + interval 3 days where user_id = 'u1'")
     assert not is_copied()
     assert not is_copied()

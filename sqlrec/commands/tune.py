@@ -6,7 +6,7 @@ from typing import Any
 
 import tomlkit
 
-from sqlrec.commands.builds import building, planning
+from sqlrec.commands.builds import building, memory, planning
 from sqlrec.commands.locating import locate, open_source
 from sqlrec.commands.session import Session
 from sqlrec.config import Rules
@@ -69,6 +69,7 @@ def _search(session: Session, model: Auto, trials: int, seed: int) -> tuple[Outc
     with running(session.engine, progress=session.progress) as steps:
         store = session.store()
         source = open_source(steps, store, locate(session, store))
+        memory.check(store.engine, [model], source.events)
         rules = session.current_rules(store)
         data = prepare(steps, source, model.events, tuple(rules.exclude_users), rules.exclude_items)
         if model.settings.weights:

@@ -60,13 +60,15 @@ def build(session: Session, request: Request) -> Rows:
         source = open_source(steps, store, location)
         if titled := titles.from_source(steps, store, location):
             source = source.with_catalog(titled, store.engine.columns(titled))
-        if memory.is_limited(store.engine):
-            memory.check(store.engine, records, steps.count(source.events))
+        memory.check(store.engine, [record.model() for record in records], source.events)
         prepared: dict[str, Data] = {}
 
         def finish(record: ModelRecord, run_id: int) -> Finished:
             started, new = time.perf_counter(), replace(record, run_id=run_id)
-            if found := unchanged.copied(steps, store, source, rules, record, request.sql_only):
+            # The user's own tables have no checksum.
+            if not location and (
+                found := unchanged.copied(steps, store, source, rules, record, request.sql_only)
+            ):
                 tables, last = found
                 return new, tables, last | _this_run(new, started) | {"changed_share": 0.0}
             if (
@@ -76,7 +78,9 @@ def build(session: Session, request: Request) -> Rows:
             ):
                 start_numba()
             new, tables, run = build_one(steps, store, source, rules, new, prepared)
-            fingerprint = unchanged.fingerprint(store, source, rules, new, request.sql_only)
+            fingerprint = (
+                None if location else unchanged.fingerprint(store, source, rules, new, request.sql_only)
+            )
             return replace(new, fingerprint=fingerprint), tables, run
 
         finished = [finish(record, run_id) for run_id, record in enumerate(records, store.state.last_run + 1)]

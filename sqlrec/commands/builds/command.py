@@ -33,9 +33,9 @@ def load_and_build(
     if publish is not None:
         snapshot.check_target(session, publish)
     if sources:
-        stored = store.engine.count(events) if (events := store.events()) else 0
         files = [Path(path) for path in sources if isinstance(path, str | Path) and os.path.isfile(path)]
-        memory.check(store.engine, plan(session, store, request), stored, files)
+        models = [record.model() for record in plan(session, store, request)]
+        memory.check(store.engine, models, store.events(), files)
         needs_numba = not request.sql_only and sum(map(os.path.getsize, files)) > BYTES_THAT_NEED_NUMBA
         with timed("load"):
             report = loader.load(

@@ -3,9 +3,10 @@
 import hashlib
 import json
 import logging
-import os
+import zlib
 from dataclasses import asdict, replace
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from sqlrec.commands.live.stamps import checksum
@@ -21,16 +22,21 @@ log = logging.getLogger("sqlrec")
 
 # With fewer, fitting again takes hardly longer.
 LEAST_EVENTS = 50_000
+LIBRARIES = ("duckdb", "numpy", "scipy")
 
 
 def fingerprint(
     store: Store, source: Source, rules: Rules, record: ModelRecord, sql_only: bool
 ) -> str | None:
-    """Of all that `record`'s tables rest on. None where some of that can change unseen, as the user's own SQL can."""
+    """Of all that `record`'s tables rest on, given loaded tables. None where some of that can change unseen."""
     engine = store.engine
-    if rules.where or rules.boost or rules.placements or store.state.source or not record.checksum:
+    # The user's own SQL may read the clock, or another table.
+    if rules.where or rules.boost or rules.placements or not record.checksum:
         return None
     if not record.model().reads_only_source or engine.count(source.events) < LEAST_EVENTS:
+        return None
+    # An event in the future becomes the latest when its day comes.
+    if engine.fetch("duckdb/future_events", events=source.events).values[0][0]:
         return None
     tables = [
         each and [engine.columns(each), engine.fetch("duckdb/checksum", relation=each).values]
@@ -41,16 +47,18 @@ def fingerprint(
     return hashlib.sha256(json.dumps(everything, sort_keys=True, default=str).encode()).hexdigest()
 
 
-def _installed() -> list[int]:
-    """When each of sqlrec's own files was written."""
-    return sorted(
-        os.stat(os.path.join(folder, name)).st_mtime_ns
-        for package in ("sqlrec", "sqlrec.sql")
+def _installed() -> list[str | int]:
+    """sqlrec's own files, and the libraries that do its sums. Some installers give every file the same date."""
+    # It is slow to import.
+    from importlib.metadata import version
+
+    files = sorted(
+        zlib.crc32(path.read_bytes())
+        for package, pattern in (("sqlrec", "*.py"), ("sqlrec.sql", "*.sql"))
         for root in import_module(package).__path__
-        for folder, _, names in os.walk(root)
-        for name in names
-        if name.endswith((".py", ".sql"))
+        for path in Path(root).rglob(pattern)
     )
+    return [*files, *map(version, LIBRARIES)]
 
 
 def copied(

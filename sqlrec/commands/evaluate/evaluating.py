@@ -7,6 +7,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any, get_args
 
+from sqlrec.commands.builds import memory
 from sqlrec.commands.builds.planning import configure
 from sqlrec.commands.evaluate import given, ranking, rating, results, wording
 from sqlrec.commands.evaluate.candidates import Candidate, choose
@@ -21,6 +22,7 @@ from sqlrec.execution.runner import Runner, running
 from sqlrec.ingest.options import ReadOptions
 from sqlrec.pipeline.lists import DEFAULT_LENGTH, check_length
 from sqlrec.pipeline.model import Model, NoSettings
+from sqlrec.pipeline.source import Source
 from sqlrec.pipeline.split_options import ACCURACY, DEFAULT_CART_SIZE, Split, Task
 from sqlrec.pipeline.splits import Fold, cart_folds, checked, make_folds
 from sqlrec.rows import Rows
@@ -88,10 +90,14 @@ def _compare(
     n = check_length(DEFAULT_LENGTH if request.n is None else request.n)
     chosen = choose(session, store, request.models, request.settings, request.task, request.baseline)
     rules, events = _rules(session, store, chosen, request.repeats), _what_is_a_hit(session, store, chosen)
+    location = locate(session, store, request.reading if session.source or not request.test else None)
+    source = open_source(steps, store, location)
+    memory.check(store.engine, [each.model for each in chosen], source.events)
     candidates, baseline = _with_references(steps, session, store, request, chosen, events)
     if any(each.variant for each in candidates):
         steps.planner = steps.engine.planner(request.sql_only, sweep=True)
-    folds = _folds(steps, session, store, request, events, rules)
+    dated_follows = None if "follows" in location else store.table(LATEST)
+    folds = _folds(steps, store, source, dated_follows, request, events, rules)
     if request.task == "rating":
         scores, split = rating.score_predictions(
             steps, folds, candidates, events, rules, bool(request.models or request.baseline)
@@ -180,10 +186,14 @@ def _what_is_a_hit(session: Session, store: Store, chosen: list[Candidate]) -> E
 
 
 def _folds(
-    steps: Runner, session: Session, store: Store, request: Request, events: EventSettings, rules: Rules
+    steps: Runner,
+    store: Store,
+    source: Source,
+    dated_follows: Sql | None,
+    request: Request,
+    events: EventSettings,
+    rules: Rules,
 ) -> Iterable[Fold]:
-    location = locate(session, store, request.reading if session.source or not request.test else None)
-    source = open_source(steps, store, location)
     cart_size = (request.cart_size or DEFAULT_CART_SIZE) if request.task == "cart" else None
     if request.test:
         return [
@@ -193,5 +203,4 @@ def _folds(
         ]
     if cart_size:
         return cart_folds(steps, source, request.split, events, cart_size)
-    dated_follows = None if "follows" in location else store.table(LATEST)
     return make_folds(steps, source, request.split, events, rules.repeats, dated_follows, hide=rules.hide)
