@@ -132,7 +132,7 @@ def test_stored_lists_have_reasons_unless_they_are_large_or_published(rec, monke
 @pytest.mark.parametrize(
     ("model", "settings"),
     [
-        ("auto", {"weights": {"graph": 1, "similar_users": 0.3}}),
+        ("auto", {"weights": {"graph": 1, "similar_users": 5}, "likeness_power": 4}),
         (
             "auto",
             {"weights": {"graph": 1, "graph_latest": 2, "trending": 1, "friends": 3, "similar_users": 1}},

@@ -20,7 +20,7 @@ with routed as (
     from {{ terms }} as terms
 ),
 
-{% for route, people in user_features.people if route == 'similar_users' %}
+{% for route, people in user_features.people if route == 'similar_users' and only_direct is not defined %}
 -- Each similar user's part of a score, beside each item that may have made them similar.
 strangers as {{ worked_out_first() }}(
     select
@@ -53,7 +53,7 @@ causes as (
                 and contenders.item_key = routed.cause_key
         ))
 {% endif %}
-{% for route, people in user_features.people if route == 'similar_users' %}
+{% for route, people in user_features.people if route == 'similar_users' and only_direct is not defined %}
     union all
     -- A stranger is never named. Their part goes to the items that made them similar.
     select

@@ -203,21 +203,17 @@ class Auto(Model):
         features = _features(steps, tables, used, batch)
         product = blend_product(steps, tables, used, features)
         terms = steps.table("terms", "lists/contributions", product=product, pairs=pairs, kind="inner_key")
-        causes = {"terms": terms, "tables": tables}
+        causes = {"terms": terms, "tables": tables, "user_features": features}
         contenders = steps.table(
             "contenders",
             "models/auto/contenders",
-            direct=steps.table(
-                "direct", "models/auto/causes", user_features=replace(features, people=[]), **causes
-            ),
+            direct=steps.table("direct", "models/auto/causes", only_direct=True, **causes),
             terms=terms,
             people=dict(features.people)[Sql("similar_users")],
             histories=features.histories,
             weights=tables["user_item_weights"],
         )
-        return steps.view(
-            "causes", "models/auto/causes", user_features=features, contenders=contenders, **causes
-        )
+        return steps.view("causes", "models/auto/causes", contenders=contenders, **causes)
 
     def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
         related: Sql = data.cache["related", fitted["blended"]]()
