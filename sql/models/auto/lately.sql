@@ -15,7 +15,7 @@ select
     interactions.user_key,
     interactions.item_key,
     {{ halved('interactions.time', 'facts.latest', days) }}
-        * pow(degrees.degree, {{ -settings.degree_power }})
+        * pow(degrees.degree, {{ -degree_power }})
         * pow(hottest.heat + {{ 0.5 }}, {{ -settings.graph_to_power }}) as weight
 from {{ interactions }} as interactions
 cross join {{ facts }} as facts

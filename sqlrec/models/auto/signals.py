@@ -194,6 +194,7 @@ def _lately(steps: Steps, data: Data, settings: AutoSettings, item_features: Sql
         facts=data.encoding.facts,
         days=settings.trend_days,
         length=LATELY_ITEMS,
+        degree_power=settings.degree_power,
         **shared,
     )
     had = steps.view("had", "models/auto/by_rarity", items=data.items, **shared)
