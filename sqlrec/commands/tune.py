@@ -112,11 +112,11 @@ def _check_no_file_is_missing(session: Session, store: Store) -> None:
 
 
 def _table(outcome: Outcome) -> Rows:
-    varied = [name for name in RANGES if len({getattr(each.settings, name) for each in outcome.attempts}) > 1]
-    numbered = sorted(enumerate(outcome.attempts, 1), key=lambda pair: -pair[1].ndcg)
-    return Rows.of(
-        [
-            {"trial": number, "ndcg": each.ndcg} | {name: getattr(each.settings, name) for name in varied}
-            for number, each in numbered
-        ]
-    )
+    trials = [
+        asdict(each.settings)
+        | {"trial": number, "ndcg": each.ndcg, "graph_degree_power": each.settings.degree_power}
+        for number, each in enumerate(outcome.attempts, 1)
+    ]
+    varied = [name for name in RANGES if len({each[name] for each in trials}) > 1]
+    trials.sort(key=lambda each: -each["ndcg"])
+    return Rows.of([{name: each[name] for name in ("trial", "ndcg", *varied)} for each in trials])
