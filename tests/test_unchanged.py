@@ -48,6 +48,8 @@ def test_any_change_to_the_data_or_the_settings_is_built(rec, is_copied):
     rec.query("update items set available = false where item_id = 'i1'")
     assert not is_copied()
     assert "i1" not in set(rec.query(LISTS).item_id)
+    rec.query("delete from sqlrec_auto__ranked where rank = 1")
+    assert not is_copied()
     assert not is_copied(n=9)
     assert is_copied()
     # The user's own SQL may read the clock, or another table.

@@ -79,7 +79,9 @@ def build(session: Session, request: Request) -> Rows:
                 start_numba()
             new, tables, run = build_one(steps, store, source, rules, new, prepared)
             fingerprint = (
-                None if location else unchanged.fingerprint(store, source, rules, new, request.sql_only)
+                None
+                if location
+                else unchanged.fingerprint(store, source, rules, new, tables, request.sql_only)
             )
             return replace(new, fingerprint=fingerprint), tables, run
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import logging
 import zlib
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from importlib import import_module
 from pathlib import Path
@@ -26,12 +27,15 @@ LIBRARIES = ("duckdb", "numpy", "scipy")
 
 
 def fingerprint(
-    store: Store, source: Source, rules: Rules, record: ModelRecord, sql_only: bool
+    store: Store, source: Source, rules: Rules, record: ModelRecord, made: Mapping[str, Sql], sql_only: bool
 ) -> str | None:
-    """Of all that `record`'s tables rest on, given loaded tables. None where some of that can change unseen."""
+    """Of the tables that a build `made`, and of all that they rest on. None where some of that can change unseen."""
     engine = store.engine
     # The user's own SQL may read the clock, or another table.
     if rules.where or rules.boost or rules.placements or not record.checksum:
+        return None
+    # A run with views is never copied.
+    if any(map(engine.derivation_of, made.values())):
         return None
     if not record.model().reads_only_source or engine.count(source.events) < LEAST_EVENTS:
         return None
@@ -40,7 +44,7 @@ def fingerprint(
         return None
     tables = [
         each and [engine.columns(each), engine.fetch("duckdb/checksum", relation=each).values]
-        for each in (source.catalog, source.tags, source.users, source.vectors)
+        for each in (source.catalog, source.tags, source.users, source.vectors, *map(made.get, sorted(made)))
     ]
     settings = [record.overrides, record.events, record.configured, record.n, record.repeats, record.notes]
     everything = [record.checksum, tables, settings, asdict(rules), sql_only, _installed()]
@@ -65,10 +69,12 @@ def copied(
     steps: Steps, store: Store, source: Source, rules: Rules, record: ModelRecord, sql_only: bool
 ) -> tuple[dict[str, Sql], dict[str, Any]] | None:
     """The last run's tables in the scratch space, by role, and its row of `runs`, if a build would make the same."""
-    if not record.fingerprint or record.views or record.events_version != data_version(store):
+    if not record.fingerprint or record.events_version != data_version(store):
         return None
-    now = fingerprint(store, source, rules, replace(record, checksum=checksum(store)), sql_only)
-    if now != record.fingerprint or not all(map(store.table, ["runs", *record.tables.values()])):
+    if not all(map(store.table, ["runs", *record.tables.values()])):
+        return None
+    now = replace(record, checksum=checksum(store))
+    if fingerprint(store, source, rules, now, store.tables_of(record), sql_only) != record.fingerprint:
         return None
     if not (last := steps.rows("status/run", runs=store.table("runs"), run_ids=[record.run_id]).records()):
         return None
