@@ -186,7 +186,7 @@ def test_a_build_that_fails_while_publishing_leaves_the_old_results(rec, monkeyp
     rec.load(events("u3:a,c u4:a,c"))
     tables = ("recommendations", "similar_items", "runs", "sqlrec_state")
     before = [rec.query(f"select * from {name} order by all") for name in tables]
-    monkeypatch.setattr(results, "selects", lambda *_: {"recommendations": "select no_such_column"})
+    monkeypatch.setattr(results, "definitions", lambda *_: {"recommendations": lambda _: "select no_column"})
     with pytest.raises(SqlrecError, match='Step "publish" failed'):
         rec.build()
     for name, rows in zip(tables, before, strict=True):
