@@ -139,7 +139,8 @@ def test_the_default_model_answers_as_it_does_locally(request, engine, users, it
             json.loads(each.build(n=5).set_index("model").settings["auto"]) for each in (remote, rec)
         )
         assert found == expected
-        assert any(name.startswith("ease") for name in found["weights"]) == validates
+        # Only a learned blend has this boost. ease is tried there, but need not be kept.
+        assert ("inflow" in found["boosts"]) == validates
         questions = {table: lambda each, table=table: rows_of(each, table) for table in TABLES} | QUESTIONS
         for name, ask in (questions | (MORE_QUESTIONS if is_thorough else {})).items():
             answer = ask(rec)
