@@ -81,7 +81,9 @@ def test_auto_is_weighed_again_without_ease_and_its_script_says_so(sample, cli):
         header, _, body = (script := rec.compile()).partition("begin;")
         assert "It gives up ease" in header
         assert "weighed again" in header.replace("\n-- ", " ")
-        assert "similar_users" in header
+        # Only a learned blend has the first boost, and the second is measured on ease.
+        assert "inflow" in header
+        assert "predictability" not in header
         assert "ease_link" not in body
         connection.execute(script)
         shared = "select count(*) from recommendations join sqlrec.recommendations using (user_id, item_id)"
