@@ -99,10 +99,12 @@ def test_the_users_own_objects_the_permissions_and_the_storage_version_survive(h
     assert Path(DB).stat().st_mode & 0o777 == 0o600
 
 
-def test_an_excluded_user_leaves_the_stored_rules_too(here, cli):
+def test_an_excluded_user_leaves_the_stored_rules_too_and_stays_out(here, cli):
     Path("sqlrec.toml").write_text(f'[rules]\nexclude_users = ["{PERSON}", "u1"]\n')
     cli("build")
     assert "exclude_users in sqlrec.toml" in cli(*FORGET).err
+    assert files_naming_the_person(here) == ["sqlrec.toml"]
+    cli("build", "--model", "popular")
     assert files_naming_the_person(here) == ["sqlrec.toml"]
     assert read(DB, "from recommendations where user_id = 'u1'") == []
 

@@ -81,11 +81,21 @@ def test_the_limits_are_settings(rec):
         rec.build(EVENTS[~EVENTS.user_id.str.startswith("u2")], replace=True)
 
 
-def test_forgetting_does_not_put_a_stopped_build_live(rec):
+def test_forgetting_does_not_put_a_stopped_build_live_and_says_where_they_still_count(rec):
     others = rec.query("from recommendations where user_id <> 'u1' order by all")
+    rec.build()
     rec.load(EVENTS.head(60), replace=True)
-    rec.forget("u1")
+    with pytest.raises(SqlrecError, match=r"still count in the totals.*build"):
+        rec.forget("u1")
+    with pytest.raises(SqlrecError, match=r"would collapse.*users with a list"):
+        rec.rollback()
     assert rec.query(SERVED).equals(others)
+    assert rec.status().set_index("name").level["forget_unfinished"] == "warning"
+    rec.build(EVENTS, replace=True)
+    assert "forget_unfinished" not in set(rec.status().name)
+    clean = rec.query(SERVED)
+    rec.rollback()
+    assert rec.query(SERVED).equals(clean)
 
 
 def test_unloading_what_was_built_on_is_a_change_that_was_asked_for(rec):

@@ -81,7 +81,7 @@ def test_a_warehouse_is_guarded_and_rolls_back_without_whoever_was_forgotten(eng
     stock(sold_out=0)
     with server.connect(schema="nights", source="nightly", items_source="stock") as rec:
         rec.build(model="item-knn", n=5)
-        first = lists("user_id <> 'u1' and item_id <> 'i0'")
+        first = lists("item_id <> 'i0'")
         rec.build(settings={"similarity": "support"})
         second = lists()
         stock(55, rec)
@@ -89,7 +89,12 @@ def test_a_warehouse_is_guarded_and_rolls_back_without_whoever_was_forgotten(eng
             rec.build()
         assert lists() == second
         stock(1, rec)
+        rec.rollback()
+        assert (lists("source <> 'popular'"), len(lists())) == (first, 60 * 5)
+        rec.rollback(to=2)
         rec.forget("u1")
         rec.rollback(to=1)
-        assert (lists("source <> 'popular'"), len(lists())) == (first, 59 * 5)
+        rolled_back = lists()
+        rec.build(settings={"similarity": "cosine"})
+        assert (rolled_back, len(rolled_back)) == (lists(), 59 * 5)
         assert len(rec.recommend("u2")) == 5

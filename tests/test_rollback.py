@@ -100,18 +100,40 @@ def test_a_placement_closes_up_and_is_filled_under_its_own_filter(rec):
     assert list(rec.query("from placements where viewed_id = 'a' order by rank").item_id) == ["c", "d"]
 
 
-def test_someone_forgotten_is_in_no_kept_run_and_forgetting_does_not_undo_a_rollback(rec, tmp_path):
-    rec.build(random_events(0).replace("u0", PERSON), model=["user-knn", "auto"], publish="copy.duckdb")
-    others = f"select * exclude (reason) from all_recommendations where user_id not in ('u1', '{PERSON}') order by all"
-    first = rec.query(others)
+def without(log, *users):
+    return log[~log.user_id.isin(users)]
+
+
+def built_from(log, **options):
+    with sqlrec.connect(":memory:", threads=1) as clean:
+        clean.build(log, **options)
+        return served(clean)
+
+
+def test_a_rollback_after_forget_is_that_build_as_if_they_had_never_come(rec, tmp_path):
+    log, first = random_events(0).replace("u0", PERSON), {"model": "user-knn", "settings": {"k": 3}}
+    rec.build(log, **first, publish="copy.duckdb")
+    rec.build(random_events(1), settings={"k": 20})
     rec.forget(PERSON)
     assert files_naming_the_person(tmp_path) == []
-    rec.rollback()
+    assert rec.query("from duckdb_tables() where table_name like 'sqlrec_kept%'").empty
+    assert rec.rollback(to=1).run_id.item() == 1
+    assert served(rec) == built_from(without(log, PERSON), **first)
+    # Forgetting someone else must not undo the rollback.
     rec.forget("u1")
-    assert rec.query("select * exclude (reason) from all_recommendations order by all").equals(first)
-    assert not {PERSON, "u1"} & set(rec.query("from all_similar_users").similar_id)
-    assert len(rec.query("select distinct user_key from sqlrec_user_knn__interactions")) == 38
-    assert len(rec.recommend("u2")) == 10
+    assert served(rec) == built_from(without(log, PERSON, "u1"), **first)
+    assert len(in_copy()) == len(rec.query("from recommendations"))
+    assert rec.status().set_index("name").level["events_since_build"] == "warning"
+    assert rec.rollback(to=2).run_id.item() == 2
+
+
+def test_where_its_events_have_gone_a_rollback_after_forget_says_that_it_takes_todays(rec, caplog):
+    rec.build(random_events(0), model="popular", n=3)
+    rec.build(random_events(1), replace=True, n=5)
+    rec.forget("u1")
+    rec.rollback(to=1)
+    assert "as they now stand" in caplog.text
+    assert served(rec) == built_from(without(random_events(1), "u1"), model="popular", n=3)
 
 
 def test_an_item_with_no_events_that_has_left_the_catalogue_stays_out(rec):

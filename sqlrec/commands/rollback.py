@@ -1,9 +1,9 @@
-"""`rollback`: serve a kept build again. Nothing is refitted or scored, since the events may be what went wrong."""
+"""`rollback`: serve a kept build again. It learns from no later event, since those may be what went wrong."""
 
 import logging
 from dataclasses import replace
 
-from sqlrec.commands.builds import functions, snapshot
+from sqlrec.commands.builds import functions, guards, refitting, snapshot
 from sqlrec.commands.builds.listing import refilled_placements
 from sqlrec.commands.live import posted
 from sqlrec.commands.locating import open_source
@@ -68,10 +68,18 @@ def _serve(session: Session, steps: Runner, store: Store, build: Build) -> None:
     changes = {
         name: _available_now(steps.within(name), store, source, records[run_id])
         for name, run_id in build.runs.items()
+        if records[run_id].tables
     }
+    refitted = [
+        _refitted(session, steps, store, source, records[run_id])
+        for name, run_id in build.runs.items()
+        if name not in changes
+    ]
     latest = experiments.latest_moment(store, [store.tables_of(find_built(store))["facts"]])
     with steps.step("publish"), results.publishing(store):
         kept.restore(store, build)
+        for record, made in refitted:
+            save_model(store, record, made)
         for name, tables in changes.items():
             record = store.state.models[name]
             others = dict(record.tables)
@@ -83,6 +91,24 @@ def _serve(session: Session, steps: Runner, store: Store, build: Build) -> None:
         functions.publish(session, store)
     for name in [name for name, tables in changes.items() if "placements" in tables]:
         _refill_placements(session, steps.within(name), store, source, store.state.models[name])
+
+
+def _refitted(
+    session: Session, steps: Runner, store: Store, source: Source, record: ModelRecord
+) -> guards.Candidate:
+    """A run whose tables `forget` has dropped."""
+    why = f"Run {record.run_id} counted someone who has been forgotten, so it must be fitted again"
+    if own := refitting.own_events(steps, store, source, record):
+        log.info("%s.", why)
+        return refitting.again(steps, store, own, record)
+    made = refitting.again(steps, store, source, record)
+    if move := next(guards.collapses(steps, store, [made], session.current_guards(store)), None):
+        raise SqlrecError(
+            f"{why}, and on today's events what is served would collapse ({move}). Nothing was changed. "
+            "Correct the input, and run this again."
+        )
+    log.warning("%s. It has its own settings, but learns from the events as they now stand.", why)
+    return made
 
 
 def _refill_placements(

@@ -15,6 +15,7 @@ from sqlrec.engines import open_engine
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.engine import Engine
 from sqlrec.execution.inline import Inline
+from sqlrec.pipeline.forgotten import is_forgotten
 from sqlrec.rows import Rows
 from sqlrec.storage.ids import stored_id
 from sqlrec.storage.journal import open_journal, path_beside
@@ -150,7 +151,12 @@ class Session:
 
         return replace(
             rules,
-            exclude_users=ids("user", rules.exclude_users),
+            # A build stores the rules, and must not store the id of someone who was forgotten.
+            exclude_users=[
+                each
+                for each in ids("user", rules.exclude_users)
+                if not is_forgotten(store.state.forgotten, each)
+            ],
             exclude_items=ids("item", rules.exclude_items),
             placements={
                 name: replace(placement, pinned=ids("item", placement.pinned))

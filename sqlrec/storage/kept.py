@@ -49,9 +49,20 @@ def keeping(store: Store, replaced: list[str], most: int) -> Iterator[None]:
     state.kept_builds = list(usable.values())[-most:] if most else []
     wanted = {run_id for build in state.kept_builds for run_id in build.runs.values()}
     for record in [record for record in state.kept_runs if record.run_id not in wanted]:
-        for name in set(where(state, record).values()):
-            store.drop(name)
+        _drop_tables(store, record)
         state.kept_runs.remove(record)
+
+
+def note_forgetting(store: Store) -> None:
+    """Every run so far may count whoever is being forgotten. Of a kept one, only its settings stay."""
+    state = store.state
+    for record in state.kept_runs:
+        _drop_tables(store, record)
+    state.kept_runs = [_without_tables(record) for record in state.kept_runs]
+    state.models = {
+        name: replace(record, counts_forgotten=True, fingerprint=None)
+        for name, record in state.models.items()
+    }
 
 
 def restore(store: Store, build: Build) -> None:
@@ -75,9 +86,20 @@ def restore(store: Store, build: Build) -> None:
 
 def _set_aside(store: Store, model: str) -> None:
     record = store.state.models[model]
+    if record.counts_forgotten:
+        record = _without_tables(record)
     for name in _stored(record):
         store.move(name, _kept_name(record, name))
     store.state.kept_runs.append(record)
+
+
+def _drop_tables(store: Store, record: ModelRecord) -> None:
+    for name in set(where(store.state, record).values()):
+        store.drop(name)
+
+
+def _without_tables(record: ModelRecord) -> ModelRecord:
+    return replace(record, tables={}, views={}, counts_forgotten=True, fingerprint=None)
 
 
 def _stored(record: ModelRecord) -> list[str]:

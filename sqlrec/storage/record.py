@@ -39,6 +39,11 @@ class ModelRecord:
     checksum: str | None = None
     #: Of everything that its tables were made from, where that can be known.
     fingerprint: str | None = None
+    #: The last load before it, and how many loads of events there were. Older formats' events become load 1.
+    last_load: int = 1
+    load_count: int = 1
+    #: Whether its totals may count someone who has since been forgotten. Such a run is kept without its tables.
+    counts_forgotten: bool = False
 
     def model(self) -> Model:
         return replace(make_model(self.name, self.configured, self.events, self.overrides), n=self.n)

@@ -14,6 +14,7 @@ from sqlrec.commands.builds.listing import OPTIONAL_ROLES, list_tables
 from sqlrec.commands.builds.planning import Request, plan, what_is_served
 from sqlrec.commands.live import posted
 from sqlrec.commands.live.stamps import checksum
+from sqlrec.commands.load.unload import count_loads
 from sqlrec.commands.locating import locate, open_source
 from sqlrec.commands.session import Session
 from sqlrec.config import Rules
@@ -113,9 +114,10 @@ def build(session: Session, request: Request) -> Rows:
 def save_runs(store: Store, finished: list[Finished], keep_runs: int, drop: Sequence[str] = ()) -> None:
     """Serve new runs, and keep those that they replace. Call it inside `results.publishing`."""
     state = store.state
+    load_count = count_loads(store, state.last_load)
     with kept.keeping(store, [record.name for record, _, _ in finished], keep_runs):
         for record, tables, run in finished:
-            save_model(store, record, tables)
+            save_model(store, replace(record, last_load=state.last_load, load_count=load_count), tables)
             store.append("runs", store.engine.render("results/run", run=run))
             state.last_run, state.stopped, state.rollback_unfinished = record.run_id, None, False
         for name in drop:
@@ -143,6 +145,7 @@ def build_one(
         events_version=data_version(store),
         checksum=checksum(store),
         fingerprint=None,
+        counts_forgotten=False,
     )
     previous = store.state.models.get(record.name)
     counts = steps.rows(

@@ -3,19 +3,21 @@
 import logging
 import re
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 from sqlrec.commands.answers.context import typed_id
-from sqlrec.commands.builds import building, functions, guards, snapshot
-from sqlrec.commands.forget import kept_runs, traces
+from sqlrec.commands.builds import building, functions, guards, refitting, snapshot
+from sqlrec.commands.forget import runs, traces
 from sqlrec.commands.live import exported, posted
 from sqlrec.commands.load.follows import LATEST
 from sqlrec.commands.load.unload import SHARED
 from sqlrec.commands.locating import LIVE_EVENTS, locate, open_source
 from sqlrec.commands.session import Session
+from sqlrec.config import Guards
 from sqlrec.engines.duckdb.engine import DuckDB, translated_errors
 from sqlrec.engines.duckdb.file import check_sole_connection, rewrite
 from sqlrec.errors import SqlrecError
@@ -27,6 +29,7 @@ from sqlrec.pipeline.source import Location, Source
 from sqlrec.rows import Rows
 from sqlrec.storage import kept, results
 from sqlrec.storage.ids import WHOLE_NUMBER
+from sqlrec.storage.models import save_model
 from sqlrec.storage.store import Store
 
 log = logging.getLogger("sqlrec")
@@ -55,6 +58,12 @@ def forget(session: Session, users: Sequence[object]) -> Rows:
     posted.erase(session, user_ids)
     _say_what_is_left(session, location, item_columns, user_ids)
     _clean_files(session, location, user_ids)
+    if any(record.counts_forgotten for record in store.state.models.values()):
+        raise SqlrecError(
+            "They are gone from sqlrec's tables and files, but still count in the totals of the served models. "
+            "Those were not refitted, since that would undo a rollback or get past the guards. "
+            "Correct the input and run `sqlrec build`, which finishes the job."
+        )
     return Rows(
         ["user_id", "events", "links"],
         [
@@ -129,27 +138,28 @@ def _erase(session: Session, store: Store, location: Location, user_ids: list[st
     )
     state.forget_unfinished = True
     state.events_version += 1
-    kept_runs.unlist(store, user_ids)
+    runs.unlist(store, user_ids)
     limits = session.current_guards(store)
     with running(engine, progress=session.progress) as steps:
-        # New lists must not undo a rollback, or get past the guards.
-        is_held = kept.is_rolled_back(state)
-        finished = _refit(steps, store, location, user_ids) if state.models and not is_held else []
-        if is_held or any(guards.collapses(steps, store, [each[:2] for each in finished], limits)):
-            is_held, finished = True, []
-            log.warning(
-                "The models are not refitted, since %s. The next build takes them out of the models' counts too.",
-                "a rollback is being served" if kept.is_rolled_back(state) else "the guards would stop that",
-            )
+        source = _remaining(steps, store, location, user_ids) if state.models else None
+        new = _new_runs(steps, store, source, limits) if source else []
+        same = _same_runs(steps, store, source) if source and not new else []
         with steps.step("publish"), results.publishing(store):
             for name in traces.loaded_tables(store):
                 engine.fetch("forget/own_rows", **_own_rows(store, name, user_ids), delete=True)
-            kept_runs.erase(store, user_ids)
-            if not is_held:
-                building.save_runs(store, finished, limits.keep_runs, [] if finished else list(state.models))
+            kept.note_forgetting(store)
+            if new or not source:
+                building.save_runs(store, new, limits.keep_runs, [] if new else list(state.models))
+            elif same:
+                for record, tables in same:
+                    save_model(store, record, tables)
+            else:
+                runs.erase(store, user_ids)
             if not state.models:
                 state.default_model = state.experiment = None
             functions.publish(session, store)
+    if state.kept_builds:
+        log.info("Earlier builds counted them too. Only their settings are kept, so `rollback` will refit.")
 
 
 def _own_rows(store: Store, name: str, user_ids: list[str]) -> dict[str, Any]:
@@ -163,32 +173,57 @@ def _own_rows(store: Store, name: str, user_ids: list[str]) -> dict[str, Any]:
     }
 
 
-def _refit(steps: Runner, store: Store, location: Location, user_ids: list[str]) -> list[building.Finished]:
-    """Every model with its stored settings, as if these users had never been there."""
+def _remaining(steps: Runner, store: Store, location: Location, user_ids: list[str]) -> Source | None:
+    """The data as if these users had never been there. None if that leaves no event."""
     source = open_source(steps, store, location)
     for kind in ("events", "follows", "users"):
         if kind not in location and store.table(kind):
             rows = _own_rows(store, kind, user_ids) | {"table": getattr(source, kind)}
             left: Any = steps.view(kind, "forget/own_rows", **rows, delete=False)
             source = replace(source, **{kind: left})
-    if not steps.count(source.events):
-        log.warning("No events are left, so the models are dropped.")
+    if steps.count(source.events):
+        return source
+    log.warning("No events are left, so the models are dropped.")
+    return None
+
+
+def _new_runs(steps: Runner, store: Store, source: Source, limits: Guards) -> list[building.Finished]:
+    """Every model on the events as they stand, unless that would undo a rollback or get past the guards."""
+    state = store.state
+    if kept.is_rolled_back(state):
         return []
     prepared: dict[str, Data] = {}
     finished = []
-    for run_id, record in enumerate(store.state.models.values(), store.state.last_run + 1):
-        try:
-            finished.append(
-                building.build_one(
-                    steps, store, source, store.state.rules, replace(record, run_id=run_id), prepared
-                )
-            )
-        except SqlrecError as error:
-            raise SqlrecError(
-                f"Nobody was forgotten, because {record.name} could not be refitted. {error} "
-                f"Or drop it first, with `sqlrec build --drop {record.name}`."
-            ) from error
+    for run_id, record in enumerate(state.models.values(), state.last_run + 1):
+        with _blaming(record.name):
+            new = replace(record, run_id=run_id)
+            finished.append(building.build_one(steps, store, source, state.rules, new, prepared))
+    return [] if any(guards.collapses(steps, store, [each[:2] for each in finished], limits)) else finished
+
+
+def _same_runs(steps: Runner, store: Store, source: Source) -> list[guards.Candidate]:
+    """Every served run on the loads that it learned from, unless one of those has gone."""
+    # A catalogue of the user's own may be what the guards would stop.
+    if "items" in store.state.source and not kept.is_rolled_back(store.state):
+        return []
+    finished: list[guards.Candidate] = []
+    for record in store.state.models.values():
+        if not (own := refitting.own_events(steps, store, source, record)):
+            return []
+        with _blaming(record.name):
+            finished.append(refitting.again(steps, store, own, record))
     return finished
+
+
+@contextmanager
+def _blaming(model: str) -> Iterator[None]:
+    try:
+        yield
+    except SqlrecError as error:
+        raise SqlrecError(
+            f"Nobody was forgotten, because {model} could not be refitted. {error} "
+            f"Or drop it first, with `sqlrec build --drop {model}`."
+        ) from error
 
 
 def _clean_files(session: Session, location: Location, user_ids: list[str]) -> None:
@@ -240,5 +275,5 @@ def _say_what_is_left(
     for name in item_columns:
         log.warning('The column "%s" of your items holds that id too. Clear it there, and reload.', name)
     if set(session.config.rules.exclude_users) & set(user_ids):
-        log.warning("Take them out of exclude_users in sqlrec.toml, or the next build stores the id again.")
+        log.warning("exclude_users in sqlrec.toml holds that id too. Take it out there.")
     log.info("Out of reach: the files that you loaded, exports, backups and tables of your own.")

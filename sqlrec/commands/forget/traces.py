@@ -51,7 +51,9 @@ def loaded_tables(store: Store) -> list[str]:
 
 
 def _of_runs(store: Store) -> list[dict[str, str]]:
-    return [kept.where(store.state, record) for record in kept.every_run(store.state).values()]
+    return [
+        kept.where(store.state, record) for record in kept.every_run(store.state).values() if record.tables
+    ]
 
 
 def in_own_tables(store: Store, user_ids: list[str]) -> dict[str, Counter[str]]:

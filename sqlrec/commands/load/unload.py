@@ -51,6 +51,11 @@ def event_loads(store: Store) -> list[dict[str, Any]]:
     return sorted((load for load in loads if load["kind"] == "events"), key=lambda load: load["load_id"])
 
 
+def count_loads(store: Store, last_load: int) -> int:
+    """How many loads of events, up to that one, still stand."""
+    return sum(load["load_id"] <= last_load for load in event_loads(store))
+
+
 def share(store: Store, rows: Sql, nearby: Sql) -> None:
     """Note which of the `nearby` stored events the next load has among its `rows`."""
     if not store.table(SHARED):

@@ -56,6 +56,9 @@ def unfinished(store: Store) -> Iterator[Finding]:
     if state.forget_unfinished:
         fix = "Run the last `forget` again."
         yield Finding("forget_unfinished", None, "A file may still hold someone who was forgotten.", fix)
+    elif any(record.counts_forgotten for record in state.models.values()):
+        detail = "The models' totals still count someone who was forgotten."
+        yield Finding("forget_unfinished", None, detail, "Run `sqlrec build`.")
     if state.rollback_unfinished:
         fix = "Run `sqlrec rollback` again."
         yield Finding("rollback_unfinished", None, "A published copy has not followed the rollback.", fix)

@@ -1,19 +1,18 @@
-"""Take people out of runs that are not refitted: their ids, their lists and their histories."""
+"""Take people out of runs that are not refitted: their ids, their lists, their histories and their rules."""
 
 from dataclasses import replace
 
 from sqlrec.commands.forget import traces
 from sqlrec.config import Rules
-from sqlrec.storage import kept
 from sqlrec.storage.record import ModelRecord
 from sqlrec.storage.store import Store
 
 
 def erase(store: Store, user_ids: list[str]) -> None:
-    """Call it while publishing, before any of these runs' tables is moved or replaced."""
+    """From the runs that are served. Call it while publishing."""
     engine = store.engine
-    for record in kept.every_run(store.state).values():
-        tables = kept.where(store.state, record)
+    for record in store.state.models.values():
+        tables = {role: name for role, name in record.tables.items() if name not in record.views}
         found = engine.fetch("forget/keys", users=engine.published(tables["users"]), user_ids=user_ids)
         keys = [key for (key,) in found.values]
         for name in sorted(set(tables.values())):
