@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from numbers import Integral, Real
@@ -11,20 +10,7 @@ from sqlrec.errors import SqlrecError
 
 
 class Sql(str):
-    """Text that is already SQL, such as a table's name. Templates insert it as it is."""
-
-    #: The steps that it names, once for each time that it does. A table in a database is no step.
-    reads: tuple[str, ...] = ()
-
-    @classmethod
-    def reading(cls, text: str, reads: Iterable[str]) -> "Sql":
-        made = cls(text)
-        made.reads = tuple(reads)
-        return made
-
-    def subquery(self) -> "Sql":
-        """This SELECT as a relation. Give it an alias where it is read."""
-        return Sql.reading(f"(\n{self}\n)", self.reads)
+    """Text that is already SQL, such as a column's name. Templates insert it as it is."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Render the templates in sql/. A parameter becomes a literal, unless it is `Sql`."""
+"""Render the templates in sql/. A parameter becomes a literal, unless it is `Sql` or a `Relation`."""
 
 import dataclasses
 from collections.abc import Callable, Mapping, MutableMapping
@@ -12,15 +12,16 @@ from typing import Any
 import jinja2
 
 from sqlrec.dialects import Dialect, Sql
+from sqlrec.relations import Placeholder, Relation, Statement, Table, reads_of
 
-Rename = Callable[[Sql], Sql]
+Rename = Callable[[Sql | Relation], Sql | Relation]
 
 #: A count since 1970 is in the first unit whose limit it is below: (limit, microseconds in the unit).
 #: A limit is in the year 5138 in its own unit, and in 1973 in the next.
 EPOCH_UNITS = ((1e11, 1e6), (1e14, 1e3), (1e17, 1.0), (1e20, 1e-3))
 
-#: The steps that the template being rendered has named so far.
-_reads: ContextVar[list[str]] = ContextVar("reads")
+#: What the template being rendered has named so far.
+_reads: ContextVar[list[Table | Placeholder]] = ContextVar("reads")
 
 
 class _Text(str):
@@ -32,21 +33,21 @@ class _Text(str):
         return self.literal
 
 
-def render(dialect: Dialect, template: str, /, **params: Any) -> Sql:
+def render(dialect: Dialect, template: str, /, **params: Any) -> Statement:
     """The text of sql/<template>.sql."""
     return render_renamed(dialect, template, params, lambda given: given)
 
 
-def render_renamed(dialect: Dialect, template: str, params: Mapping[str, Any], rename: Rename) -> Sql:
-    """`render`, with what `rename` gives in the place of each `Sql` among the parameters."""
+def render_renamed(dialect: Dialect, template: str, params: Mapping[str, Any], rename: Rename) -> Statement:
+    """`render`, with what `rename` gives in the place of each `Sql` and `Relation` among the parameters."""
     bound = {name: _bind(dialect, value, rename) for name, value in params.items()}
-    _reads.set(reads := list[str]())
+    _reads.set(reads := list[Table | Placeholder]())
     text = _environment(dialect).get_template(f"{template}.sql").render(bound)
-    return Sql.reading(text.strip(), reads)
+    return Statement.reading(text.strip(), reads)
 
 
 def _bind(dialect: Dialect, value: Any, rename: Rename) -> Any:
-    if isinstance(value, Sql):
+    if isinstance(value, Sql | Relation):
         return rename(value)
     if isinstance(value, str):
         text = _Text(value)
@@ -93,10 +94,13 @@ def _bytecode_cache() -> jinja2.BytecodeCache | None:
 
 @cache
 def _environment(dialect: Dialect) -> jinja2.Environment:
+    def literal(value: Any) -> Sql:
+        return dialect.literal(str(value) if isinstance(value, Relation) else value)
+
     def constant(value: Any) -> Any:
-        if isinstance(value, Sql):
-            _reads.get().extend(value.reads)
-        return value if isinstance(value, str | jinja2.Undefined) else dialect.literal(value)
+        if isinstance(value, Sql | Relation):
+            _reads.get().extend(reads_of(value))
+        return value if isinstance(value, str | Relation | jinja2.Undefined) else dialect.literal(value)
 
     # The context argument keeps jinja from folding constants, which would fix one dialect's spelling
     # in the bytecode that all of them share.
@@ -109,7 +113,7 @@ def _environment(dialect: Dialect) -> jinja2.Environment:
         auto_reload=False,
         bytecode_cache=_bytecode_cache(),
     )
-    environment.filters["literal"] = jinja2.pass_context(lambda _, value: dialect.literal(value))
+    environment.filters["literal"] = jinja2.pass_context(lambda _, value: literal(value))
     environment.filters["identifier"] = jinja2.pass_context(lambda _, *parts: dialect.identifier(*parts))
     environment.tests["uuid"] = lambda text: len(text) == 36 and text.count("-") == 4
     environment.tests["list_type"] = lambda name: name.endswith("[]")

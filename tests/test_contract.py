@@ -10,10 +10,10 @@ import pytest
 
 import sqlrec
 from sqlrec.config import read_config
-from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb import plans
 from sqlrec.models import KINDS, model_class
 from sqlrec.models.own import installed
+from sqlrec.relations import Subquery
 from tests import warehouse_helpers
 from tests.function_helpers import assert_functions_agree
 from tests.helpers import events, speed_of
@@ -226,7 +226,7 @@ def test_inverted_scores_miss_the_floor(kind, monkeypatch):
 
     def inverted(self, steps, fitted, batch, top_k):
         ranked = rank(self, steps, fitted, batch, top_k)
-        scores = Sql(f"(select user_key, item_key, 1 / score as score from {ranked})")
+        scores = Subquery(f"select user_key, item_key, 1 / score as score from {ranked}")
         return steps.keep_best("inverted", scores, top_k)
 
     monkeypatch.setattr(model_class(kind), "rank", inverted)

@@ -10,13 +10,14 @@ import pytest
 import sqlglot
 
 import sqlrec
-from sqlrec.dialects import DIALECTS, Sql
+from sqlrec.dialects import DIALECTS
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.inline import Inline
 from sqlrec.pipeline.mining import levels
 from sqlrec.pipeline.mining.settings import RuleFilters, Search
 from sqlrec.pipeline.mining.tables import script_steps
 from sqlrec.pipeline.source import Source
+from sqlrec.relations import Subquery, Table
 from tests.helpers import events
 from tests.mining_helpers import counts_of, frame, measures_of, naive_itemsets, naive_rules, random_baskets
 
@@ -229,8 +230,8 @@ def test_ids_from_a_table_keep_their_type_and_order():
 
 def script(dialect, search):
     steps = Inline(DIALECTS[dialect])
-    results = script_steps(steps, Source(Sql("events")), search, RuleFilters(min_confidence=0.5))
-    return steps.select("store/all_rows", relation=results["rules"].subquery())
+    results = script_steps(steps, Source(Table("events")), search, RuleFilters(min_confidence=0.5))
+    return steps.select("store/all_rows", relation=Subquery(results["rules"]))
 
 
 def test_unrolled_levels_give_the_same_rules(rec):

@@ -9,11 +9,12 @@ import sqlrec
 from benchmarks.postgres_server import free_port
 from sqlrec.commands.compile.columns import RESULT_COLUMNS
 from sqlrec.commands.compile.program import Request, record
-from sqlrec.dialects import DIALECTS, Sql
+from sqlrec.dialects import DIALECTS
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.script import Target
 from sqlrec.models import KINDS
 from sqlrec.pipeline.mining.settings import Search
+from sqlrec.relations import Table
 from tests.helpers import events, random_events
 from tests.servers import spark  # noqa: F401
 from tests.warehouse_helpers import REFUSE, assert_same, local_site, ranks, site
@@ -72,7 +73,7 @@ def test_spark_accepts_the_steps_of_every_model_and_of_mining(cluster, model):
             declare(name, [(column, kind.replace("VARCHAR", "string")) for column, kind in columns.items()])
         search = Search() if model else Search(min_count=2, max_length=3)
         target = Target(
-            DIALECTS["spark"], lambda name, _: f"checked_{name}", lambda kind, _: Sql(f"checked_{kind}")
+            DIALECTS["spark"], lambda name, _: f"checked_{name}", lambda kind, _: Table(f"checked_{kind}")
         )
         program = record(rec, Request("spark", model, search=search, look=True), target)
     for step in program.steps + program.results:

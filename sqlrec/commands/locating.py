@@ -26,6 +26,7 @@ from sqlrec.pipeline.source import (
     their_follows,
     their_items,
 )
+from sqlrec.relations import Relation
 from sqlrec.storage.store import Store
 
 log = logging.getLogger("sqlrec")
@@ -121,7 +122,7 @@ def _time_form(engine: Engine, table: str, column: str, kind: str) -> str:
 
 def open_catalog(
     steps: Steps, store: Store, location: Location
-) -> tuple[Sql | None, tuple[tuple[str, str], ...]]:
+) -> tuple[Relation | None, tuple[tuple[str, str], ...]]:
     """The items, and the type of each of their columns."""
     engine = store.engine
     if found := location.get("items"):
@@ -131,13 +132,13 @@ def open_catalog(
     return catalog, tuple(engine.columns(catalog).items()) if catalog else ()
 
 
-def cast_ids(engine: Engine, events: Sql) -> dict[str, Sql]:
+def cast_ids(engine: Engine, events: Relation) -> dict[str, Sql]:
     """The type of each id that is not text, as it may be in a table of the user's own."""
     types = {name: kind for name, kind in engine.columns(events).items() if name in IDS}
     return {name: Sql(kind) for name, kind in types.items() if not re.search("char|text", kind.lower())}
 
 
-def _with_live_events(steps: Steps, store: Store, theirs: Sql, live: Sql) -> Sql:
+def _with_live_events(steps: Steps, store: Store, theirs: Relation, live: Relation) -> Relation:
     plain = Inline(steps.dialect)
     found = store.state.source["events"]
     types = cast_ids(store.engine, their_events(plain, store.engine.source(found.table), found)[0])
@@ -149,7 +150,7 @@ def _with_live_events(steps: Steps, store: Store, theirs: Sql, live: Sql) -> Sql
     )
 
 
-def with_posted(steps: Steps, stored: Sql, posted: Sql) -> Sql:
+def with_posted(steps: Steps, stored: Relation, posted: Relation) -> Relation:
     """Both kinds of events, and once only those that are of both."""
     unmatched = steps.view("unmatched", "journal/unmatched", stored=stored, posted=posted)
     return steps.view("with_posted", "journal/all_events", stored=stored, posted=unmatched)

@@ -7,11 +7,11 @@ from typing import Any
 
 from sqlrec import files, spreadsheet
 from sqlrec.commands.session import Session
-from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.errors import SqlrecError, unknown
 from sqlrec.execution.engine import Engine
 from sqlrec.execution.inline import Query
+from sqlrec.relations import Relation, Statement
 from sqlrec.rows import Rows
 from sqlrec.settings import plain
 
@@ -39,7 +39,7 @@ def statement(sql: str, params: Sequence[Any] = ()) -> str:
     if not isinstance(params, list | tuple):
         raise SqlrecError("params is a list with a value for each of $1, $2 and so on.")
     query = Query(sql)
-    query.steps, query.answer, query.values = {}, Sql(sql), plain(params)
+    query.steps, query.answer, query.values = {}, Statement(sql), plain(params)
     return query if params else sql
 
 
@@ -68,7 +68,7 @@ def _export(session: Session, name: str, to: str | Path, table: str | None) -> i
         return _write(local, rows, path)
 
 
-def _write(engine: DuckDB, relation: Sql, path: Path) -> int:
+def _write(engine: DuckDB, relation: Relation, path: Path) -> int:
     ending = path.name.lower().removesuffix(".gz")
     format = FORMATS.get(Path(ending).suffix)
     if format is None:

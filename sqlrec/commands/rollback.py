@@ -15,6 +15,7 @@ from sqlrec.pipeline.exclusions import without_items
 from sqlrec.pipeline.interactions import UserBatch
 from sqlrec.pipeline.lists import eligibility, fill
 from sqlrec.pipeline.source import Source, measure
+from sqlrec.relations import Relation
 from sqlrec.rows import Rows
 from sqlrec.storage import experiments, kept, results
 from sqlrec.storage.models import find_built, save_model
@@ -131,7 +132,7 @@ def _refill_placements(
         functions.publish(session, store)
 
 
-def _available_now(steps: Runner, store: Store, source: Source, record: ModelRecord) -> dict[str, Sql]:
+def _available_now(steps: Runner, store: Store, source: Source, record: ModelRecord) -> dict[str, Relation]:
     """The tables of a run that today's catalogue changes, by role. Popular items fill the gaps in its lists."""
     engine, names = store.engine, kept.where(store.state, record)
     tables = {role: engine.published(name) for role, name in names.items()}

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from sqlrec import files
 from sqlrec.config import DEFAULT_CONFIG, Config, Guards, Rules, read_config
-from sqlrec.dialects import Sql
 from sqlrec.engines import open_engine
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.engine import Engine
 from sqlrec.execution.inline import Inline
 from sqlrec.pipeline.forgotten import is_forgotten
+from sqlrec.relations import Relation, Statement
 from sqlrec.rows import Rows
 from sqlrec.storage.ids import stored_id
 from sqlrec.storage.journal import open_journal, path_beside
@@ -118,7 +118,7 @@ class Session:
 
     # A session that answers from memory has these in its own way.
 
-    def followed(self) -> Mapping[str, Sql] | None:
+    def followed(self) -> Mapping[str, Relation] | None:
         """The journal's tables that answers from memory read, by kind."""
         return None
 
@@ -132,7 +132,7 @@ class Session:
         """What `make` gives, which stays the same until the database changes."""
         return make()
 
-    def ask(self, key: Hashable, describe: Callable[..., Sql], ids: Mapping[str, Any]) -> Rows:
+    def ask(self, key: Hashable, describe: Callable[..., Statement], ids: Mapping[str, Any]) -> Rows:
         """The rows of the SELECT that `describe` makes from `ids`. Questions of one `key` differ only in those."""
         return self.engine.rows(describe(**ids))
 

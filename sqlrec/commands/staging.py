@@ -6,23 +6,23 @@ from pathlib import Path
 from typing import Any
 
 from sqlrec.commands.load import loader
-from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.execution.engine import Engine
 from sqlrec.execution.steps import Steps
 from sqlrec.ingest.options import ReadOptions
+from sqlrec.relations import Relation
 from sqlrec.storage.store import Store
 
 
 def stage(
     steps: Steps, store: Store, sources: Sequence[Any], options: ReadOptions, since: float | None = None
-) -> Sql:
+) -> Relation:
     """The columns of `events`, with text ids.
 
     If the rows have no times and `since` is given, they follow that moment in their order, a second apart.
     """
 
-    def read(engine: Engine) -> Sql:
+    def read(engine: Engine) -> Relation:
         events = loader.stage_events(engine, list(sources), options, store.state)
         if since is None:
             return events

@@ -6,6 +6,7 @@ from sqlrec.dialects import Sql
 from sqlrec.execution.runner import Runner
 from sqlrec.ingest.item_columns import title_among
 from sqlrec.pipeline.source import Location, their_events
+from sqlrec.relations import Relation, Statement
 from sqlrec.storage.store import Store
 
 
@@ -17,7 +18,7 @@ def are_wanted(store: Store, location: Location) -> bool:
     return "items" not in store.engine.objects()
 
 
-def titled_items(store: Store, counts: Sql) -> Sql:
+def titled_items(store: Store, counts: Relation) -> Statement:
     """A SELECT of the new `items`. `counts` says how many lines give each item each title."""
     items = store.table("items") if store.state.items_version else None
     types = store.engine.columns(items) if items else {}
@@ -32,7 +33,7 @@ def titled_items(store: Store, counts: Sql) -> Sql:
     )
 
 
-def from_source(steps: Runner, store: Store, location: Location) -> Sql | None:
+def from_source(steps: Runner, store: Store, location: Location) -> Relation | None:
     """The new `items`, where the events are a table of the user's own that names them."""
     found = location.get("events")
     if not (found and "title" in found.columns and are_wanted(store, location)):

@@ -6,11 +6,11 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from sqlrec.dialects import Dialect, Sql
-from sqlrec.execution.derived import Derivation
+from sqlrec.dialects import Dialect
 from sqlrec.execution.functions import Function
 from sqlrec.execution.planner import Planner
 from sqlrec.execution.product import Product, TopK
+from sqlrec.relations import Relation, Statement
 from sqlrec.rows import Rows
 from sqlrec.templates import render
 
@@ -23,9 +23,9 @@ STATE_TABLE = "sqlrec_state"
 OWNER_MARK = "Made by sqlrec"
 
 #: Gives the relation for a published table's name.
-Find = Callable[[str], Sql]
+Find = Callable[[str], Relation]
 #: A SELECT of published tables. Each engine has it rendered with the names that it needs.
-Definition = Callable[[Find], Sql]
+Definition = Callable[[Find], Statement]
 
 
 class Engine(ABC):
@@ -39,17 +39,19 @@ class Engine(ABC):
     label: str
     #: Whether the data is in this process, where library code can have it for free.
     in_process: ClassVar[bool] = False
+    #: Whether a `Steps.derived` step is quicker here as a subquery than as a table.
+    derives: ClassVar[bool] = False
 
-    def render(self, template: str, /, **params: Any) -> Sql:
+    def render(self, template: str, /, **params: Any) -> Statement:
         return render(self.dialect, template, **params)
 
     def fetch(self, template: str, /, **params: Any) -> Rows:
         return self.rows(self.render(template, **params))
 
-    def all_rows(self, relation: Sql) -> Sql:
+    def all_rows(self, relation: Relation) -> Statement:
         return self.render("store/all_rows", relation=relation)
 
-    def count(self, relation: Sql) -> int:
+    def count(self, relation: Relation) -> int:
         return int(self.fetch("store/count_rows", relation=relation).values[0][0])
 
     def file(self) -> Path | None:
@@ -62,7 +64,7 @@ class Engine(ABC):
         """`sweep` says that the same products will come again, with other settings."""
         return Planner()
 
-    def run_whole(self, name: str, product: Product, top_k: TopK) -> Sql:
+    def run_whole(self, name: str, product: Product, top_k: TopK) -> Relation:
         """The top-k product as one statement."""
         return self.create_scratch(name, self.render("operators/top_k", product=product, top_k=top_k))
 
@@ -94,11 +96,11 @@ class Engine(ABC):
         return self.arrays(select)
 
     @abstractmethod
-    def columns(self, relation: Sql) -> dict[str, str]:
+    def columns(self, relation: Relation) -> dict[str, str]:
         """Each column's name and type, as the engine spells it."""
 
     @abstractmethod
-    def source(self, name: str) -> Sql:
+    def source(self, name: str) -> Relation:
         """A table of the user's, from its name as they typed it."""
 
     def in_own_schema(self) -> AbstractContextManager[None]:
@@ -108,22 +110,14 @@ class Engine(ABC):
     # Scratch space
 
     @abstractmethod
-    def create_scratch(self, name: str, select: str) -> Sql: ...
-
-    def derive(self, derivation: Derivation) -> Sql | None:
-        """A relation that is worked out wherever it is read. None if this engine does better with a table."""
-        return None
-
-    def derivation_of(self, relation: Sql) -> Derivation | None:
-        """What `derive` made the relation from, if it did."""
-        return None
+    def create_scratch(self, name: str, select: str) -> Relation: ...
 
     @abstractmethod
-    def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Sql:
+    def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Relation:
         """A scratch table from the result of a library call."""
 
     @abstractmethod
-    def drop_scratch(self, relation: Sql) -> None: ...
+    def drop_scratch(self, relation: Relation) -> None: ...
 
     @abstractmethod
     def scratch_space(self) -> AbstractContextManager[None]:
@@ -136,14 +130,14 @@ class Engine(ABC):
         """The tables and views in the schema, by lower-case name, and whether sqlrec made each."""
 
     @abstractmethod
-    def published(self, name: str) -> Sql:
+    def published(self, name: str) -> Relation:
         """How a statement names a published table.
 
         Inside a transaction, that may be a stand-in for what has been put there. So ask again after each change.
         """
 
     @abstractmethod
-    def published_in_view(self, name: str) -> Sql:
+    def published_in_view(self, name: str) -> Relation:
         """How the definition of a published view names a published table. It is never a stand-in."""
 
     @abstractmethod
@@ -158,7 +152,7 @@ class Engine(ABC):
     def put_table(self, name: str, select: str) -> None:
         """Make `name` hold the rows of `select`, which may read the table that it replaces."""
 
-    def put_step(self, name: str, step: Sql) -> None:
+    def put_step(self, name: str, step: Relation) -> None:
         """Make `name` hold the rows of a finished step."""
         self.put_table(name, self.all_rows(step))
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from sqlrec.dialects import Sql
+from sqlrec.relations import Statement
 
 # DuckDB refuses a parameter that is named like a column, so these are unlikely names for one.
 USER, CART, LENGTH = Sql("for_user"), Sql("cart_item_ids"), Sql("how_many")
@@ -16,6 +17,6 @@ class Function:
     #: USER or CART.
     parameter: Sql
     #: (model, rank, item_id, title, score, source, arm)
-    select: Sql
+    select: Statement
     #: The type of item_id.
     id_type: Sql

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from sqlrec.dialects import Sql
 from sqlrec.execution.product import Credits, Product, TopK
 from sqlrec.execution.progress import Progress
+from sqlrec.relations import Relation
 
 #: Makes the scratch table of that name.
-Plan = Callable[[str, Product, TopK, Progress], Sql]
+Plan = Callable[[str, Product, TopK, Progress], Relation]
 
 
 class Planner:
@@ -22,7 +22,7 @@ class Planner:
         """A plan, or None where the template is best run as one statement."""
         return self._plan
 
-    def choose_distinct(self, most: int | None) -> Callable[[str, Sql, str, str], Sql] | None:
+    def choose_distinct(self, most: int | None) -> Callable[[str, Relation, str, str], Relation] | None:
         """A plan for up to `most` pairs, or None for the template."""
         return None
 
@@ -30,5 +30,5 @@ class Planner:
         """Whether `largest_causes` works. It has no portable template, since each model's contributions are one."""
         return False
 
-    def largest_causes(self, name: str, credits: Credits, pairs: Sql) -> Sql:
+    def largest_causes(self, name: str, credits: Credits, pairs: Relation) -> Relation:
         raise NotImplementedError

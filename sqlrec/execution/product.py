@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from sqlrec.dialects import Sql
+from sqlrec.relations import Relation
 
 
 def _mark_as_sql(instance: object, *fields: str) -> None:
@@ -17,7 +18,7 @@ def _mark_as_sql(instance: object, *fields: str) -> None:
 class SparseMatrix:
     """A sparse matrix: a relation and the names of its columns. Keys are small whole numbers from 0."""
 
-    relation: Sql
+    relation: Relation
     key: str
     inner_key: str
     #: None when every entry is 1. Never null.
@@ -43,7 +44,7 @@ class Product:
     #: A pair needs this many shared inner keys.
     min_count: int = 1
     #: The result of `Steps.scale`, where terms may be far from 1.
-    scale: Sql | None = None
+    scale: Relation | None = None
     #: Both sides are full matrices, as factors are, so a matrix library multiplies them faster.
     #: Round their weights to multiples of 2^-18, and every plan still gives the same totals.
     dense: bool = False
@@ -61,16 +62,16 @@ class TopK:
     row: str = "user_key"
     col: str = "item_key"
     #: Relations of distinct (`row`, `col`) pairs: those to leave out, and the only ones to consider.
-    excluded: Sql | None = None
-    only: Sql | None = None
+    excluded: Relation | None = None
+    only: Relation | None = None
     not_self: bool = False
     #: (item_key, boost, category): the columns that may be kept. A category is a whole number, or null.
-    allowed: Sql | None = None
+    allowed: Relation | None = None
     boosted: bool = False
     per_category: int | None = None
     #: (node_key, as_row, as_col). Rank by total / (as_row of the row + as_col of the column).
     #: The score is then the total itself.
-    divisors: Sql | None = None
+    divisors: Relation | None = None
 
     def __post_init__(self) -> None:
         _mark_as_sql(self, "row", "col")

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import EngineError
-from sqlrec.execution.derived import Derivation
+from sqlrec.execution.derived import Derivation, Derived, derivation_of
 from sqlrec.execution.engine import Engine
 from sqlrec.execution.product import Credits, Product, TopK
 from sqlrec.execution.progress import Progress, progress_bar
 from sqlrec.execution.steps import Steps
 from sqlrec.execution.timing import timed
+from sqlrec.relations import Relation, Statement
 from sqlrec.rows import Rows
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ class Runner(Steps):
         self.in_process = engine.in_process
         self.progress = progress
         self.planner = engine.planner(sql_only)
-        self._made: list[Sql] = []
+        self._made: list[Relation] = []
 
     @contextmanager
     def step(self, name: str) -> Iterator[None]:
@@ -39,11 +40,11 @@ class Runner(Steps):
         except EngineError as error:
             raise EngineError(f'Step "{label}" failed. {error}') from error
 
-    def add_table(self, name: str, select: Sql) -> Sql:
+    def add_table(self, name: str, select: Statement) -> Relation:
         with self.step(name):
             return self._keep(self.engine.create_scratch(self.unique_name(name), select))
 
-    def top_k(self, name: str, product: Product, top_k: TopK, title: str = "") -> Sql:
+    def top_k(self, name: str, product: Product, top_k: TopK, title: str = "") -> Relation:
         with self.step(name):
             plan = self.planner.choose(product)
             if plan:
@@ -53,24 +54,23 @@ class Runner(Steps):
     def finds_causes(self) -> bool:
         return self.planner.finds_causes()
 
-    def largest_causes(self, name: str, credits: Credits, pairs: Sql) -> Sql:
+    def largest_causes(self, name: str, credits: Credits, pairs: Relation) -> Relation:
         with self.step(name):
             return self._keep(self.planner.largest_causes(self.unique_name(name), credits, pairs))
 
-    def derived(self, name: str, template: str, tables: dict[str, Sql], /, key: str, **params: Any) -> Sql:
+    def derived(
+        self, name: str, template: str, tables: dict[str, Relation], /, key: str, **params: Any
+    ) -> Relation:
         derivation = Derivation(self.dialect, template, tables, Sql(key), params)
-        if relation := self.engine.derive(derivation):
-            return relation
+        if self.engine.derives:
+            return Derived(derivation.select(), derivation)
         table = self.add_table(name, derivation.select())
         self.free(derivation.rows)
         return table
 
-    def derivation_of(self, relation: Sql) -> Derivation | None:
-        return self.engine.derivation_of(relation)
-
     def distinct(
         self, name: str, template: str, keys: tuple[str, str], most: int | None, **params: Any
-    ) -> Sql:
+    ) -> Relation:
         if plan := self.planner.choose_distinct(most):
             with self.step(name):
                 pairs = self.view(name, template, distinct=False, **params)
@@ -85,7 +85,7 @@ class Runner(Steps):
         with self.step(template.rpartition("/")[2]):
             return self.engine.library_input(self.render(template, **params))
 
-    def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Sql:
+    def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Relation:
         with self.step(name):
             return self._keep(self.engine.upload(self.unique_name(name), arrays))
 
@@ -95,15 +95,15 @@ class Runner(Steps):
     def shares_for(self, size: Callable[[], float]) -> int:
         return self.engine.shares_for(size)
 
-    def _keep(self, relation: Sql) -> Sql:
+    def _keep(self, relation: Relation) -> Relation:
         self._made.append(relation)
         return relation
 
-    def holds(self, relation: Sql) -> bool:
+    def holds(self, relation: Relation) -> bool:
         return relation in self._made
 
-    def free(self, relation: Sql) -> None:
-        if derivation := self.derivation_of(relation):
+    def free(self, relation: Relation) -> None:
+        if derivation := derivation_of(relation):
             self.free(derivation.rows)
         elif relation in self._made:
             self._made.remove(relation)

@@ -6,6 +6,7 @@ from itertools import takewhile
 
 from sqlrec.dialects import Dialect, Sql
 from sqlrec.execution.steps import Steps, needed_for
+from sqlrec.relations import Relation, Statement, Subquery, Table
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,7 @@ class Target:
     #: From a step's name and kind.
     step: Callable[[str, str], str]
     #: From what a table of the user's holds, such as "events", and the parts of its name.
-    source: Callable[[str, list[str]], Sql]
+    source: Callable[[str, list[str]], Relation]
     #: Without them, a view is written out wherever it is read.
     has_views: bool = True
 
@@ -26,7 +27,7 @@ class Step:
     name: str
     #: "table" or "view"
     kind: str
-    select: Sql
+    select: Statement
 
     @property
     def comment(self) -> list[str]:
@@ -42,18 +43,20 @@ class Script(Steps):
     def __init__(self, target: Target) -> None:
         super().__init__(target.dialect)
         self.target = target
-        self._steps: list[Step] = []
+        self._steps: dict[Table, Step] = {}
 
-    def add_table(self, name: str, select: Sql) -> Sql:
+    def add_table(self, name: str, select: Statement) -> Relation:
         return self._record(name, "table", select)
 
-    def add_view(self, name: str, select: Sql) -> Sql:
-        return self._record(name, "view", select) if self.target.has_views else select.subquery()
+    def add_view(self, name: str, select: Statement) -> Relation:
+        return self._record(name, "view", select) if self.target.has_views else Subquery(select)
 
-    def _record(self, name: str, kind: str, select: Sql) -> Sql:
-        self._steps.append(step := Step(f"sqlrec_{self.unique_name(name)}", kind, select))
-        return Sql.reading(self.target.step(step.name, kind), [step.name])
+    def _record(self, name: str, kind: str, select: Statement) -> Relation:
+        step = Step(f"sqlrec_{self.unique_name(name)}", kind, select)
+        table = Table(self.target.step(step.name, kind))
+        self._steps[table] = step
+        return table
 
-    def needed_for(self, selects: Iterable[Sql]) -> list[Step]:
-        needed = needed_for({step.name: step.select for step in self._steps}, selects)
-        return [step for step in self._steps if step.name in needed]
+    def needed_for(self, selects: Iterable[Statement]) -> list[Step]:
+        needed = needed_for({table: step.select for table, step in self._steps.items()}, selects)
+        return [self._steps[table] for table in needed]

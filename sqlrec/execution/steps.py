@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 from sqlrec.dialects import Dialect, Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.execution.derived import Derivation
 from sqlrec.execution.product import Credits, Product, SparseMatrix, TopK
+from sqlrec.relations import Relation, Statement, Subquery, Table
 from sqlrec.rows import Rows
 from sqlrec.templates import render
 
@@ -25,13 +25,13 @@ def slug(name: str) -> str:
     return re.sub(r"[^a-z0-9_]", "_", name.lower())
 
 
-def needed_for(steps: Mapping[str, Sql], selects: Iterable[Sql]) -> dict[str, Sql]:
+def needed_for(steps: Mapping[Table, Statement], selects: Iterable[Statement]) -> dict[Table, Statement]:
     """Those of `steps` that `selects` read, directly or not, in the order in which they run."""
-    needed = {name for select in selects for name in select.reads}
-    for name in reversed(list(steps)):
-        if name in needed:
-            needed.update(steps[name].reads)
-    return {name: select for name, select in steps.items() if name in needed}
+    needed = {read for select in selects for read in select.reads}
+    for step in reversed(list(steps)):
+        if step in needed:
+            needed.update(steps[step].reads)
+    return {step: select for step, select in steps.items() if step in needed}
 
 
 class Steps(ABC):
@@ -51,47 +51,45 @@ class Steps(ABC):
         inner.path = (*self.path, name)
         return inner
 
-    def render(self, template: str, /, **params: Any) -> Sql:
+    def render(self, template: str, /, **params: Any) -> Statement:
         return render(self.dialect, template, **params)
 
-    def table(self, name: str, template: str, /, **params: Any) -> Sql:
+    def table(self, name: str, template: str, /, **params: Any) -> Relation:
         """A step whose rows are kept."""
         return self.add_table(name, self.render(template, **params))
 
-    def view(self, name: str, template: str, /, **params: Any) -> Sql:
+    def view(self, name: str, template: str, /, **params: Any) -> Relation:
         """A step that is worked out wherever it is read. Give it an alias there."""
         return self.add_view(name, self.render(template, **params))
 
-    def derived(self, name: str, template: str, tables: dict[str, Sql], /, key: str, **params: Any) -> Sql:
+    def derived(
+        self, name: str, template: str, tables: dict[str, Relation], /, key: str, **params: Any
+    ) -> Relation:
         """A step that is quicker to work out from `tables` than to store. It owns the first one."""
         return self.table(name, template, **tables, key=Sql(key), **params)
 
-    def derivation_of(self, relation: Sql) -> Derivation | None:
-        """How a `derived` step is worked out, unless it has been stored."""
-        return None
-
     def distinct(
         self, name: str, template: str, keys: tuple[str, str], most: int | None, **params: Any
-    ) -> Sql:
+    ) -> Relation:
         """A step of distinct pairs of `keys`, from at `most` so many rows. A plan may turn its `distinct` off."""
         return self.table(name, template, distinct=True, **params)
 
-    def parameters(self, name: str, values: Mapping[str, str]) -> Sql:
+    def parameters(self, name: str, values: Mapping[str, str]) -> Relation:
         """One row of a request's values, as text. They reach the database as data, never inside a statement."""
         import numpy as np
 
         return self.upload(name, {key: np.array([value], object) for key, value in values.items()})
 
-    def columns(self, name: str, relation: Sql, /, **columns: str) -> Sql:
+    def columns(self, name: str, relation: Relation, /, **columns: str) -> Relation:
         """A view of some columns of `relation`, each given as new_name="old_name"."""
         pairs = [(Sql(new), Sql(old)) for new, old in columns.items()]
         return self.view(name, "operators/columns", relation=relation, columns=pairs)
 
-    def top_k(self, name: str, product: Product, top_k: TopK, title: str = "") -> Sql:
+    def top_k(self, name: str, product: Product, top_k: TopK, title: str = "") -> Relation:
         """`title` says what the step means, where its columns alone do not."""
         return self.table(name, "operators/top_k", product=product, top_k=top_k, title=Sql(title))
 
-    def keep_best(self, name: str, candidates: Sql, top_k: TopK, keep: Sequence[str] = ()) -> Sql:
+    def keep_best(self, name: str, candidates: Relation, top_k: TopK, keep: Sequence[str] = ()) -> Relation:
         """The second half of `top_k`, for scores from elsewhere. `keep` names more columns to carry along."""
         return self.table(
             name, "operators/top_k", candidates=candidates, top_k=top_k, keep=list(map(Sql, keep))
@@ -101,11 +99,11 @@ class Steps(ABC):
         """Whether there is a plan for `largest_causes`."""
         return False
 
-    def largest_causes(self, name: str, credits: Credits, pairs: Sql) -> Sql:
+    def largest_causes(self, name: str, credits: Credits, pairs: Relation) -> Relation:
         """(user_key, item_key, kind_key, cause_key): what is credited with the most, for each of `pairs`."""
         raise NotImplementedError
 
-    def scale(self, name: str, relation: Sql, weight: str, ranked: bool = False) -> Sql:
+    def scale(self, name: str, relation: Relation, weight: str, ranked: bool = False) -> Relation:
         """What `Product.scale` takes. Make it when fitting, so that one user and all users share it.
 
         If the weights are `ranked` by their size, only the rows of rank 1 are read.
@@ -113,10 +111,10 @@ class Steps(ABC):
         return self.table(name, "operators/scale", relation=relation, weight=Sql(weight), ranked=ranked)
 
     @abstractmethod
-    def add_table(self, name: str, select: Sql) -> Sql: ...
+    def add_table(self, name: str, select: Statement) -> Relation: ...
 
-    def add_view(self, name: str, select: Sql) -> Sql:
-        return select.subquery()
+    def add_view(self, name: str, select: Statement) -> Relation:
+        return Subquery(select)
 
     def unique_name(self, name: str) -> str:
         wanted = slug("__".join((*self.path, name)))[-LONGEST_NAME:].lstrip("_0123456789")
@@ -132,10 +130,10 @@ class Steps(ABC):
         """Free the tables that are made in the block at its end."""
         yield
 
-    def free(self, relation: Sql) -> None:  # noqa: B027
+    def free(self, relation: Relation) -> None:  # noqa: B027
         """Free a table that no later step reads."""
 
-    def holds(self, relation: Sql) -> bool:
+    def holds(self, relation: Relation) -> bool:
         """Whether this is a table that has been made and not freed."""
         return False
 
@@ -147,7 +145,7 @@ class Steps(ABC):
         """`rows`, for a warning or a shortcut that can be done without. None where there is no data yet."""
         return self.rows(template, **params).values if self.has_data else None
 
-    def known_count(self, relation: Sql) -> int | None:
+    def known_count(self, relation: Relation) -> int | None:
         return self.count(relation) if self.has_data else None
 
     def terms(self, left: SparseMatrix, right: SparseMatrix) -> float | None:
@@ -159,7 +157,7 @@ class Steps(ABC):
         """A result with no nulls, as the input of a library call."""
         raise self._needs_data()
 
-    def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Sql:
+    def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Relation:
         """The result of a library call, as a table."""
         raise self._needs_data()
 
@@ -171,7 +169,7 @@ class Steps(ABC):
         """In how many shares to do a step that would take this many bytes at once."""
         return 1
 
-    def count(self, relation: Sql) -> int:
+    def count(self, relation: Relation) -> int:
         return int(self.rows("store/count_rows", relation=relation).values[0][0])
 
     def _needs_data(self) -> SqlrecError:

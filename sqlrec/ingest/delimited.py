@@ -12,13 +12,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.ingest import known
 from sqlrec.ingest.headers import chosen_columns, roles_named
 from sqlrec.ingest.options import ReadOptions
 from sqlrec.ingest.table import Table, Workspace
 from sqlrec.ingest.text import MAX_LINE_LENGTH, TextFile, literal_path
+from sqlrec.relations import ABSENT
 
 # The earlier wins a tie: `1;2,5` has a decimal comma, and `1,a|b` has a list.
 SEPARATORS = ["\t", "::", ";", ",", "|"]
@@ -59,7 +59,7 @@ class Delimited(Table):
         return f"line {next(islice(good, row, None), row + self.skip + 1)}"
 
     def point_at(self, file: TextFile, skip: int) -> None:
-        self.relation = self.workspace.engine.render(
+        self.relation = self.workspace.call(
             "ingest/read_delimited",
             path=literal_path(file.path),
             gzipped=file.gzipped,
@@ -177,7 +177,7 @@ def open_delimited(workspace: Workspace, file: TextFile, options: ReadOptions, k
     table = Delimited(
         label=file.label,
         names=names,
-        relation=Sql(""),
+        relation=ABSENT,
         guarded=True,
         separator=separator,
         notes=[f"The header is on line {start + top + 1}; the lines above it are not read."] * (top > first),

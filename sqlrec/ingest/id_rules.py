@@ -6,6 +6,7 @@ from sqlrec.dialects import Sql
 from sqlrec.ingest.cells import ROLES, Cell
 from sqlrec.ingest.known import NAMES
 from sqlrec.ingest.table import Workspace
+from sqlrec.relations import Relation
 from sqlrec.storage.ids import WHOLE_NUMBER
 from sqlrec.storage.state import State
 
@@ -21,7 +22,7 @@ class IdRules:
         self.state = state
         self._columns = workspace.known_ids
 
-    def add_table(self, relation: Sql, kind: str) -> None:
+    def add_table(self, relation: Relation, kind: str) -> None:
         """New ids have to agree with those in this table."""
         id_roles = [role for role in NAMES[kind] if ROLES[role][1] == "id"]
         self._columns += [(_owner(role), relation, Sql(ROLES[role][0])) for role in id_roles]

@@ -12,6 +12,7 @@ from sqlrec.ingest.known import STOCK
 from sqlrec.ingest.reading import Reading
 from sqlrec.ingest.table import Workspace
 from sqlrec.pipeline.source import TITLE_COLUMNS
+from sqlrec.relations import Relation
 
 log = logging.getLogger("sqlrec")
 
@@ -31,7 +32,7 @@ class Column:
 
 
 def item_columns(
-    workspace: Workspace, reading: Reading, rows: Sql, stored: dict[str, str | None]
+    workspace: Workspace, reading: Reading, rows: Relation, stored: dict[str, str | None]
 ) -> list[Column]:
     """`stored` has the types of the columns that are there already."""
     table, typer = reading.table, _Typer(workspace, reading, rows)
@@ -77,7 +78,7 @@ def _names(reading: Reading, stored: list[str]) -> dict[int, str]:
 
 
 class _Typer:
-    def __init__(self, workspace: Workspace, reading: Reading, rows: Sql) -> None:
+    def __init__(self, workspace: Workspace, reading: Reading, rows: Relation) -> None:
         self._workspace, self._table, self._options = workspace, reading.table, reading.options
         self._rows, self._rules = rows, cells.text_rules(reading.table)
         self._key = reading.cells[0].name

@@ -12,6 +12,7 @@ from sqlrec.ingest.headers import CATALOGUES, chosen_columns
 from sqlrec.ingest.options import ReadOptions
 from sqlrec.ingest.table import Table, Workspace
 from sqlrec.ingest.text import TextFile, literal_path
+from sqlrec.relations import Relation
 
 _NESTED = re.compile(r"STRUCT|MAP|JSON|.*\]$")
 
@@ -32,7 +33,7 @@ class Leaf:
 @dataclass(kw_only=True)
 class Nested(Table):
     workspace: Workspace
-    source: Sql
+    source: Relation
     leaves: list[Leaf]
 
     def focus(self, roles: dict[str, list[int]]) -> None:

@@ -25,6 +25,7 @@ from sqlrec.ingest.options import ReadOptions
 from sqlrec.ingest.sources import File, open_table, stem
 from sqlrec.ingest.table import Workspace, is_about_input
 from sqlrec.ingest.text import fingerprint
+from sqlrec.relations import Relation
 
 log = logging.getLogger("sqlrec")
 
@@ -53,7 +54,7 @@ class SecondLook(Exception):
 class Staged:
     """A source's usable rows. They are in its order, which `position` gives."""
 
-    rows: Sql
+    rows: Relation
     count: int
     reasons: Counter[str]
 
@@ -118,7 +119,7 @@ class Reading:
         part = repr([self.options.sheet, self.positions.get("user"), self.positions["item"]])
         return fingerprint(self.source.path, part) if isinstance(self.source, File) else None
 
-    def select(self, *, strict: bool, **changes: Any) -> Sql:
+    def select(self, *, strict: bool, **changes: Any) -> Relation:
         """The parsed rows. If `strict`, any problem is an error; otherwise each row names its own."""
         table = self.table
         text = table if isinstance(table, Delimited) else None
@@ -138,7 +139,7 @@ class Reading:
         }
         return self.workspace.subquery("ingest/parsed", strict=strict, **params | changes)
 
-    def titles(self) -> tuple[Sql, Sql]:
+    def titles(self) -> tuple[Relation, Sql]:
         """(item_id, title) of a source with no problems, and the column that counts each pair's lines."""
         width, used = len(self.table.names), {*self.positions["item"], *self.positions["title"]}
         # Counting comes first, since reading each line's values again would double the time of a load.
@@ -151,7 +152,7 @@ class Reading:
         )
         return titles, Sql(f"c{width}")
 
-    def in_one_pass(self, write: Callable[[Sql], object]) -> bool:
+    def in_one_pass(self, write: Callable[[Relation], object]) -> bool:
         """Whether `write` could store the parsed rows, with none that needs a reason or a second look.
 
         It calls `accept` with what it has stored, while that can still be undone.
@@ -168,7 +169,7 @@ class Reading:
             return False
         return True
 
-    def accept(self, rows: Sql) -> None:
+    def accept(self, rows: Relation) -> None:
         if not self.workspace.engine.count(rows) or self._finds_guests(rows) or self._has_gaps(rows):
             raise SecondLook
         self._conclude()
@@ -176,7 +177,9 @@ class Reading:
     def stage(self, **params: Any) -> Staged:
         """Read into a scratch table, and account for each row that is left out."""
         workspace, engine = self.workspace, self.workspace.engine
-        parsed = self.table.read(lambda: workspace.materialize(self.select(strict=False, **params)))
+        parsed = self.table.read(
+            lambda: workspace.table("store/all_rows", relation=self.select(strict=False, **params))
+        )
         problems = self._problems(parsed)
         is_in_doubt = any(each["problem"].startswith(("bad ", TOTALS)) for each in problems)
         if (is_in_doubt and not self._settled) or self._finds_guests(parsed):
@@ -208,13 +211,13 @@ class Reading:
             {0, *(self.positions[cell.role][0] for cell in self.cells if cell.columns and cell.holds == "id")}
         )
 
-    def _problems(self, parsed: Sql) -> list[dict[str, Any]]:
+    def _problems(self, parsed: Relation) -> list[dict[str, Any]]:
         return self.workspace.engine.fetch("ingest/problems", parsed=parsed).records()
 
-    def _finds_guests(self, rows: Sql) -> bool:
+    def _finds_guests(self, rows: Relation) -> bool:
         """Whether these rows show that the user 0 stands for all guests. If so, it is no user from now on."""
 
-        def has(relation: Sql, user: str) -> bool:
+        def has(relation: Relation, user: str) -> bool:
             return bool(
                 self.workspace.record(
                     "ingest/has_match", relation=relation, column=Sql("user_id"), value=user
@@ -238,7 +241,7 @@ class Reading:
         self.memory.keep(guest="0")
         return True
 
-    def _has_gaps(self, rows: Sql) -> bool:
+    def _has_gaps(self, rows: Relation) -> bool:
         """Whether a basket has a user or a time on some of its lines only."""
         columns = [Sql(cells.ROLES[role][0]) for role in ("user", "time") if role in self.positions]
         return "basket" in self.positions and any(
@@ -303,7 +306,7 @@ class Reading:
         self._settled = True
         table.read(lambda: self._survey(table.relation))
 
-    def _survey(self, rows: Sql) -> None:
+    def _survey(self, rows: Relation) -> None:
         rules, is_all = cells.text_rules(self.table), self._settled
         seen = {
             cell.role: self.workspace.record(template, source=rows, cell=cell, rules=rules)

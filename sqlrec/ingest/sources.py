@@ -22,6 +22,7 @@ from sqlrec.ingest.options import ReadOptions
 from sqlrec.ingest.report import LoadReport
 from sqlrec.ingest.table import Table, Workspace
 from sqlrec.ingest.text import TextFile, literal_path
+from sqlrec.relations import Relation
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -77,7 +78,7 @@ def resolve(
 
 
 def open_table(workspace: Workspace, source: Any, options: ReadOptions, kind: str) -> Table:
-    if isinstance(source, Sql):
+    if isinstance(source, Relation):
         # The query has run, and its result is a source like any other.
         options = replace(options, select=None)
     if options.layout != "table" and kind != "events":
@@ -107,9 +108,9 @@ def stem(source: Any) -> str:
     return Path(name).stem
 
 
-def _selected(workspace: Workspace, sources: list[Any], options: ReadOptions, kind: str) -> Sql:
+def _selected(workspace: Workspace, sources: list[Any], options: ReadOptions, kind: str) -> Relation:
     """The result of --select."""
-    tables = {}
+    tables: dict[str, dict[str, Any]] = {}
     for source in sources:
         if stem(source) in tables:
             raise SqlrecError(f'--select would know two sources as "{stem(source)}". Rename one.')
@@ -221,8 +222,9 @@ def _open_typed(workspace: Workspace, source: Any) -> Table:
     """A Parquet file, a frame or the result of --select."""
     engine, names = workspace.engine, None
     if isinstance(source, File):
-        label, relation = source.label, engine.render("ingest/read_parquet", path=literal_path(source.path))
-    elif isinstance(source, Sql):
+        label = source.label
+        relation: Relation = workspace.call("ingest/read_parquet", path=literal_path(source.path))
+    elif isinstance(source, Relation):
         label, relation = "The result of --select", source
     else:
         if hasattr(source, "iloc"):

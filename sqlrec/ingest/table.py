@@ -10,10 +10,12 @@ from typing import Any, TypeVar
 
 import duckdb
 
+from sqlrec import relations
 from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.files import temporary_folder
+from sqlrec.relations import Relation, Statement, Subquery
 
 T = TypeVar("T")
 
@@ -24,7 +26,7 @@ class Table:
     label: str
     names: list[str]
     #: Its columns are c0, c1 and so on, so that no header has to be a legal or distinct SQL name.
-    relation: Sql
+    relation: Relation
     #: Each column's SQL type, where the source gives it one. The others hold text that is still to be read.
     types: dict[int, str] = field(default_factory=dict)
     #: Whether an apostrophe before a formula is a guard that sqlrec.spreadsheet put there.
@@ -74,24 +76,28 @@ class Workspace(ExitStack):
         super().__init__()
         self.engine = engine
         #: The relations that new ids must agree with, as (role, relation, column).
-        self.known_ids: list[tuple[str, Sql, Sql]] = []
+        self.known_ids: list[tuple[str, Relation, Sql]] = []
 
     def folder(self) -> Path:
         return self.enter_context(temporary_folder())
 
-    def materialize(self, select: Sql) -> Sql:
+    def materialize(self, select: Statement) -> Relation:
         return self.engine.create_scratch(f"ingest_{next(self._numbers)}", select)
 
-    def table(self, template: str, /, **params: Any) -> Sql:
+    def table(self, template: str, /, **params: Any) -> Relation:
         return self.materialize(self.engine.render(template, **params))
 
-    def subquery(self, template: str, /, **params: Any) -> Sql:
-        return self.engine.render(template, **params).subquery()
+    def call(self, template: str, /, **params: Any) -> Relation:
+        """For a template that is one call of a function such as `read_csv`."""
+        return relations.Table(self.engine.render(template, **params))
+
+    def subquery(self, template: str, /, **params: Any) -> Relation:
+        return Subquery(self.engine.render(template, **params))
 
     def record(self, template: str, /, **params: Any) -> dict[str, Any]:
         """The one row of a query."""
         return self.engine.fetch(template, **params).records()[0]
 
-    def whole(self, table: Table) -> Sql:
+    def whole(self, table: Table) -> Relation:
         """A source's rows in a scratch table."""
         return table.read(lambda: self.materialize(self.engine.all_rows(table.relation)))

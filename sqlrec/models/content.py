@@ -15,6 +15,7 @@ from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.neighbors import among, with_together
 from sqlrec.pipeline.source import Source
+from sqlrec.relations import Relation
 from sqlrec.settings import setting
 
 log = logging.getLogger("sqlrec")
@@ -67,14 +68,16 @@ class Content(Model):
         fitted = self.describe_items(steps, data.source, data.items)
         return Fitted(fitted.tables, fitted.notes | {"items": steps.known_count(data.items)})
 
-    def with_late_items(self, steps: Steps, fitted: Fitted, source: Source, items: Sql) -> dict[str, Sql]:
+    def with_late_items(
+        self, steps: Steps, fitted: Fitted, source: Source, items: Relation
+    ) -> dict[str, Relation]:
         if steps.count(items) == fitted.notes.get("items") or not self.can_describe(steps, source):
             return {}
         tables = self.describe_items(steps, source, items).tables
         # A change from words to vectors waits for a build.
         return tables if tables.keys() == fitted.tables.keys() else {}
 
-    def describe_items(self, steps: Steps, source: Source, items: Sql) -> Fitted:
+    def describe_items(self, steps: Steps, source: Source, items: Relation) -> Fitted:
         """The whole fit, which reads no events."""
         if found := self.vectors(steps, source):
             log.info("%s reads the vectors in %s.", self.name, found.label)
@@ -127,8 +130,13 @@ class Content(Model):
         return properties
 
     def _alike(
-        self, steps: Steps, source: Source, items: Sql, properties: list[Property], mentions: Sql | None
-    ) -> Sql:
+        self,
+        steps: Steps,
+        source: Source,
+        items: Relation,
+        properties: list[Property],
+        mentions: Relation | None,
+    ) -> Relation:
         """Shortlist each item's neighbours by the cosine of their sets, then score the shortlist exactly."""
         numbers = None
         if numeric := [each for each in properties if each.kind == "numbers"]:
@@ -144,28 +152,28 @@ class Content(Model):
         steps.free(pairs)
         return neighbors
 
-    def _postings(self, steps: Steps, vectors: Sql, allowed: Sql | None = None) -> SparseMatrix:
+    def _postings(self, steps: Steps, vectors: Relation, allowed: Relation | None = None) -> SparseMatrix:
         limit = self.settings.max_term_items
         postings = steps.table(
             "postings", "models/content/postings", vectors=vectors, limit=limit, allowed=allowed
         )
         return SparseMatrix(postings, "item_key", "term_key", "weight")
 
-    def _nearest(self, steps: Steps, vectors: Sql, candidates: Sql, k: int) -> Sql:
+    def _nearest(self, steps: Steps, vectors: Relation, candidates: Relation, k: int) -> Relation:
         product = Product(
             SparseMatrix(vectors, "item_key", "term_key", "weight"),
             self._postings(steps, candidates),
         )
         return steps.top_k("nearest", product, TopK(k, "item_key", "similar_key", not_self=True))
 
-    def _profiles(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Sql:
+    def _profiles(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Relation:
         terms = Product(batch.matrix(), SparseMatrix(fitted["vectors"], "term_key", "item_key", "weight"))
         totals = steps.top_k("term_totals", terms, TopK(self.settings.profile_terms, "user_key", "term_key"))
         profiles = steps.table("profiles", "models/content/profiles", totals=totals)
         steps.free(totals)
         return profiles
 
-    def _vector_profiles(self, steps: Steps, items: Sql, batch: UserBatch) -> Sql:
+    def _vector_profiles(self, steps: Steps, items: Relation, batch: UserBatch) -> Relation:
         return steps.view(
             "vector_profiles", "models/content/vector_profiles", history=batch.history, directions=items
         )
@@ -174,7 +182,7 @@ class Content(Model):
         neighbors = SparseMatrix(fitted["neighbors"], "similar_key", "item_key", "score")
         return Product(batch.matrix(), neighbors, scale=fitted["scale"])
 
-    def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Sql:
+    def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Relation:
         if self.settings.method == "properties":
             return super().rank(steps, fitted, batch, top_k)
         if items := fitted.tables.get("directions"):
@@ -192,7 +200,9 @@ class Content(Model):
         steps.free(profiles.relation)
         return ranked
 
-    def contributions(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
+    def contributions(
+        self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Relation, top_k: TopK
+    ) -> Relation:
         if self.settings.method == "properties":
             return super().contributions(steps, fitted, batch, pairs, top_k)
         if items := fitted.tables.get("directions"):
@@ -215,11 +225,11 @@ class Content(Model):
         )
 
     def neighbors(
-        self, steps: Steps, fitted: Fitted, only: Sql | None = None, within: Sql | None = None
-    ) -> Sql:
+        self, steps: Steps, fitted: Fitted, only: Relation | None = None, within: Relation | None = None
+    ) -> Relation:
         """(item_key, similar_key, rank, score): for `only` these items, and from `within` those. Each has item_key."""
 
-        def rows_of(relation: Sql, items: Sql | None) -> Sql:
+        def rows_of(relation: Relation, items: Relation | None) -> Relation:
             return among(steps, relation, "item_key", items) if items else relation
 
         if stored := fitted.tables.get("neighbors"):
@@ -234,7 +244,7 @@ class Content(Model):
         terms = fitted["vectors"]
         return self._nearest(steps, rows_of(terms, only), rows_of(terms, within), self.settings.k)
 
-    def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
+    def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Relation:
         links = SparseMatrix(data.interactions, "item_key", "user_key")
         return with_together(steps, self.neighbors(steps, fitted), links)
 

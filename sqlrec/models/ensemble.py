@@ -13,6 +13,7 @@ from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted
 from sqlrec.pipeline.neighbors import with_together
 from sqlrec.placement import LONGEST_LIST
+from sqlrec.relations import Relation
 from sqlrec.settings import setting
 
 log = logging.getLogger("sqlrec")
@@ -55,7 +56,7 @@ class Ensemble(Hybrid):
         log.info("%s merges %s by %s.", self.name, ", ".join(names), self.settings.method)
         return self.fit_members(steps, data, names)
 
-    def _shares(self, steps: Steps, lists: list[Sql], top_k: TopK, **options: Any) -> Sql:
+    def _shares(self, steps: Steps, lists: list[Relation], top_k: TopK, **options: Any) -> Relation:
         members = [
             {"ranked": ranked, "weight": weight} for ranked, weight in zip(lists, self.weights, strict=True)
         ]
@@ -75,7 +76,7 @@ class Ensemble(Hybrid):
         # Boosts and category limits apply once, to the merged list.
         return replace(top_k, k=k, boosted=False, per_category=None)
 
-    def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Sql:
+    def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Relation:
         deep = self._members_cut(steps, top_k)
         lists = [member.ranked(member.sees(batch), deep) for member in self.members(steps, fitted)]
         shares = self._shares(steps, lists, deep, sources=True)
@@ -85,7 +86,9 @@ class Ensemble(Hybrid):
         # The members have already left out what the user may not have.
         return steps.keep_best("ranked", merged, replace(top_k, excluded=None, only=None), keep=["source"])
 
-    def contributions(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
+    def contributions(
+        self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Relation, top_k: TopK
+    ) -> Relation:
         deep, lists, causes = self._members_cut(steps, top_k), [], []
         for member in self.members(steps, fitted):
             seen = member.sees(batch)
@@ -97,7 +100,7 @@ class Ensemble(Hybrid):
             "contributions", "models/ensemble/contributions", shares=shares, causes=causes, pairs=pairs
         )
 
-    def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
+    def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Relation:
         top_k, lists = (
             TopK(self.settings.depth, "item_key", "similar_key"),
             self.members_neighbors(steps, fitted, data),
@@ -112,7 +115,7 @@ class Ensemble(Hybrid):
             SparseMatrix(data.interactions, "item_key", "user_key"),
         )
 
-    def predict(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql) -> Sql:
+    def predict(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Relation) -> Relation:
         found = [predictions(member, member.sees(batch), pairs) for member in self.members(steps, fitted)]
         members = [
             {"relation": each, "weight": weight}

@@ -6,7 +6,7 @@ Deshpande and Karypis (2004) for lists; Koren (2010) for ratings.
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
-from sqlrec.dialects import Sql
+from sqlrec.execution.derived import derivation_of
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.models.shared.baseline import known_ratings
@@ -23,6 +23,7 @@ from sqlrec.pipeline.neighbors import (
     nearest,
     with_together,
 )
+from sqlrec.relations import Relation
 
 ASYMMETRIC = ("confidence", "asymmetric-confidence", "asymmetric-cosine", "graph")
 # In front of the tables that the neighbours are worked out from, where they are a view.
@@ -52,18 +53,18 @@ class ItemKnn(Knn):
         # A correlation that is kept may be negative, and larger in size than the best.
         scale = steps.scale("scale", neighbors, "score", ranked=not recipe.needs_ratings)
         own = {"neighbors": neighbors, "scale": scale}
-        if derivation := steps.derivation_of(neighbors):
+        if derivation := derivation_of(neighbors):
             own |= {UNSCORED + name: table for name, table in derivation.tables.items()}
         return replace(fitted, tables=fitted.tables | own)
 
-    def _neighbors(self, steps: Steps, fitted: Fitted, data: Data, measure: SimilaritySettings) -> Sql:
+    def _neighbors(self, steps: Steps, fitted: Fitted, data: Data, measure: SimilaritySettings) -> Relation:
         if not self.for_lists.needs_ratings:
             return item_neighbors(steps, data, measure)
         neighbors = self._comparison(steps, fitted, replace(self.for_lists, measure=measure)).nearest()
         return with_together(steps, neighbors, SparseMatrix(data.interactions, "item_key", "user_key"))
 
     def _comparison(
-        self, steps: Steps, fitted: Fitted, recipe: Recipe, pairs: Sql | None = None
+        self, steps: Steps, fitted: Fitted, recipe: Recipe, pairs: Relation | None = None
     ) -> Comparison:
         links = self.rating_matrix(steps, fitted, recipe, fitted["ratings"], "item_key", "user_key")
         wanted = replace(links, relation=among(steps, links.relation, "item_key", pairs)) if pairs else links
@@ -75,7 +76,7 @@ class ItemKnn(Knn):
         reduce = self.for_lists.aggregation
         return Product(batch.matrix(), neighbors, "max" if reduce == "max" else "sum", scale=fitted["scale"])
 
-    def _within_reach(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Sql:
+    def _within_reach(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Relation:
         """The neighbours. For one question, DuckDB would score far more of the view than the history needs."""
         neighbors = fitted["neighbors"]
         reads = {
@@ -84,7 +85,7 @@ class ItemKnn(Knn):
             if name.startswith(UNSCORED)
         }
         # While it is still a derivation, the plans know how to read it.
-        if steps.derivation_of(neighbors) or not reads:
+        if derivation_of(neighbors) or not reads:
             return neighbors
         reads["nearest"] = among(steps, reads["nearest"], "item_key", batch.history)
         return steps.derived(
@@ -96,14 +97,16 @@ class ItemKnn(Knn):
             counted=False,
         )
 
-    def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Sql:
+    def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Relation:
         if not self.for_lists.averages:
             return super().rank(steps, fitted, batch, top_k)
         return self.means(steps, fitted, batch, self.for_lists).rank(
             self._to_average(steps, fitted, batch), top_k
         )
 
-    def contributions(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
+    def contributions(
+        self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Relation, top_k: TopK
+    ) -> Relation:
         if not self.for_lists.averages:
             return super().contributions(steps, fitted, batch, pairs, top_k)
         neighbors = self._to_average(steps, fitted, batch)
@@ -113,12 +116,12 @@ class ItemKnn(Knn):
     def terms_are_causes(self) -> bool:
         return not self.for_lists.averages
 
-    def _to_average(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Sql:
+    def _to_average(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Relation:
         if self.for_lists.neighborhood == "known":
             return every_pair(self._comparison(steps, fitted, self.for_lists), batch.seen)
         return fitted["neighbors"]
 
-    def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
+    def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Relation:
         measure = self.for_lists.measure
         if measure.reverse and measure.similarity in ASYMMETRIC:
             return self._neighbors(steps, fitted, data, replace(measure, reverse=False))
@@ -129,7 +132,7 @@ class ItemKnn(Knn):
             return with_together(steps, neighbors, SparseMatrix(data.interactions, "item_key", "user_key"))
         return fitted["neighbors"]
 
-    def predict(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql) -> Sql:
+    def predict(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Relation) -> Relation:
         fitted, recipe = self.ready_to_predict(steps, fitted), self.for_ratings
         means = self.means(steps, fitted, batch, recipe)
         return self.predicted(means, self._comparison(steps, fitted, recipe, pairs), pairs)

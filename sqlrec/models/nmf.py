@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.product import TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.models.shared import biased_factors, factors
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted
+from sqlrec.relations import Relation
 from sqlrec.settings import setting
 
 MOST_BY_DEFAULT = 64
@@ -53,14 +53,16 @@ class Nmf(factors.FactorModel):
         of_ratings = biased_factors.BiasedSettings(self.settings.factors, RATING_RIDGE)
         return biased_factors.beside(own, steps, data, of_ratings, non_negative=True)
 
-    def user_factors(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Sql:
+    def user_factors(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Relation:
         return factors.solved_users(steps, fitted, factors.utilities(steps, batch.history))
 
-    def contributions(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
+    def contributions(
+        self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Relation, top_k: TopK
+    ) -> Relation:
         pulls = factors.utilities(steps, batch.history)
         return self.explained(steps, fitted, batch, pairs, pulls, in_proportion=True)
 
-    def predict(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql) -> Sql:
+    def predict(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Relation) -> Relation:
         if "members" not in fitted.notes:
             raise SqlrecError(f"{self.name} predicts ratings only after a build on events that have them.")
         rated = fitted.member("ratings")

@@ -4,7 +4,6 @@ import logging
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
@@ -14,6 +13,7 @@ from sqlrec.pipeline.mining.levels import Apriori, only_value, threshold_of
 from sqlrec.pipeline.mining.settings import HIGHEST_LIMIT, MOST_RESULTS, CountBy, RuleFilters, Search
 from sqlrec.pipeline.mining.tables import transaction_unit
 from sqlrec.pipeline.model import Fitted, Model
+from sqlrec.relations import Relation
 from sqlrec.settings import setting
 
 log = logging.getLogger("sqlrec")
@@ -78,7 +78,9 @@ class AssociationRules(Model):
             matches, SparseMatrix(fitted["rules"], "item_key", "antecedent_key", "confidence"), "max"
         )
 
-    def contributions(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
+    def contributions(
+        self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Relation, top_k: TopK
+    ) -> Relation:
         matches = _matches(steps, fitted, batch)
         return steps.view(
             "contributions", "models/rules/contributions", pairs=pairs, matches=matches, rules=fitted["rules"]
@@ -88,7 +90,7 @@ class AssociationRules(Model):
         return {name: value for name, value in super().describe().items() if value is not None}
 
 
-def _affordable_threshold(steps: Steps, data: Data) -> Sql:
+def _affordable_threshold(steps: Steps, data: Data) -> Relation:
     threshold = threshold_of(steps, data, None, 2)
     common = steps.view("common", "models/rules/common", interactions=data.interactions, most=COMMON_ITEMS)
     for counted in (replace(data, interactions=common), data):
@@ -101,7 +103,7 @@ def _affordable_threshold(steps: Steps, data: Data) -> Sql:
     return threshold
 
 
-def _matches(steps: Steps, fitted: Fitted, batch: UserBatch) -> Sql:
+def _matches(steps: Steps, fitted: Fitted, batch: UserBatch) -> Relation:
     return steps.table(
         "matches",
         "models/rules/matches",

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.neighbors import SimilaritySettings, best_by_size, with_together
+from sqlrec.relations import Relation
 from sqlrec.settings import setting
 
 # A second hop goes through this many of each item's successors.
@@ -27,7 +27,7 @@ class SequenceSettings:
     k: int = setting(200, "How many successors to keep.", low=1, high=1_000_000)
 
 
-def successors(steps: Steps, data: Data, settings: SequenceSettings, stride: int = 1) -> Sql:
+def successors(steps: Steps, data: Data, settings: SequenceSettings, stride: int = 1) -> Relation:
     """(item_key, similar_key, rank, score), from one user in `stride`."""
     # A basket has no order inside it, so users are followed even where baskets are counted.
     pairs, heavy = data.interactions, None
@@ -36,7 +36,7 @@ def successors(steps: Steps, data: Data, settings: SequenceSettings, stride: int
     return _within_window(steps, data, settings, pairs=pairs, heavy=heavy, stride=stride)
 
 
-def next_steps(steps: Steps, data: Data, k: int, days: float | None, stride: int = 1) -> Sql:
+def next_steps(steps: Steps, data: Data, k: int, days: float | None, stride: int = 1) -> Relation:
     """The same for the very next step. Going back to an item is a step too, and a step counts half after `days`."""
     visits = steps.view(
         "visits",
@@ -52,7 +52,7 @@ def next_steps(steps: Steps, data: Data, k: int, days: float | None, stride: int
 
 def _within_window(
     steps: Steps, data: Data, settings: SequenceSettings, days: float | None = None, **followed: Any
-) -> Sql:
+) -> Relation:
     places = steps.table(
         "places",
         "models/sequence/places",
@@ -77,7 +77,7 @@ def _within_window(
     return scored
 
 
-def second_hop(steps: Steps, first: Sql, k: int) -> Sql:
+def second_hop(steps: Steps, first: Relation, k: int) -> Relation:
     """(item_key, similar_key, score): the successors of successors, each item's best scoring 1."""
     leading = steps.table("leading", "models/sequence/leading", successors=first, width=HOP_WIDTH)
     product = Product(
@@ -108,7 +108,7 @@ class Sequence(Model):
             SparseMatrix(fitted["successors"], "similar_key", "item_key", "score"),
         )
 
-    def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
+    def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Relation:
         return with_together(
             steps, fitted["successors"], SparseMatrix(data.interactions, "item_key", "user_key")
         )

@@ -17,6 +17,7 @@ from sqlrec.pipeline.dates import seconds_of
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted
 from sqlrec.pipeline.neighbors import with_together
+from sqlrec.relations import Relation
 from sqlrec.settings import setting
 
 log = logging.getLogger("sqlrec")
@@ -100,7 +101,7 @@ class Switch(Hybrid):
 
     def _groups(
         self, steps: Steps, fitted: Fitted, batch: UserBatch
-    ) -> Iterator[tuple[Member, UserBatch, Sql]]:
+    ) -> Iterator[tuple[Member, UserBatch, Relation]]:
         """Each member, with the users who are its own, and their keys."""
         events = batch.events and batch.encoding.in_effect(steps, batch.events)
         choices = steps.table(
@@ -119,12 +120,14 @@ class Switch(Hybrid):
             seen, history = (_of_users(member.steps, each, chosen) for each in (own.seen, own.history))
             yield member, replace(own, seen=seen, history=history), chosen
 
-    def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Sql:
+    def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Relation:
         lists = [member.ranked(own, top_k) for member, own, _ in self._groups(steps, fitted, batch)]
         columns = [Sql(name) for name in ("user_key", "item_key", "rank", "score", "source")]
         return steps.table("ranked", "models/switch/together", parts=lists, columns=columns)
 
-    def contributions(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
+    def contributions(
+        self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Relation, top_k: TopK
+    ) -> Relation:
         parts = [
             member.model.contributions(
                 member.steps, member.fitted, own, _of_users(steps, pairs, chosen), top_k
@@ -136,13 +139,13 @@ class Switch(Hybrid):
         ]
         return steps.view("contributions", "models/switch/together", parts=parts, columns=columns)
 
-    def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
+    def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Relation:
         nearest = steps.table(
             "nearest", "models/switch/neighbors", lists=self.members_neighbors(steps, fitted, data)
         )
         return with_together(steps, nearest, SparseMatrix(data.interactions, "item_key", "user_key"))
 
-    def predict(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql) -> Sql:
+    def predict(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Relation) -> Relation:
         found = [
             predictions(member, own, _of_users(steps, pairs, chosen))
             for member, own, chosen in self._groups(steps, fitted, batch)
@@ -153,7 +156,7 @@ class Switch(Hybrid):
         return steps.view("predictions", "models/hybrids/predictions", members=members)
 
 
-def _of_users(steps: Steps, relation: Sql, chosen: Sql) -> Sql:
+def _of_users(steps: Steps, relation: Relation, chosen: Relation) -> Relation:
     return steps.view("of_users", "lists/of_users", relation=relation, users=chosen)
 
 

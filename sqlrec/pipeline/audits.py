@@ -4,12 +4,12 @@ import logging
 from collections.abc import Mapping
 
 from sqlrec.config import Rules
-from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.interactions import UserBatch
 from sqlrec.pipeline.lists import hidden
 from sqlrec.pipeline.source import Source
+from sqlrec.relations import Relation
 
 log = logging.getLogger("sqlrec")
 
@@ -17,7 +17,7 @@ log = logging.getLogger("sqlrec")
 USERS_IN_FULL = 20_000
 
 
-def audit(steps: Steps, tables: Mapping[str, Sql], batch: UserBatch, rules: Rules) -> None:
+def audit(steps: Steps, tables: Mapping[str, Relation], batch: UserBatch, rules: Rules) -> None:
     allowed, users = tables.get("allowed"), steps.count(batch.users)
     if allowed and not steps.count(allowed):
         raise SqlrecError(
@@ -50,7 +50,7 @@ def audit(steps: Steps, tables: Mapping[str, Sql], batch: UserBatch, rules: Rule
         )
 
 
-def _too_soon(steps: Steps, batch: UserBatch, rules: Rules) -> Sql | None:
+def _too_soon(steps: Steps, batch: UserBatch, rules: Rules) -> Relation | None:
     """The pairs that the users' own events forbid."""
     assert batch.events
     return hidden(steps.within("audit"), Source(batch.events), batch, rules)

@@ -7,12 +7,13 @@ from sqlrec.execution.product import Product, SparseMatrix
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.interactions import Data, basket_pairs, without_users
 from sqlrec.pipeline.neighbors import SimilaritySettings, best_by_size, nearest
+from sqlrec.relations import Relation
 
 #: Cosine, where a large basket counts for less, and a pair with few baskets is held back.
 TOGETHER = SimilaritySettings("graph", 30, shrink=5.0, from_power=0.5, to_power=0.5, degree_power=0.6)
 
 
-def _lines(steps: Steps, data: Data) -> tuple[Sql, Sql]:
+def _lines(steps: Steps, data: Data) -> tuple[Relation, Relation]:
     """The interactions and the population, with baskets in the place of users."""
     if data.by_baskets:
         return data.interactions, data.population
@@ -28,11 +29,11 @@ def _lines(steps: Steps, data: Data) -> tuple[Sql, Sql]:
             "population", "interactions/population", interactions=lines, key=Sql("user_key"), users=None
         )
         data.cache[key] = lines, population
-    found: tuple[Sql, Sql] = data.cache[key]
+    found: tuple[Relation, Relation] = data.cache[key]
     return found
 
 
-def bought_together(steps: Steps, data: Data) -> dict[str, Sql]:
+def bought_together(steps: Steps, data: Data) -> dict[str, Relation]:
     """The tables behind the result of that name, by role. There are none without baskets."""
     if not data.encoding.shape.basket:
         return {}
@@ -44,11 +45,11 @@ def bought_together(steps: Steps, data: Data) -> dict[str, Sql]:
             "basket_items": steps.table("items", "baskets/items", items=data.items, lines=lines),
             "basket_population": population,
         }
-    tables: dict[str, Sql] = data.cache[key]
+    tables: dict[str, Relation] = data.cache[key]
     return tables
 
 
-def recently_together(steps: Steps, data: Data, settings: SimilaritySettings, days: float | None) -> Sql:
+def recently_together(steps: Steps, data: Data, settings: SimilaritySettings, days: float | None) -> Relation:
     """(item_key, similar_key, rank, score): the graph of baskets, each counting half after `days`."""
     counted, population = _lines(steps, data)
     lines = steps.table(

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from sqlrec.dialects import Sql
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.encoding import Encoding
 from sqlrec.pipeline.interactions import UserBatch
+from sqlrec.relations import Relation
 
 
-def histories(steps: Steps, encoding: Encoding, known_users: Sql, events: Sql) -> UserBatch:
+def histories(steps: Steps, encoding: Encoding, known_users: Relation, events: Relation) -> UserBatch:
     """The users or sessions of `events`, whom the model has not learned from. Their ids may be of any type.
 
     Each is a stranger with only these events, even under the id of one of `known_users`.
@@ -19,13 +19,15 @@ def histories(steps: Steps, encoding: Encoding, known_users: Sql, events: Sql) -
     return UserBatch.of_events(steps, encoding.under(encoding.settings), users, own, None)
 
 
-def carts(steps: Steps, encoding: Encoding, users: Sql, lines: Sql, in_order: bool = False) -> UserBatch:
+def carts(
+    steps: Steps, encoding: Encoding, users: Relation, lines: Relation, in_order: bool = False
+) -> UserBatch:
     """`lines` is (user_key, item_key), with a cart in the place of a user; and place, if they are `in_order`."""
     pairs = steps.table("carts", "batches/carts", lines=lines, facts=encoding.facts, in_order=in_order)
     return UserBatch(users, pairs, pairs, encoding, is_cart=True)
 
 
-def some_of(steps: Steps, batch: UserBatch, chosen: Sql) -> UserBatch:
+def some_of(steps: Steps, batch: UserBatch, chosen: Relation) -> UserBatch:
     """Those of `batch` whose user_key is in `chosen`."""
     users, seen, history = (
         steps.view("of_users", "lists/of_users", relation=relation, users=chosen)

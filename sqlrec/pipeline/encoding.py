@@ -9,6 +9,7 @@ from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.exclusions import uncancelled
 from sqlrec.pipeline.roles import types_of
 from sqlrec.pipeline.source import Shape
+from sqlrec.relations import Relation
 
 
 @dataclass(frozen=True)
@@ -18,20 +19,20 @@ class Encoding:
     settings: EventSettings
     shape: Shape
     #: (item_key, item_id, users, popularity, in_catalog). The smaller key wins a tie.
-    items: Sql
+    items: Relation
     #: One row: (latest, min_rating, max_rating, like_threshold).
-    facts: Sql
+    facts: Relation
     excluded_users: tuple[str, ...] = ()
     #: (item_key, users, popularity): what fills short lists, where that is not the popularity in `items`.
-    fallback: Sql | None = None
+    fallback: Relation | None = None
     #: The event types of the build, as `roles.types_of` gives them.
-    types: Sql | None = None
+    types: Relation | None = None
     #: One row: (code), the rating that stands for none.
-    unrated: Sql | None = None
+    unrated: Relation | None = None
     #: (user_key, user_id): the users over max_history.
-    crawlers: Sql | None = None
+    crawlers: Relation | None = None
 
-    def meanings(self) -> dict[str, Sql]:
+    def meanings(self) -> dict[str, Relation]:
         """What a build keeps of `types`, `unrated` and `crawlers`."""
         tables = {"types": self.types, "unrated": self.unrated, "crawlers": self.crawlers}
         return {name: table for name, table in tables.items() if table}
@@ -62,14 +63,14 @@ class Encoding:
         }
         return [Sql(name) for name, is_needed in needed.items() if is_needed]
 
-    def in_effect(self, steps: Steps, events: Sql, types: Sql | None = None) -> Sql:
+    def in_effect(self, steps: Steps, events: Relation, types: Relation | None = None) -> Relation:
         """The events that still stand, with what they mean. Give their `types` if those are at hand."""
         return self.interpreted(steps, self.uncancelled(steps, events), types)
 
-    def uncancelled(self, steps: Steps, events: Sql) -> Sql:
+    def uncancelled(self, steps: Steps, events: Relation) -> Relation:
         return uncancelled(steps, events, self.settings, self.excluded_users)
 
-    def interpreted(self, steps: Steps, events: Sql, types: Sql | None = None) -> Sql:
+    def interpreted(self, steps: Steps, events: Relation, types: Relation | None = None) -> Relation:
         """Events that are `typed` gain role, is_target and action. Those that are undone have no quantity left."""
         if not (self.typed or self.unrated):
             return events
@@ -89,7 +90,9 @@ class Encoding:
             self, settings=settings, shape=replace(self.shape, no_negatives=False, only_targets=False)
         )
 
-    def pairs(self, steps: Steps, name: str, events: Sql, users: Sql, event_count: int | None = None) -> Sql:
+    def pairs(
+        self, steps: Steps, name: str, events: Relation, users: Relation, event_count: int | None = None
+    ) -> Relation:
         if not (self.extras or self.shape.quantity or self.settings.event_types):
             keys, params = ("user_key", "item_key"), {"events": events, "users": users, "items": self.items}
             return steps.distinct(name, "interactions/coded", keys, event_count, **params)
@@ -97,5 +100,5 @@ class Encoding:
             name, "interactions/pairs", events=events, users=users, encoding=self, extras=self.extras
         )
 
-    def widened(self, steps: Steps, name: str, pairs: Sql, **options: Any) -> Sql:
+    def widened(self, steps: Steps, name: str, pairs: Relation, **options: Any) -> Relation:
         return steps.view(name, "interactions/widened", pairs=pairs, extras=self.extras, **options)

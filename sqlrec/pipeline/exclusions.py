@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sqlrec.config import EventSettings
-from sqlrec.dialects import Sql
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.source import Source
+from sqlrec.relations import Relation
 
 
 def without_items(steps: Steps, source: Source, excluded: Sequence[str]) -> Source:
     """An item that is in neither the events nor the catalogue gets no key, so no later step meets it."""
 
-    def kept(name: str, relation: Sql) -> Sql:
+    def kept(name: str, relation: Relation) -> Relation:
         return steps.view(name, "interactions/without_items", relation=relation, excluded=excluded)
 
     if not excluded:
@@ -23,7 +23,7 @@ def without_items(steps: Steps, source: Source, excluded: Sequence[str]) -> Sour
 
 def follows_in_effect(
     steps: Steps, source: Source, settings: EventSettings, excluded_users: tuple[str, ...]
-) -> Sql | None:
+) -> Relation | None:
     if not source.follows or not (excluded_users or settings.deletes_user):
         return source.follows
     return steps.view(
@@ -36,7 +36,9 @@ def follows_in_effect(
     )
 
 
-def uncancelled(steps: Steps, events: Sql, settings: EventSettings, excluded_users: tuple[str, ...]) -> Sql:
+def uncancelled(
+    steps: Steps, events: Relation, settings: EventSettings, excluded_users: tuple[str, ...]
+) -> Relation:
     if not (excluded_users or settings.cancels or settings.deletes_user or settings.withdraws_item):
         return events
     return steps.view(

@@ -2,9 +2,9 @@
 
 import logging
 
-from sqlrec.dialects import Sql
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.interactions import Data
+from sqlrec.relations import Relation
 
 log = logging.getLogger("sqlrec")
 
@@ -16,15 +16,15 @@ JUDGED_DAYS = 14
 CONTENDERS = 200
 
 
-def wanted_now(steps: Steps, data: Data) -> Sql | None:
+def wanted_now(steps: Steps, data: Data) -> Relation | None:
     """(item_key, users, popularity), or None where `data.items` says the same."""
     if (key := ("wanted_now", repr(data.encoding.settings))) not in data.cache:
         data.cache[key] = _popularity(steps.within("fallback"), data)
-    found: Sql | None = data.cache[key]
+    found: Relation | None = data.cache[key]
     return found
 
 
-def _popularity(steps: Steps, data: Data) -> Sql | None:
+def _popularity(steps: Steps, data: Data) -> Relation | None:
     guests, is_timed = guest_interactions(steps, data), data.encoding.shape.time
     if not (guests or is_timed):
         return None
@@ -34,7 +34,7 @@ def _popularity(steps: Steps, data: Data) -> Sql | None:
     return steps.table("popularity", "fallback/popularity", demand=demand, half_life=half_life)
 
 
-def guest_interactions(steps: Steps, data: Data) -> Sql | None:
+def guest_interactions(steps: Steps, data: Data) -> Relation | None:
     """Guests have no history to learn from, but what they take up is popular too."""
     encoding = data.encoding
     if data.by_baskets or not (encoding.shape.basket or encoding.shape.time):
@@ -51,7 +51,7 @@ def guest_interactions(steps: Steps, data: Data) -> Sql | None:
     return encoding.widened(steps, "guests", pairs, learning=True, heavy=None)
 
 
-def _half_life(steps: Steps, demand: Sql) -> Sql:
+def _half_life(steps: Steps, demand: Relation) -> Relation:
     daily = steps.table(
         "daily_demand",
         "fallback/daily_demand",

@@ -14,6 +14,7 @@ from sqlrec.pipeline.encoding import Encoding
 from sqlrec.pipeline.exclusions import follows_in_effect, uncancelled, without_items
 from sqlrec.pipeline.roles import fault_in, read_types, types_of, with_roles
 from sqlrec.pipeline.source import Shape, Source, how_to_add_events, measure
+from sqlrec.relations import ABSENT, Relation
 
 log = logging.getLogger("sqlrec")
 
@@ -23,25 +24,27 @@ class UserBatch:
     """Some users to score: everyone, a sample, one user, or a cart."""
 
     #: (user_key, user_id). Someone who is new since the build, and a cart, have key 0.
-    users: Sql
+    users: Relation
     #: Both are (user_key, item_key, weight, rating, time, liked, is_target); time is in seconds.
     #: Where the encoding is `typed` and there are times, they also have target_time.
     #: With the event setting `occasions`, they and `Data.interactions` also have that column.
     #: `seen` is all that they have touched. `history` is the part that may be a reason for a recommendation.
-    seen: Sql
-    history: Sql
+    seen: Relation
+    history: Relation
     encoding: Encoding
     #: Their events as stored, or None for a cart.
-    events: Sql | None = None
+    events: Relation | None = None
     #: Everyone's links as they are now: (user_id, followed_id, weight).
-    follows: Sql | None = None
+    follows: Relation | None = None
     #: Whether each history is a basket that is being filled.
     is_cart: bool = False
     #: What has already been worked out for these very users, by a table of the fit.
-    cache: dict[Sql, Any] = field(default_factory=dict, init=False, compare=False)
+    cache: dict[Relation, Any] = field(default_factory=dict, init=False, compare=False)
 
     @classmethod
-    def of_pairs(cls, steps: Steps, encoding: Encoding, users: Sql, pairs: Sql, **more: Any) -> "UserBatch":
+    def of_pairs(
+        cls, steps: Steps, encoding: Encoding, users: Relation, pairs: Relation, **more: Any
+    ) -> "UserBatch":
         seen = encoding.widened(steps, "seen", pairs)
         differs = {"liked", "recent"} & set(encoding.extras)
         history = encoding.widened(steps, "history", pairs, reasons=True) if differs else seen
@@ -49,7 +52,7 @@ class UserBatch:
 
     @classmethod
     def of_events(
-        cls, steps: Steps, encoding: Encoding, users: Sql, events: Sql, follows: Sql | None
+        cls, steps: Steps, encoding: Encoding, users: Relation, events: Relation, follows: Relation | None
     ) -> "UserBatch":
         pairs = encoding.pairs(steps, "batch_pairs", encoding.in_effect(steps, events), users)
         return cls.of_pairs(steps, encoding, users, pairs, events=events, follows=follows)
@@ -75,11 +78,11 @@ class Data:
     source: Source
     encoding: Encoding
     #: (user_key, item_key, weight, rating, time, liked). With count_by = baskets, user_key is a basket's.
-    interactions: Sql
+    interactions: Relation
     #: The same with the dislikes, for what predicts ratings.
-    opinions: Sql
+    opinions: Relation
     #: One row: (total), the number of users or baskets in `opinions`.
-    population: Sql
+    population: Relation
     #: Every user. `everyone.users` also has the column `events`.
     everyone: UserBatch
     by_baskets: bool = False
@@ -89,11 +92,11 @@ class Data:
     cache: dict[Any, Any] = field(default_factory=dict, compare=False)
 
     @property
-    def items(self) -> Sql:
+    def items(self) -> Relation:
         return self.encoding.items
 
     @property
-    def crawlers(self) -> Sql | None:
+    def crawlers(self) -> Relation | None:
         return self.encoding.crawlers
 
     def under(self, steps: Steps, settings: EventSettings) -> "Data":
@@ -127,7 +130,7 @@ def prepare(
     users = steps.table("users", "interactions/users", events=events, follows=source.follows)
     draft = steps.table("draft_items", "interactions/draft_items", events=events, catalog=source.catalog)
     unrated = _unrated(steps, source, settings)
-    encoding = Encoding(settings, source.shape, draft, Sql(""), excluded_users, unrated=unrated)
+    encoding = Encoding(settings, source.shape, draft, ABSENT, excluded_users, unrated=unrated)
     return _interactions(steps, source, _with_types(steps, source, encoding), users, event_count, draft=True)
 
 
@@ -148,7 +151,7 @@ def _with_types(steps: Steps, source: Source, encoding: Encoding, is_member: boo
     return replace(encoding, types=types, shape=with_roles(encoding.shape, found))
 
 
-def _unrated(steps: Steps, source: Source, settings: EventSettings) -> Sql | None:
+def _unrated(steps: Steps, source: Source, settings: EventSettings) -> Relation | None:
     if not source.shape.rating:
         return None
     events = source.whole or source.events
@@ -157,7 +160,7 @@ def _unrated(steps: Steps, source: Source, settings: EventSettings) -> Sql | Non
 
 
 def _interactions(
-    steps: Steps, source: Source, encoding: Encoding, users: Sql, event_count: int | None, draft: bool
+    steps: Steps, source: Source, encoding: Encoding, users: Relation, event_count: int | None, draft: bool
 ) -> Data:
     """With `draft`, the items have only provisional keys. They get their final ones here, and the facts are found."""
     settings, shape = encoding.settings, encoding.shape
@@ -215,8 +218,8 @@ def _interactions(
 
 
 def basket_pairs(
-    steps: Steps, name: str, encoding: Encoding, events: Sql, event_count: int | None
-) -> tuple[Sql, Sql, Sql | None]:
+    steps: Steps, name: str, encoding: Encoding, events: Relation, event_count: int | None
+) -> tuple[Relation, Relation, Relation | None]:
     """The baskets of `events` in the place of users, their pairs, and those that are over max_history."""
     shared = _shared_baskets(steps, events) if encoding.shape.user else None
     lines = steps.view(
@@ -227,18 +230,18 @@ def basket_pairs(
     return baskets, pairs, _heavy(steps, baskets, lines, encoding.settings.max_history, "basket")
 
 
-def without_users(steps: Steps, events: Sql, users: Sql | None) -> Sql:
+def without_users(steps: Steps, events: Relation, users: Relation | None) -> Relation:
     return steps.view("people", "interactions/without_users", events=events, users=users) if users else events
 
 
-def _shared_baskets(steps: Steps, events: Sql) -> Sql | None:
+def _shared_baskets(steps: Steps, events: Relation) -> Relation | None:
     shared = steps.table("shared_baskets", "interactions/shared_baskets", events=events)
     if found := steps.known_count(shared):
         log.info(f"{found:,} basket id(s) have several users. Each user's part is a basket of its own.")
     return None if found == 0 else shared
 
 
-def _renumbered(steps: Steps, name: str, pairs: Sql, encoding: Encoding) -> Sql:
+def _renumbered(steps: Steps, name: str, pairs: Relation, encoding: Encoding) -> Relation:
     final = steps.table(
         name, "interactions/renumbered", pairs=pairs, items=encoding.items, extras=encoding.extras
     )
@@ -263,14 +266,14 @@ def _check(settings: EventSettings, shape: Shape) -> None:
             )
 
 
-def _heavy(steps: Steps, users: Sql, events: Sql, max_history: int, unit: str) -> Sql | None:
+def _heavy(steps: Steps, users: Relation, events: Relation, max_history: int, unit: str) -> Relation | None:
     heavy = steps.table(
         f"heavy_{unit}s", "interactions/heavy_users", users=users, events=events, max_history=max_history
     )
     return None if steps.known_count(heavy) == 0 else heavy
 
 
-def _report_heavy(steps: Steps, heavy: Sql | None, max_history: int, unit: str) -> None:
+def _report_heavy(steps: Steps, heavy: Relation | None, max_history: int, unit: str) -> None:
     if heavy and (found := steps.peek("store/all_rows", relation=heavy)):
         heaviest = sorted(found, key=lambda row: (-row[2], row[0]))[:5]
         log.warning(

@@ -17,6 +17,7 @@ from sqlrec.pipeline.neighbors import among
 from sqlrec.pipeline.popularity import every_item, rank_popular
 from sqlrec.pipeline.source import Source
 from sqlrec.placement import LONGEST_LIST
+from sqlrec.relations import Relation
 
 log = logging.getLogger("sqlrec")
 
@@ -26,9 +27,9 @@ DEFAULT_LENGTH = 10
 @dataclass(frozen=True)
 class Lists:
     #: What the model itself gave: (user_key, item_key, rank, score), and source if the model names it.
-    ranked: Sql
+    ranked: Relation
     #: The popular items after it: (user_key, item_key, rank).
-    fills: Sql | None
+    fills: Relation | None
 
 
 def check_length(n: int) -> int:
@@ -104,7 +105,7 @@ def eligibility(
     )
 
 
-def hidden(steps: Steps, source: Source, batch: UserBatch, rules: Rules) -> Sql | None:
+def hidden(steps: Steps, source: Source, batch: UserBatch, rules: Rules) -> Relation | None:
     """(user_key, item_key): what these users' own events keep out of their lists."""
     encoding, facts = batch.encoding, None
     # All that is in a cart is hidden, so it needs no events.
@@ -134,14 +135,14 @@ def with_fallback(steps: Steps, model: Model, fitted: Fitted, data: Data, batch:
     return filled
 
 
-def present(steps: Steps, source: Source, encoding: Encoding) -> Sql:
+def present(steps: Steps, source: Source, encoding: Encoding) -> Relation:
     """One row: (latest), the time of the newest event, which may have been loaded after the model was fitted."""
     events = without_users(steps, encoding.in_effect(steps, source.events), encoding.crawlers)
     shape = replace(encoding.shape, rating=False)
     return steps.table("now", "interactions/facts", events=events, shape=shape, settings=encoding.settings)
 
 
-def narrowed(steps: Steps, top_k: TopK, encoding: Encoding, kept: Sql) -> TopK:
+def narrowed(steps: Steps, top_k: TopK, encoding: Encoding, kept: Relation) -> TopK:
     """`top_k`, allowing no item but the (item_key) of `kept`."""
     allowed = steps.table(
         "narrowed", "lists/narrowed", allowed=top_k.allowed, items=encoding.items, kept=kept
@@ -154,7 +155,7 @@ def make_lists(steps: Steps, model: Model, fitted: Fitted, batch: UserBatch, top
     return Lists(ranked, fill(steps, ranked, batch, top_k))
 
 
-def fill(steps: Steps, ranked: Sql, batch: UserBatch, top_k: TopK) -> Sql:
+def fill(steps: Steps, ranked: Relation, batch: UserBatch, top_k: TopK) -> Relation:
     """Popular items for the users whose lists in `ranked` are short."""
     short = steps.table("short_lists", "lists/short", users=batch.users, ranked=ranked, n=top_k.k)
     if top_k.excluded and steps.in_process:
@@ -166,7 +167,7 @@ def fill(steps: Steps, ranked: Sql, batch: UserBatch, top_k: TopK) -> Sql:
     return steps.table("fills", "lists/fills", ranked=ranked, short=short, popular=popular, top_k=top_k)
 
 
-def labelled(steps: Steps, model: Model, lists: Lists, explained: bool = False) -> Sql:
+def labelled(steps: Steps, model: Model, lists: Lists, explained: bool = False) -> Relation:
     """(user_key, item_key, rank, score, source), and reason if the model's rows are `explained`."""
     source = Sql("ranked.source") if model.names_sources else model.name
     return steps.view(
@@ -174,7 +175,9 @@ def labelled(steps: Steps, model: Model, lists: Lists, explained: bool = False) 
     )
 
 
-def followed_by(steps: Steps, first: Sql | None, second: Sql, top_k: TopK, most: int | None = None) -> Sql:
+def followed_by(
+    steps: Steps, first: Relation | None, second: Relation, top_k: TopK, most: int | None = None
+) -> Relation:
     """Each list of `first`, and then at `most` so many rows of `second`. All are as `labelled` gives them."""
     return steps.table("followed", "lists/followed", first=first, second=second, top_k=top_k, most=most)
 
@@ -184,10 +187,10 @@ def with_reasons(
     model: Model,
     fitted: Fitted,
     batch: UserBatch,
-    lists: Sql,
+    lists: Relation,
     top_k: TopK,
-    known_users: Sql | None,
-) -> Sql:
+    known_users: Relation | None,
+) -> Relation:
     """`lists` with the columns reason and reason_key, which is an item's. Without `known_users`, both are null."""
     if not known_users:
         return steps.view("explained", "lists/reasons", lists=lists, main=None)

@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, ClassVar
 
 from sqlrec.config import EventSettings, Hide
-from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.product import Credits, Product, TopK
 from sqlrec.execution.steps import Steps
@@ -13,6 +12,7 @@ from sqlrec.pipeline.fallback import wanted_now
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.neighbors import SimilaritySettings, item_neighbors
 from sqlrec.pipeline.source import Source
+from sqlrec.relations import Relation
 
 # How many similar items a model keeps when it has no such notion of its own.
 FALLBACK_NEIGHBORS = 20
@@ -24,11 +24,11 @@ class Fitted:
 
     #: By name, each lower case. The table "similar_users" (user_key, similar_key, rank, score, together),
     #: if there is one, is what the result of that name shows.
-    tables: dict[str, Sql] = field(default_factory=dict)
+    tables: dict[str, Relation] = field(default_factory=dict)
     #: What the fit decided, as JSON can hold it.
     notes: dict[str, Any] = field(default_factory=dict)
 
-    def __getitem__(self, name: str) -> Sql:
+    def __getitem__(self, name: str) -> Relation:
         return self.tables[name]
 
     def member(self, name: str) -> "Fitted":
@@ -91,7 +91,9 @@ class Model:
     def fit(self, steps: Steps, data: Data) -> Fitted:
         return Fitted()
 
-    def with_late_items(self, steps: Steps, fitted: Fitted, source: Source, items: Sql) -> dict[str, Sql]:
+    def with_late_items(
+        self, steps: Steps, fitted: Fitted, source: Source, items: Relation
+    ) -> dict[str, Relation]:
         """Those of the fit's tables that change when `items` has gained some, which have no events yet."""
         return {}
 
@@ -99,14 +101,16 @@ class Model:
         """Scores as a product, with user keys on the left and item keys on the right."""
         raise NotImplementedError
 
-    def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Sql:
+    def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Relation:
         """(user_key, item_key, rank, score), through `steps.top_k` or `steps.keep_best`.
 
         This also runs as one read-only SELECT, so it may not look at data, nor use more of it than `fitted`.
         """
         return steps.top_k("ranked", self.product(steps, fitted, batch), top_k)
 
-    def contributions(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
+    def contributions(
+        self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Relation, top_k: TopK
+    ) -> Relation:
         """(user_key, item_key, kind, because_key, label, contribution), for the (user_key, item_key) of `pairs`.
 
         A pair's contributions add up to its score under `top_k`, before any boost. `because_key` is an item's key
@@ -117,11 +121,13 @@ class Model:
             "contributions", "lists/contributions", product=product, pairs=pairs, kind=self.inner_key
         )
 
-    def leading_causes(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
+    def leading_causes(
+        self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Relation, top_k: TopK
+    ) -> Relation:
         """`contributions`, less any that cannot be the largest of its pair, if leaving those out saves work."""
         return self.contributions(steps, fitted, batch, pairs, top_k)
 
-    def main_causes(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql) -> Sql | None:
+    def main_causes(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Relation) -> Relation | None:
         """The rows of sql/lists/main_causes.sql, by `steps.largest_causes`. None if it cannot find them."""
         if not self.terms_are_causes:
             return None
@@ -140,12 +146,12 @@ class Model:
         """Whether the contributions are just the terms of `product`."""
         return type(self).contributions is Model.contributions
 
-    def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
+    def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Relation:
         """(item_key, similar_key, rank, score, together). `neighbors.with_together` adds the last."""
         if "cosine_neighbors" not in data.cache:
             settings = SimilaritySettings(k=FALLBACK_NEIGHBORS)
             data.cache["cosine_neighbors"] = item_neighbors(steps.within("cosine"), data, settings)
-        neighbors: Sql = data.cache["cosine_neighbors"]
+        neighbors: Relation = data.cache["cosine_neighbors"]
         return neighbors
 
     @property
@@ -153,11 +159,11 @@ class Model:
         """What the rows of `similar_items` are labelled as."""
         return "cosine" if type(self).similar_items is Model.similar_items else self.name
 
-    def fallback(self, steps: Steps, fitted: Fitted, data: Data) -> Sql | None:
+    def fallback(self, steps: Steps, fitted: Fitted, data: Data) -> Relation | None:
         """(item_key, users, popularity), for new visitors and short lists. None stands for `data.items`."""
         return wanted_now(steps, data)
 
-    def predict(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql) -> Sql:
+    def predict(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Relation) -> Relation:
         """(user_key, item_key, prediction): ratings for those of `pairs` that the model has evidence about."""
         raise SqlrecError(f"{self.name} does not predict ratings. Use item-knn, user-knn or svd.")
 

@@ -9,6 +9,7 @@ from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.interactions import Data
 from sqlrec.pipeline.parts import Share, in_parts
+from sqlrec.relations import Relation
 
 Similarity = Literal[
     "cosine",
@@ -60,15 +61,15 @@ class Comparison:
         steps: Steps,
         left: SparseMatrix,
         right: SparseMatrix,
-        population: Sql,
+        population: Relation,
         settings: SimilaritySettings,
-        peers: Sql | None = None,
+        peers: Relation | None = None,
         within_communities: bool = False,
     ) -> None:
         if settings.similarity not in ON_WEIGHTS:
             left, right = replace(left, weight=None), replace(right, weight=None)
         self.steps, self.population, self.settings, self.peers = steps, population, settings, peers
-        self.sizes: list[Sql] = []
+        self.sizes: list[Relation] = []
         if settings.similarity not in CORRELATIONS:
             sizes = self._sizes(right)
             self.sizes = [self._sizes(left) if peers else sizes, sizes]
@@ -88,18 +89,18 @@ class Comparison:
         #: Whether `nearest` gives `together`, which it does where that is free.
         self.counted = left.weight is None
 
-    def _sizes(self, matrix: SparseMatrix) -> Sql:
+    def _sizes(self, matrix: SparseMatrix) -> Relation:
         return self.steps.table(
             "sizes", "neighbors/sizes", matrix=matrix, population=self.population, settings=self.settings
         )
 
-    def _by_community(self, matrix: SparseMatrix, inner_keys: Sql) -> SparseMatrix:
+    def _by_community(self, matrix: SparseMatrix, inner_keys: Relation) -> SparseMatrix:
         links = self.steps.table(
             "by_community", "neighbors/by_community", matrix=matrix, peers=self.peers, inner_keys=inner_keys
         )
         return replace(matrix, relation=links, inner_key="inner_key")
 
-    def nearest(self, only: Sql | None = None) -> Sql:
+    def nearest(self, only: Relation | None = None) -> Relation:
         """(left.key, similar_key, rank, score), among the (left.key, similar_key) of `only` if that is given."""
         steps, key = self.steps, self.left.key
         top_k, keep = TopK(self.settings.k, key, "similar_key"), ["together"] if self.counted else []
@@ -114,12 +115,12 @@ class Comparison:
         if self.sizes and top_k.k:
             return self._by_product(top_k)
 
-        def work(share: Share) -> Sql:
+        def work(share: Share) -> Relation:
             return best(steps, self.compared(share(self.left.relation)), top_k, keep)
 
         return in_parts(steps, "neighbors", self.left, self.right, work)
 
-    def compared(self, links: Sql, paired: bool = False, only: Sql | None = None) -> Sql:
+    def compared(self, links: Relation, paired: bool = False, only: Relation | None = None) -> Relation:
         """(left.key, similar_key, together, score), unranked, for `links`: some of the left side.
 
         `only` has the (node_key, similar_key) that are wanted, where that is few of them.
@@ -137,7 +138,7 @@ class Comparison:
             settings=self.settings,
         )
 
-    def _by_product(self, top_k: TopK) -> Sql:
+    def _by_product(self, top_k: TopK) -> Relation:
         steps = self.steps
         if self.peers:
             selves = steps.columns("selves", self.peers, **{top_k.row: top_k.row, top_k.col: self.right.key})
@@ -168,10 +169,12 @@ class Comparison:
         )
 
 
-def _by_pair(steps: Steps, name: str, links: SparseMatrix, pairs: Sql, work: Callable[[Sql], Sql]) -> Sql:
+def _by_pair(
+    steps: Steps, name: str, links: SparseMatrix, pairs: Relation, work: Callable[[Relation], Relation]
+) -> Relation:
     """A table of `work` on the links, each repeated for every (links.key, similar_key) of `pairs`."""
 
-    def on_share(share: Share) -> Sql:
+    def on_share(share: Share) -> Relation:
         return work(steps.view("paired", "neighbors/paired", matrix=links, pairs=share(pairs)))
 
     return in_parts(
@@ -183,7 +186,7 @@ def _by_pair(steps: Steps, name: str, links: SparseMatrix, pairs: Sql, work: Cal
     )
 
 
-def best(steps: Steps, candidates: Sql, top_k: TopK, keep: Sequence[str] = ()) -> Sql:
+def best(steps: Steps, candidates: Relation, top_k: TopK, keep: Sequence[str] = ()) -> Relation:
     """`steps.keep_best` as a view."""
     return steps.view(
         "best", "operators/top_k", candidates=candidates, top_k=top_k, keep=list(map(Sql, keep))
@@ -208,13 +211,17 @@ def item_links(steps: Steps, data: Data) -> SparseMatrix:
     return replace(links, relation=aged, weight="weight")
 
 
-def item_neighbors(steps: Steps, data: Data, settings: SimilaritySettings) -> Sql:
+def item_neighbors(steps: Steps, data: Data, settings: SimilaritySettings) -> Relation:
     return nearest(steps, item_links(steps, data), data.population, settings)
 
 
 def nearest(
-    steps: Steps, links: SparseMatrix, population: Sql, settings: SimilaritySettings, together: bool = True
-) -> Sql:
+    steps: Steps,
+    links: SparseMatrix,
+    population: Relation,
+    settings: SimilaritySettings,
+    together: bool = True,
+) -> Relation:
     """(links.key, similar_key, rank, score), and together unless that is not wanted."""
     comparison = Comparison(steps, links, links, population, settings)
     neighbors = comparison.nearest()
@@ -222,8 +229,8 @@ def nearest(
 
 
 def best_by_size(
-    steps: Steps, product: Product, sized: SparseMatrix, population: Sql, settings: SimilaritySettings
-) -> Sql:
+    steps: Steps, product: Product, sized: SparseMatrix, population: Relation, settings: SimilaritySettings
+) -> Relation:
     """(item_key, similar_key, rank, score), for a `product` of items that has weights of its own.
 
     Each total is divided by powers of the two items' sizes in `sized`.
@@ -248,8 +255,12 @@ def best_by_size(
 
 
 def with_together(
-    steps: Steps, neighbors: Sql, links: SparseMatrix, others: SparseMatrix | None = None, few: bool = False
-) -> Sql:
+    steps: Steps,
+    neighbors: Relation,
+    links: SparseMatrix,
+    others: SparseMatrix | None = None,
+    few: bool = False,
+) -> Relation:
     """Add `together` to (links.key, similar_key, rank, score). `others` has the neighbours' links, if they differ.
 
     With `few` neighbours beside all who share something, looking each pair up is less work than a product.
@@ -273,6 +284,6 @@ def with_together(
     )
 
 
-def among(steps: Steps, relation: Sql, key: str, wanted: Sql) -> Sql:
+def among(steps: Steps, relation: Relation, key: str, wanted: Relation) -> Relation:
     """The rows of `relation` whose `key` is in `wanted`."""
     return steps.table("wanted", "neighbors/among", relation=relation, key=Sql(key), wanted=wanted)

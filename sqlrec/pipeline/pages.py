@@ -1,6 +1,5 @@
 """A page's lists from start to end: eligibility, the placement, the model's ranking, the fallback and reasons."""
 
-from sqlrec.dialects import Sql
 from sqlrec.execution.product import TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.batches import some_of
@@ -8,6 +7,7 @@ from sqlrec.pipeline.interactions import UserBatch
 from sqlrec.pipeline.lists import Lists, eligibility, fill, labelled, with_reasons
 from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.placements import Page, arranged, placed
+from sqlrec.relations import Relation
 
 
 def user_lists(
@@ -16,21 +16,21 @@ def user_lists(
     model: Model,
     fitted: Fitted,
     batch: UserBatch,
-    owners: Sql,
+    owners: Relation,
     *,
     top_k: TopK | None = None,
     fills: bool = True,
-    known_users: Sql | None = None,
-) -> Sql:
+    known_users: Relation | None = None,
+) -> Relation:
     """(user_key, item_key, rank, score, source, reason, reason_key). `owners` is from `owners_of`.
 
     The reasons are worked out if `known_users` is given, to name those that are other users.
     """
 
-    def make(some: Sql | None, top_k: TopK) -> Sql:
+    def make(some: Relation | None, top_k: TopK) -> Relation:
         own = some_of(steps, batch, some) if some else batch
 
-        def rank(top_k: TopK) -> Sql:
+        def rank(top_k: TopK) -> Relation:
             ranked = model.rank(steps, fitted, own, top_k)
             return labelled(steps, model, Lists(ranked, fill(steps, ranked, own, top_k) if fills else None))
 

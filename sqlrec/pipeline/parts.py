@@ -8,16 +8,17 @@ from functools import partial
 from sqlrec.dialects import Sql
 from sqlrec.execution.product import SparseMatrix
 from sqlrec.execution.steps import Steps
+from sqlrec.relations import Relation, Statement
 
 TERMS_PER_PART = 1_000_000
 PARTS_AT_ONCE = 4
 MOST_PARTS = 4096
-Share = Callable[[Sql], Sql]
+Share = Callable[[Relation], Relation]
 
 
 def in_parts(
-    steps: Steps, name: str, left: SparseMatrix, right: SparseMatrix, work: Callable[[Share], Sql]
-) -> Sql:
+    steps: Steps, name: str, left: SparseMatrix, right: SparseMatrix, work: Callable[[Share], Relation]
+) -> Relation:
     """A table of `work` on a join of two sides, done for a share of the left keys at a time to fit in memory.
 
     `work` returns a view. It is given a function that cuts any relation with that key down to the share.
@@ -43,8 +44,8 @@ def in_parts(
 
 @contextmanager
 def in_shares(
-    steps: Steps, name: str, key: str, size: Callable[[], float], select: Callable[[Share], Sql]
-) -> Iterator[Sql]:
+    steps: Steps, name: str, key: str, size: Callable[[], float], select: Callable[[Share], Statement]
+) -> Iterator[Statement]:
     """A SELECT of the rows of `select`, which would take `size` bytes at once. Only a memory limit splits it."""
     parts = steps.shares_for(size)
     selects = [select(partial(_share, steps, key, part, parts)) for part in range(parts)]
@@ -54,7 +55,7 @@ def in_shares(
         steps.free(table)
 
 
-def _share(steps: Steps, key: str, part: int, parts: int, relation: Sql) -> Sql:
+def _share(steps: Steps, key: str, part: int, parts: int, relation: Relation) -> Relation:
     if parts == 1:
         return relation
     return steps.view("part", "operators/share", relation=relation, key=Sql(key), part=part, parts=parts)

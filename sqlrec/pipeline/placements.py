@@ -14,6 +14,7 @@ from sqlrec.pipeline.lists import followed_by, narrowed, present
 from sqlrec.pipeline.neighbors import among
 from sqlrec.pipeline.source import Source
 from sqlrec.placement import Placement
+from sqlrec.relations import Relation
 
 # Spelling out this many pairs of a list and an item costs about as much as one more pass of a model.
 PAIRS_WORTH_A_PASS = 3_000_000
@@ -21,7 +22,7 @@ PAIRS_AT_ONCE = 10_000_000
 MOST_PAIRS = 5_000_000_000
 
 #: Makes the lists of some owners, or with None of all: (owner's key, listed item's key, rank, score, source).
-Ranker = Callable[[Sql | None, TopK], Sql]
+Ranker = Callable[[Relation | None, TopK], Relation]
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ def blaming_placement(page: Page) -> Iterator[None]:
         ) from error
 
 
-def owners_of(steps: Steps, relation: Sql, key: str, user: str | None, viewed: str | None) -> Sql:
+def owners_of(steps: Steps, relation: Relation, key: str, user: str | None, viewed: str | None) -> Relation:
     """(key, user_id, viewed_id): whose each list is, and the item that it is shown beside.
 
     Each id is a column of `relation` if it is `Sql`, and else the same for all.
@@ -87,7 +88,7 @@ def owners_of(steps: Steps, relation: Sql, key: str, user: str | None, viewed: s
     )
 
 
-def placed(steps: Steps, page: Page, top_k: TopK, owners: Sql, make: Ranker) -> Sql:
+def placed(steps: Steps, page: Page, top_k: TopK, owners: Relation, make: Ranker) -> Relation:
     """The lists that `make` gives, under the placement's filter and greatest age."""
     # A live answer is one list.
     if not (steps.has_data and page.placement.where):
@@ -97,7 +98,7 @@ def placed(steps: Steps, page: Page, top_k: TopK, owners: Sql, make: Ranker) -> 
     return steps.table("placed", "store/stacked", relations=parts) if parts else make(owners, top_k)
 
 
-def for_one_list(steps: Steps, page: Page, top_k: TopK, owner: Sql) -> TopK:
+def for_one_list(steps: Steps, page: Page, top_k: TopK, owner: Relation) -> TopK:
     """What one owner's list may hold, under the placement's filter and greatest age."""
     top_k = _young_enough(steps, page, top_k)
     if not page.placement.where:
@@ -110,7 +111,7 @@ def _young_enough(steps: Steps, page: Page, top_k: TopK) -> TopK:
     return top_k if days is None else _no_older(steps, page, top_k, days)
 
 
-def _described(steps: Steps, page: Page) -> Sql:
+def _described(steps: Steps, page: Page) -> Relation:
     return steps.view(
         "described", "placements/described", items=page.encoding.items, catalog=page.source.catalog
     )
@@ -130,7 +131,7 @@ def _columns_read(page: Page) -> dict[str, list[str]]:
     }
 
 
-def _passing(steps: Steps, page: Page, top_k: TopK, owners: Sql) -> Sql:
+def _passing(steps: Steps, page: Page, top_k: TopK, owners: Relation) -> Relation:
     source, placement = page.source, page.placement
     if placement.reads("users") and not source.users:
         raise SqlrecError(
@@ -153,7 +154,7 @@ def _passing(steps: Steps, page: Page, top_k: TopK, owners: Sql) -> Sql:
     )
 
 
-def _parts(steps: Steps, page: Page, top_k: TopK, owners: Sql) -> Iterator[tuple[Sql, TopK]]:
+def _parts(steps: Steps, page: Page, top_k: TopK, owners: Relation) -> Iterator[tuple[Relation, TopK]]:
     """Some owners at a time, with what their lists may hold.
 
     Owners who look the same to the filter, such as all vegans, are a segment, and it is tested once for them.
@@ -194,7 +195,9 @@ def _parts(steps: Steps, page: Page, top_k: TopK, owners: Sql) -> Iterator[tuple
         steps.free(passing)
 
 
-def arranged(steps: Steps, page: Page, top_k: TopK, owners: Sql, rank: Callable[[TopK], Sql]) -> Sql:
+def arranged(
+    steps: Steps, page: Page, top_k: TopK, owners: Relation, rank: Callable[[TopK], Relation]
+) -> Relation:
     """The lists that `rank` gives, with the pinned items on top and new items in their slots."""
     placement, lists = page.placement, rank(top_k)
     slots = [slot for slot in placement.new_slots if slot <= page.n]

@@ -1,18 +1,20 @@
 """Rank by popularity: the baseline, and what fills short lists."""
 
-from sqlrec.dialects import Sql
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
+from sqlrec.relations import Relation
 
 
-def every_item(steps: Steps, items: Sql, fallback: Sql | None) -> Sql:
+def every_item(steps: Steps, items: Relation, fallback: Relation | None) -> Relation:
     """`items` with the users and the popularity that `fallback` gives them."""
     return (
         steps.view("every_item", "fallback/every_item", items=items, fallback=fallback) if fallback else items
     )
 
 
-def rank_popular(steps: Steps, items: Sql, users: Sql, top_k: TopK, with_unused: bool = False) -> Sql:
+def rank_popular(
+    steps: Steps, items: Relation, users: Relation, top_k: TopK, with_unused: bool = False
+) -> Relation:
     """Each user meets only the most popular items, so the work does not grow with the catalogue.
 
     `items` is (item_key, users, popularity), and in_catalog if unused ones count.

@@ -8,27 +8,30 @@ from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.lists import followed_by, item_rules
 from sqlrec.pipeline.neighbors import among
 from sqlrec.pipeline.placements import Page, arranged, placed
+from sqlrec.relations import Relation
 
 
 @dataclass(frozen=True)
 class Candidates:
     #: (item_key, similar_key, rank, score, together, source): the stored neighbours, before any rule.
-    stored: Sql
+    stored: Relation
     #: (user_key, item_key): what they were counted from, if that is kept.
-    interactions: Sql | None
+    interactions: Relation | None
     #: How many users a further neighbour must share.
     min_count: int
 
 
-def item_lists(steps: Steps, page: Page, neighbors: Candidates, owners: Sql, further: bool = True) -> Sql:
+def item_lists(
+    steps: Steps, page: Page, neighbors: Candidates, owners: Relation, further: bool = True
+) -> Relation:
     """(item_key, similar_key, rank, score, source, together). `owners` is from `owners_of`.
 
     With `further`, a list that a filter or a cap leaves short goes on with other items that co-occur.
     """
     further = further and page.is_narrow and bool(neighbors.interactions)
 
-    def make(some: Sql | None, top_k: TopK) -> Sql:
-        def rank(top_k: TopK) -> Sql:
+    def make(some: Relation | None, top_k: TopK) -> Relation:
+        def rank(top_k: TopK) -> Relation:
             kept = steps.table(
                 "kept_neighbors", "lists/neighbors", neighbors=neighbors, owners=some or owners, top_k=top_k
             )
@@ -55,7 +58,9 @@ def item_lists(steps: Steps, page: Page, neighbors: Candidates, owners: Sql, fur
     return steps.table("counted", "lists/counted", lists=lists, shared=shared, count=Sql("score"))
 
 
-def _further(steps: Steps, page: Page, neighbors: Candidates, owners: Sql, kept: Sql, top_k: TopK) -> Sql:
+def _further(
+    steps: Steps, page: Page, neighbors: Candidates, owners: Relation, kept: Relation, top_k: TopK
+) -> Relation:
     """For the short lists, the items past the stored neighbours, by cosine."""
     assert neighbors.interactions
     short = steps.table("short_lists", "lists/short", users=owners, ranked=kept, n=top_k.k, key=top_k.row)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from sqlrec.config import EVERY_TYPE, EventSettings
-from sqlrec.dialects import Sql
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.source import Shape
+from sqlrec.relations import Relation
 
 log = logging.getLogger("sqlrec")
 
@@ -44,8 +44,8 @@ class EventType:
 
 
 def types_of(
-    steps: Steps, events: Sql, settings: EventSettings, decided_by: Sql | Literal[True] | None
-) -> Sql:
+    steps: Steps, events: Relation, settings: EventSettings, decided_by: Relation | Literal[True] | None
+) -> Relation:
     """(event, events, role, is_used, is_target, action), for each type in `events`.
 
     Whether purchases are the target is `decided_by` the types of a build, or with True by these.
@@ -54,13 +54,13 @@ def types_of(
     return steps.table("types", "interactions/types", events=events, settings=settings, decided_by=decided_by)
 
 
-def read_types(steps: Steps, types: Sql | None) -> list[EventType]:
+def read_types(steps: Steps, types: Relation | None) -> list[EventType]:
     """The commonest first."""
     rows = steps.rows("store/all_rows", relation=types).records() if types else []
     return sorted((EventType(**row) for row in rows), key=lambda each: (-each.events, each.event))
 
 
-def target_types(steps: Steps, types: Sql | None) -> list[str]:
+def target_types(steps: Steps, types: Relation | None) -> list[str]:
     """The types that lists should cause, or none where that is every positive event."""
     positive = [each for each in read_types(steps, types) if each.is_used and each.is_positive]
     targets = [each.event for each in positive if each.is_target]
@@ -95,7 +95,7 @@ def fault_in(settings: EventSettings, found: list[EventType]) -> str | None:
     return None
 
 
-def report_types(steps: Steps, types: Sql | None, settings: EventSettings) -> None:
+def report_types(steps: Steps, types: Relation | None, settings: EventSettings) -> None:
     if not (found := read_types(steps, types)):
         return
     target = _listed(target_types(steps, types)) or "every positive event"

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, fields, replace
 
 from sqlrec.dialects import Dialect, Sql
 from sqlrec.execution.steps import Steps
+from sqlrec.relations import Relation
 
 VECTORS_TABLE = "item_vectors"
 TITLE_COLUMNS = (
@@ -63,27 +64,27 @@ class Shape:
 @dataclass(frozen=True)
 class Source:
     #: (user_id, item_id, timestamp, event, rating, quantity, basket_id, price, load_id)
-    events: Sql
+    events: Relation
     shape: Shape = Shape()
     #: (item_id, and the user's own columns), with the type of each column.
-    catalog: Sql | None = None
+    catalog: Relation | None = None
     catalog_columns: tuple[tuple[str, str], ...] = ()
     #: (user_id, followed_id, weight)
-    follows: Sql | None = None
+    follows: Relation | None = None
     #: (item_id, tag)
-    tags: Sql | None = None
+    tags: Relation | None = None
     #: (user_id, and the user's own columns)
-    users: Sql | None = None
+    users: Relation | None = None
     user_columns: tuple[tuple[str, str], ...] = ()
     #: (item_id, vector), from `sqlrec embed`.
-    vectors: Sql | None = None
+    vectors: Relation | None = None
     #: Where `events` are a fold or a sample, all of them. They decide what the types mean.
-    whole: Sql | None = None
+    whole: Relation | None = None
 
-    def part(self, events: Sql) -> "Source":
+    def part(self, events: Relation) -> "Source":
         return replace(self, events=events, whole=self.whole or self.events)
 
-    def with_catalog(self, catalog: Sql, types: dict[str, str]) -> "Source":
+    def with_catalog(self, catalog: Relation, types: dict[str, str]) -> "Source":
         return replace(self, catalog=catalog, catalog_columns=tuple(types.items()))
 
     def catalog_column(self, *wanted: str) -> str | None:
@@ -99,7 +100,7 @@ def how_to_add_events(dialect: Dialect) -> str:
     return "Name a table that has some with `sqlrec build --source TABLE`."
 
 
-def their_events(steps: Steps, relation: Sql, found: SourceTable) -> tuple[Sql, Shape]:
+def their_events(steps: Steps, relation: Relation, found: SourceTable) -> tuple[Relation, Shape]:
     events = steps.view("source", "interactions/source", relation=relation, **vars(found))
     if found.has_gaps:
         events = steps.view("whole_orders", "interactions/whole_orders", events=events)
@@ -107,8 +108,8 @@ def their_events(steps: Steps, relation: Sql, found: SourceTable) -> tuple[Sql, 
 
 
 def their_items(
-    steps: Steps, relation: Sql, key: str, types: dict[str, str], role: str = "item"
-) -> tuple[Sql, tuple[tuple[str, str], ...]]:
+    steps: Steps, relation: Relation, key: str, types: dict[str, str], role: str = "item"
+) -> tuple[Relation, tuple[tuple[str, str], ...]]:
     """A table that describes items, or with the `role` "user" users, and the type of each of its columns."""
     own_key = Sql(f"{role}_id")
     others = {name: kind for name, kind in types.items() if name not in (key, own_key)}
@@ -123,7 +124,7 @@ def their_items(
     return described, ((own_key, types[key]), *others.items())
 
 
-def their_follows(steps: Steps, relation: Sql, found: SourceTable) -> Sql:
+def their_follows(steps: Steps, relation: Relation, found: SourceTable) -> Relation:
     return steps.view(
         "source_follows", "interactions/source_follows", relation=relation, columns=found.columns
     )

@@ -9,13 +9,13 @@ from typing import Any
 
 from sqlrec import settings
 from sqlrec.config import EventSettings, Hide
-from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.dates import seconds_in, seconds_of
 from sqlrec.pipeline.roles import target_types, types_of
 from sqlrec.pipeline.source import Shape, Source, how_to_add_events
 from sqlrec.pipeline.split_options import DEFAULT_CART_SIZE, DEFAULT_FOLDS, DEFAULT_SHARE, Split
+from sqlrec.relations import Relation
 
 log = logging.getLogger("sqlrec")
 
@@ -33,11 +33,11 @@ BELONGS_TO = {
 class Fold:
     train: Source
     #: With the columns of `events`.
-    test: Sql
+    test: Relation
     #: The whole split in words, such as "time, from 2026-03-01 00:00:00".
     description: str
     #: Events of users or sessions that `train` does not have. If given, lists are made from these alone.
-    histories: Sql | None = None
+    histories: Relation | None = None
     #: If given, each basket of `test` is judged: this many of its items are a cart, and the rest are to be found.
     cart_size: int | None = None
 
@@ -92,7 +92,7 @@ def make_folds(
     split: Split,
     events: EventSettings,
     repeats: bool = False,
-    dated_follows: Sql | None = None,
+    dated_follows: Relation | None = None,
     of_baskets: bool = False,
     hide: Hide = "target",
 ) -> Iterator[Fold]:
@@ -179,7 +179,7 @@ def newest_time(steps: Steps, source: Source, events: EventSettings) -> float | 
 
 
 def _windows(
-    steps: Steps, source: Source, moments: Sql, split: Split, events: EventSettings
+    steps: Steps, source: Source, moments: Relation, split: Split, events: EventSettings
 ) -> list[_Window]:
     cut = _seconds(split.cut) if split.cut else None
     if split.horizon is None:
@@ -195,7 +195,12 @@ def _windows(
 
 
 def _by_time(
-    steps: Steps, source: Source, moments: Sql, window: _Window, description: str, dated_follows: Sql | None
+    steps: Steps,
+    source: Source,
+    moments: Relation,
+    window: _Window,
+    description: str,
+    dated_follows: Relation | None,
 ) -> Fold:
     if dated_follows:
         follows = steps.view("follows", "evaluation/split/follows", links=dated_follows, cut=window.cut)
@@ -216,7 +221,7 @@ def _in_words(first: _Window, split: Split) -> str:
     return f"time, {split.folds or 1} fold(s) of {split.horizon} from {start}"
 
 
-def _by_last(steps: Steps, source: Source, moments: Sql, split: Split, repeats: bool) -> Fold:
+def _by_last(steps: Steps, source: Source, moments: Relation, split: Split, repeats: bool) -> Fold:
     last = split.last or 1
     marked = steps.table("marked", "evaluation/split/by_last", moments=moments, last=last, repeats=repeats)
     steps.free(moments)
@@ -230,7 +235,7 @@ def _by_chance(
     # These are about a whole profile or item, so chance must not hide them from either side.
     commands = events.deletes_user + events.withdraws_item
 
-    def mark(salt: str, folds: int | None) -> Sql:
+    def mark(salt: str, folds: int | None) -> Relation:
         return steps.table(
             "marked",
             f"evaluation/split/{template}",
@@ -263,7 +268,7 @@ def _by_chance(
 
 
 def _fold(
-    steps: Steps, source: Source, marked: Sql, description: str, on_both_sides: list[str], part: int = 1
+    steps: Steps, source: Source, marked: Relation, description: str, on_both_sides: list[str], part: int = 1
 ) -> Fold:
     train, test = (
         steps.view(

@@ -13,6 +13,7 @@ from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.notices import quiet
 from sqlrec.pipeline.source import Shape
 from sqlrec.pipeline.splits import EmptyFold, Fold
+from sqlrec.relations import Relation, Statement
 
 #: The head is this share of the items that have users, from the most used.
 HEAD_SHARE = 0.2
@@ -25,14 +26,14 @@ class HeldOut:
     """A fold's test events, netted like any others, under the keys of its training data."""
 
     #: (user_key, user_id, is_known) and (item_key, item_id, is_known), with ids as text.
-    users: Sql
-    items: Sql
+    users: Relation
+    items: Relation
     #: (user_key, item_key, rating, liked, is_target)
-    pairs: Sql
+    pairs: Relation
 
 
 def held_out(
-    steps: Steps, data: Data, test: Sql, known_users: Sql | None = None, by_baskets: bool = False
+    steps: Steps, data: Data, test: Relation, known_users: Relation | None = None, by_baskets: bool = False
 ) -> HeldOut:
     """`known_users` are those with a history, if they are not the users of `data`."""
     events = data.encoding.uncancelled(steps, test)
@@ -47,7 +48,7 @@ def held_out(
     return HeldOut(users, items, encoding.widened(steps, "held_out", pairs))
 
 
-def _keys(steps: Steps, role: str, events: Sql, known: Sql) -> Sql:
+def _keys(steps: Steps, role: str, events: Relation, known: Relation) -> Relation:
     names = {"id": Sql(f"{role}_id"), "key": Sql(f"{role}_key")}
     return steps.table(f"test_{role}s", "evaluation/keys", events=events, known=known, **names)
 
@@ -138,13 +139,13 @@ class Trial:
         )
         return batches.carts(steps, data.encoding, carts, lines)
 
-    def sample(self, steps: Steps, size: int) -> Sql:
+    def sample(self, steps: Steps, size: int) -> Relation:
         return steps.table("sample", "evaluation/ranking/sample", judged=self.judged, size=size)
 
-    def of_users(self, steps: Steps, relation: Sql, users: Sql) -> Sql:
+    def of_users(self, steps: Steps, relation: Relation, users: Relation) -> Relation:
         return steps.table("of_users", "lists/of_users", relation=relation, users=users)
 
-    def lists(self, steps: Steps, model: Model, fitted: Fitted, data: Data) -> Sql:
+    def lists(self, steps: Steps, model: Model, fitted: Fitted, data: Data) -> Relation:
         """(user_key, item_key, rank, is_fill) for the judged users, from a fit on `data`."""
         has_own_keys = data is not self.data
         askers = self._askers(steps, data) if has_own_keys else self.askers
@@ -169,7 +170,7 @@ class Trial:
             items=self.data.items,
         )
 
-    def given(self, steps: Steps, lists: Sql) -> Sql:
+    def given(self, steps: Steps, lists: Relation) -> Relation:
         """The same for lists from elsewhere: (user_id, item_id, place), with ids as text."""
         keys = {"judged": self.judged, "items": self.data.items, "test_items": self.test_items}
         return steps.table("given", "evaluation/ranking/given", lists=lists, n=self.n, **keys)
@@ -178,20 +179,20 @@ class Trial:
         """The judged users, as a model that was fitted on `self.data` takes them."""
         return self._batch(steps, self.askers, self.judged)
 
-    def _batch(self, steps: Steps, everyone: UserBatch, judged: Sql) -> UserBatch:
+    def _batch(self, steps: Steps, everyone: UserBatch, judged: Relation) -> UserBatch:
         users = steps.table("batch", "evaluation/ranking/batch", judged=judged, users=everyone.users)
         seen = history = self.of_users(steps, everyone.seen, users)
         if everyone.history != everyone.seen:
             history = self.of_users(steps, everyone.history, users)
         return replace(everyone, users=users, seen=seen, history=history)
 
-    def accuracy(self, steps: Steps, lists: Sql) -> Sql:
+    def accuracy(self, steps: Steps, lists: Relation) -> Statement:
         """A SELECT of (user_id, history, and each accuracy metric)."""
         return steps.render(
             "evaluation/ranking/accuracy", lists=lists, truth=self.truth, judged=self.judged, n=self.n
         )
 
-    def beyond_accuracy(self, steps: Steps, lists: Sql) -> dict[str, float | None]:
+    def beyond_accuracy(self, steps: Steps, lists: Relation) -> dict[str, float | None]:
         return steps.rows(
             "evaluation/ranking/beyond_accuracy",
             lists=lists,
@@ -201,7 +202,7 @@ class Trial:
             n=self.n,
         ).records()[0]
 
-    def _surprise(self, steps: Steps, lists: Sql) -> Sql:
+    def _surprise(self, steps: Steps, lists: Relation) -> Relation:
         compared = steps.view(
             "compared",
             "evaluation/ranking/own_and_listed",

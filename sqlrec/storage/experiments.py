@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from sqlrec.dialects import Sql
+from sqlrec.relations import Relation
 from sqlrec.storage.state import ExperimentPeriod, Moment, State
 from sqlrec.storage.store import Store
 
 
-def latest_moment(store: Store, facts: list[Sql]) -> Moment:
+def latest_moment(store: Store, facts: list[Relation]) -> Moment:
     """The newest event that some models, given by their table of facts, were built from."""
     times = [store.engine.rows(store.engine.all_rows(table)).records()[0]["latest"] for table in facts]
     return Moment(

@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
+from sqlrec.execution.derived import derivation_of
 from sqlrec.execution.steps import slug
+from sqlrec.relations import Relation
 from sqlrec.storage.record import ModelRecord
 from sqlrec.storage.store import Store
 
@@ -18,16 +19,16 @@ log = logging.getLogger("sqlrec")
 LONGEST_NAME = 60
 
 
-def save_model(store: Store, record: ModelRecord, tables: Mapping[str, Sql], keep: bool = False) -> None:
+def save_model(store: Store, record: ModelRecord, tables: Mapping[str, Relation], keep: bool = False) -> None:
     """Publish `record` and scratch `tables`, by role. With `keep`, the record's other tables stay."""
     engine, names = store.engine, dict(record.tables if keep else {})
-    stored: dict[Sql, str] = {}
+    stored: dict[Relation, str] = {}
     views = dict(record.views if keep else {})
 
-    def put(role: str, relation: Sql) -> str:
+    def put(role: str, relation: Relation) -> str:
         if relation not in stored:
             name = stored[relation] = table_name(record.name, role)
-            if derivation := engine.derivation_of(relation):
+            if derivation := derivation_of(relation):
                 published = {
                     part: engine.published_in_view(put(f"of_{role}_{part}", table))
                     for part, table in derivation.tables.items()

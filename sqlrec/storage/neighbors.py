@@ -3,23 +3,23 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from sqlrec.dialects import Sql
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.related import Candidates
+from sqlrec.relations import Relation
 
 
 @dataclass(frozen=True)
 class Neighbors:
     #: What results/similar_items.sql reads, by role.
-    tables: dict[str, Sql]
+    tables: dict[str, Relation]
     source: str
     #: Whether the further neighbours, which fill lists that the rules leave short, are among them.
     has_further: bool = False
 
 
 def of_model(
-    steps: Steps, model: Model, tables: Mapping[str, Sql], together: bool, with_further: bool = False
+    steps: Steps, model: Model, tables: Mapping[str, Relation], together: bool, with_further: bool = False
 ) -> list[Neighbors]:
     """What `similar_items` shows, or else `bought_together`. No item has neighbours of two kinds."""
     if together:
@@ -32,7 +32,7 @@ def of_model(
 
 
 def candidates(
-    steps: Steps, model: Model, fitted: Fitted, tables: Mapping[str, Sql], together: bool
+    steps: Steps, model: Model, fitted: Fitted, tables: Mapping[str, Relation], together: bool
 ) -> Candidates:
     """What `item_lists` makes these lists from."""
     kinds = of_model(steps, model, tables, together)
@@ -43,7 +43,7 @@ def candidates(
     )
 
 
-def _by_baskets(steps: Steps, tables: Mapping[str, Sql]) -> Neighbors:
+def _by_baskets(steps: Steps, tables: Mapping[str, Relation]) -> Neighbors:
     """Counted by baskets. A model that was built without any has none."""
     if "together" not in tables:
         none = steps.view("none", "results/no_rows", relation=tables["similar"])
@@ -52,7 +52,7 @@ def _by_baskets(steps: Steps, tables: Mapping[str, Sql]) -> Neighbors:
     return Neighbors({**tables, **{role: tables[stored] for role, stored in roles.items()}}, "baskets")
 
 
-def by_content(steps: Steps, tables: Mapping[str, Sql], even_with_own: bool = False) -> Neighbors | None:
+def by_content(steps: Steps, tables: Mapping[str, Relation], even_with_own: bool = False) -> Neighbors | None:
     """Of the items that have no neighbours of their own, such as new ones."""
     if "by_content" not in tables:
         return None

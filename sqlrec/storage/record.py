@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqlrec.config import Config, Rules
-from sqlrec.dialects import Sql
 from sqlrec.models import kind_of, make_model
 from sqlrec.pipeline.encoding import Encoding
 from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.source import Shape
+from sqlrec.relations import Relation
 
 # Tables with this in front are the model's own `Fitted.tables`.
 FITTED = "fit_"
@@ -68,7 +68,7 @@ class ModelRecord:
             now, overrides={key: value for key, value in self.overrides.items() if key not in edited}
         )
 
-    def fitted(self, find: Callable[[str], Sql]) -> Fitted:
+    def fitted(self, find: Callable[[str], Relation]) -> Fitted:
         own = {
             role.removeprefix(FITTED): find(name)
             for role, name in self.tables.items()
@@ -76,7 +76,7 @@ class ModelRecord:
         }
         return Fitted(own, self.notes)
 
-    def encoding(self, model: Model, find: Callable[[str], Sql]) -> Encoding:
+    def encoding(self, model: Model, find: Callable[[str], Relation]) -> Encoding:
         items, facts = find(self.tables["items"]), find(self.tables["facts"])
         roles = ("types", "unrated", "crawlers", "fallback")
         optional = {role: find(self.tables[role]) for role in roles if role in self.tables}

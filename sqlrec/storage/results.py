@@ -7,13 +7,14 @@ from itertools import accumulate
 from typing import Any
 
 from sqlrec.config import Experiment
-from sqlrec.dialects import Dialect, Sql
+from sqlrec.dialects import Dialect
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.engine import Definition, Find
 from sqlrec.execution.inline import Inline
 from sqlrec.pipeline.lists import Lists, labelled
 from sqlrec.pipeline.popularity import every_item
 from sqlrec.placement import Placement
+from sqlrec.relations import Relation, Statement, Subquery
 from sqlrec.storage import neighbors
 from sqlrec.storage.record import FITTED, ModelRecord
 from sqlrec.storage.store import Store
@@ -66,7 +67,7 @@ def publishing(store: Store) -> Iterator[None]:
         yield
 
 
-def _of_default_model(dialect: Dialect, name: str, find: Find) -> Sql:
+def _of_default_model(dialect: Dialect, name: str, find: Find) -> Statement:
     return render(dialect, "results/of_default_model", every=find(f"all_{name}"), default=find(DEFAULT))
 
 
@@ -106,16 +107,16 @@ def definitions(
     """The SELECT behind each result."""
     arms = arm_limits(experiment)
 
-    def one(template: str, name: str, find: Find, **params: Any) -> Sql:
+    def one(template: str, name: str, find: Find, **params: Any) -> Statement:
         record = models[name]
         # No result reads another view, since DuckDB restores a backup's views in the order of their names.
         tables = {
-            role: Sql(record.views[table]).subquery() if table in record.views else find(table)
+            role: Subquery(record.views[table]) if table in record.views else find(table)
             for role, table in record.tables.items()
         }
         steps, model = Inline(dialect), record.model()
 
-        def result(template: str, tables: dict[str, Sql], **more: Any) -> Sql:
+        def result(template: str, tables: dict[str, Relation], **more: Any) -> Statement:
             shared = {"model": name, "rules": record.rules, "experiment": arms}
             return render(dialect, f"results/{template}", tables=tables, **shared, **params, **more)
 
@@ -134,7 +135,7 @@ def definitions(
             return render(dialect, "results/union", parts=parts)
         return result(template, tables)
 
-    def union(template: str, names: Any, find: Find, **params: Any) -> Sql:
+    def union(template: str, names: Any, find: Find, **params: Any) -> Statement:
         return render(dialect, "results/union", parts=[one(template, name, find, **params) for name in names])
 
     with_communities = [name for name in (default, *models) if FITTED + "communities" in models[name].tables]

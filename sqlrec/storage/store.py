@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb.file import COPY_TABLE
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.engine import STATE_TABLE, Definition, Engine
+from sqlrec.relations import Relation, Statement, Subquery
 from sqlrec.storage.record import ModelRecord
 from sqlrec.storage.state import FORMAT_VERSION, ID_LENGTH, State
 
@@ -36,21 +36,21 @@ class Store:
             )
         self.state = State.from_rows(rows)
 
-    def table(self, name: str) -> Sql | None:
+    def table(self, name: str) -> Relation | None:
         """A table or view that sqlrec has published, if there is one."""
         return self.engine.published(name) if self._objects.get(name) else None
 
-    def events(self) -> Sql | None:
+    def events(self) -> Relation | None:
         """The loaded events with today's columns, also where a read-only file of an older format lacks some."""
         table = self.table("events")
         if table and self._has_older_events():
-            return self.engine.render("loads/older_events", events=table).subquery()
+            return Subquery(self.engine.render("loads/older_events", events=table))
         return table
 
     def _has_older_events(self) -> bool:
         return self.table("events") is not None and not self.state.last_load
 
-    def tables_of(self, record: ModelRecord) -> dict[str, Sql]:
+    def tables_of(self, record: ModelRecord) -> dict[str, Relation]:
         """A served model's tables, by role."""
         return {role: self.engine.published(name) for role, name in record.tables.items()}
 
@@ -100,7 +100,7 @@ class Store:
         self._claim(name)
         self.engine.put_table(name, select)
 
-    def put_step(self, name: str, step: Sql) -> None:
+    def put_step(self, name: str, step: Relation) -> None:
         self._claim(name)
         self.engine.put_step(name, step)
 
@@ -110,7 +110,7 @@ class Store:
 
     def put_stored_view(self, name: str, select: str) -> None:
         """A view whose SELECT a model's record has, with the names that `published_in_view` gives."""
-        self.put_view(name, lambda _: Sql(select))
+        self.put_view(name, lambda _: Statement(select))
 
     def put_result(self, name: str, definition: Definition) -> None:
         self._claim(name)

@@ -14,6 +14,7 @@ from sqlrec.engines.names import split_name
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.execution.engine import Engine
 from sqlrec.files import temporary_folder
+from sqlrec.relations import Relation, Subquery
 from sqlrec.storage.store import Store
 
 if TYPE_CHECKING:
@@ -103,7 +104,7 @@ def upload(engine: Engine, select: str, url: str, table: str) -> int:
 
 def _original_types(engine: Engine, select: str) -> dict[str, str]:
     """The types that the columns of `select` had in PostgreSQL, where that is known."""
-    columns = engine.columns(Sql(select).subquery())
+    columns = engine.columns(Subquery(select))
     if engine.dialect.name == "postgres":
         return columns
     remembered = Store(engine).state.id_types
@@ -112,7 +113,7 @@ def _original_types(engine: Engine, select: str) -> dict[str, str]:
 
 
 def _restored_types(
-    server: "Postgres", staged: Sql, types: dict[str, str], choices: list[dict[str, str]]
+    server: "Postgres", staged: Relation, types: dict[str, str], choices: list[dict[str, str]]
 ) -> dict[str, Sql]:
     """For each column of text ids, the first choice of type that leaves every id spelled as it is."""
     restored: dict[str, Sql] = {}
@@ -147,8 +148,9 @@ def _check_ours(server: "Postgres", name: str) -> None:
 def _write_csv(engine: Engine, select: str, csv: Path) -> dict[str, str]:
     """Returns each column's type in PostgreSQL."""
     with ExitStack() as stack:
+        relation: Relation
         if isinstance(engine, DuckDB):
-            local, relation = engine, Sql(select).subquery()
+            local, relation = engine, Subquery(select)
         else:
             local = stack.enter_context(closing(DuckDB(None)))
             relation = stack.enter_context(local.registered(engine.frame(select)))

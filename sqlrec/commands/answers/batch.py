@@ -10,7 +10,6 @@ from sqlrec.commands.answers.notices import say_if_short, with_unknown_users
 from sqlrec.commands.answers.options import ListOptions
 from sqlrec.commands.session import Session
 from sqlrec.commands.staging import names_of, stage
-from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.runner import Runner, running
 from sqlrec.ingest.options import ReadOptions
@@ -18,6 +17,7 @@ from sqlrec.pipeline import batches
 from sqlrec.pipeline.exclusions import follows_in_effect
 from sqlrec.pipeline.interactions import UserBatch
 from sqlrec.pipeline.lists import affords_reasons
+from sqlrec.relations import Relation
 from sqlrec.rows import Rows
 from sqlrec.storage.results import arm_limits
 from sqlrec.storage.store import Store
@@ -81,7 +81,7 @@ def _lists(
     context: ServingContext,
     options: ListOptions,
     batch: UserBatch,
-    askers: Sql,
+    askers: Relation,
     with_asked: bool = True,
 ) -> Rows:
     page = context.page(options)

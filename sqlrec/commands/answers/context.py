@@ -27,6 +27,7 @@ from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.pages import user_lists
 from sqlrec.pipeline.placements import Page, blaming_placement, owners_of
 from sqlrec.pipeline.source import TITLE_COLUMNS, Source
+from sqlrec.relations import Relation, Statement
 from sqlrec.rows import Rows
 from sqlrec.storage.ids import stored_id
 from sqlrec.storage.models import find_built
@@ -50,7 +51,7 @@ class ServingContext:
     encoding: Encoding
     rules: Rules
     #: The model's stored tables, by role.
-    tables: dict[str, Sql]
+    tables: dict[str, Relation]
 
     @classmethod
     def about(
@@ -109,7 +110,7 @@ class ServingContext:
         n = usual if options.n is None else check_length(options.n)
         return Page(self.source, self.encoding, self.rules, n, options.where, options.placement, arguments)
 
-    def ask(self, describe: Callable[..., Sql], /, *shape: Hashable, **ids: Any) -> Rows:
+    def ask(self, describe: Callable[..., Statement], /, *shape: Hashable, **ids: Any) -> Rows:
         """Run the SELECT that `describe` makes. Its steps may depend on `shape`; it only passes `ids` on."""
         key = (id(self), describe, shape)
         return self.finite(self.owner.ask(key, lambda **given: describe(self.fork(), *shape, **given), ids))
@@ -178,13 +179,13 @@ class ServingContext:
         page: Page,
         batch: UserBatch,
         *,
-        askers: Sql | None = None,
+        askers: Relation | None = None,
         viewed: str | None = None,
         top_k: TopK | None = None,
         fills: bool = True,
         reasons: bool = True,
         steps: Steps | None = None,
-    ) -> Sql:
+    ) -> Relation:
         """`user_lists` by this model. `askers` is (user_key, asked_id), where `batch.users` is not."""
         steps = steps or self.steps
         owners = owners_of(steps, askers or batch.users, "user_key", Sql("asked_id"), viewed)
@@ -201,7 +202,7 @@ class ServingContext:
             known_users=known_users,
         )
 
-    def shown(self, lists: Sql, askers: Sql, with_asked: bool = True) -> dict[str, Any]:
+    def shown(self, lists: Relation, askers: Relation, with_asked: bool = True) -> dict[str, Any]:
         """What sql/serve/recommend.sql takes."""
         return {
             "model": self.built.name,
@@ -213,7 +214,7 @@ class ServingContext:
             "with_asked": with_asked,
         }
 
-    def titles(self) -> Sql | None:
+    def titles(self) -> Relation | None:
         """(item_id, title), if the catalogue has titles."""
         title = self.source.catalog_column(*TITLE_COLUMNS)
         return title and self.steps.view("titles", "serve/titles", catalog=self.source.catalog, title=title)  # type: ignore[return-value]
@@ -254,17 +255,17 @@ class ServingContext:
                 raise
 
 
-def _known_items(context: ServingContext, *, items: list[str]) -> Sql:
+def _known_items(context: ServingContext, *, items: list[str]) -> Statement:
     return context.steps.select("serve/known_items", items=context.encoding.items, asked=items)
 
 
-def _known_user(context: ServingContext, *, user: str) -> Sql:
+def _known_user(context: ServingContext, *, user: str) -> Statement:
     return context.steps.select(
         "serve/unchanged_asker", users=context.tables["users"], user=user, posted=None
     )
 
 
-def _asker(context: ServingContext, *, user: str) -> Sql:
+def _asker(context: ServingContext, *, user: str) -> Statement:
     return context.steps.select("store/all_rows", relation=context.user(user).users)
 
 
@@ -289,7 +290,7 @@ def arm_of(session: Session, store: Store, user_id: str) -> str | None:
     if not store.state.experiment:
         return None
 
-    def select(user: str) -> Sql:
+    def select(user: str) -> Statement:
         return session.steps().select("serve/arm", experiment=arm_limits(store.state.experiment), user=user)
 
     return str(session.ask(arm_of, select, {"user": user_id}).values[0][0])

@@ -13,6 +13,7 @@ from sqlrec.errors import SqlrecError, unknown
 from sqlrec.execution.inline import Inline
 from sqlrec.pipeline.lists import DEFAULT_LENGTH, blaming_rules, check_length
 from sqlrec.pipeline.source import TITLE_COLUMNS, Source
+from sqlrec.relations import ABSENT, Relation, Statement
 from sqlrec.rows import Rows
 from sqlrec.storage.results import arm_limits
 from sqlrec.storage.store import Store
@@ -47,7 +48,7 @@ def recommend(
     return Rows(found.columns, [tuple(row.values()) for row in rows]).without("asked_id")
 
 
-def stored_lists(store: Store, user_ids: Sequence[str], options: ListOptions) -> Sql:
+def stored_lists(store: Store, user_ids: Sequence[str], options: ListOptions) -> Statement:
     everyone = store.table("all_recommendations")
     return store.engine.render(
         "snapshot/recommend",
@@ -114,7 +115,7 @@ def similar(
     return found
 
 
-def _neighbors(store: Store, together: bool) -> Sql:
+def _neighbors(store: Store, together: bool) -> Relation:
     if not (pairs := store.table("all_bought_together" if together else "all_similar_items")):
         raise SqlrecError("An earlier sqlrec published this copy, without bought_together. Publish it again.")
     return pairs
@@ -124,7 +125,7 @@ def _length(options: ListOptions) -> int | None:
     return None if options.n is None else check_length(options.n)
 
 
-def _placed(store: Store, options: ListOptions, for_items: bool) -> Sql | None:
+def _placed(store: Store, options: ListOptions, for_items: bool) -> Relation | None:
     """The table of placements' lists, if the question names one."""
     if options.params or (options.placement and (options.model or options.where)):
         raise _needs_history(store, "a placement with other options")
@@ -153,10 +154,10 @@ def _model(store: Store, asked: str | None) -> str:
 def _catalog(store: Store) -> Source:
     items = store.table("items")
     columns = tuple(store.engine.columns(items).items()) if items else ()
-    return Source(Sql(""), catalog=items, catalog_columns=columns)
+    return Source(ABSENT, catalog=items, catalog_columns=columns)
 
 
-def titles_of(store: Store) -> Sql | None:
+def titles_of(store: Store) -> Relation | None:
     source = _catalog(store)
     if not (title := source.catalog_column(*TITLE_COLUMNS)):
         return None

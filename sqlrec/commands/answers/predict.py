@@ -7,7 +7,6 @@ from typing import Any
 from sqlrec.commands.answers.context import ServingContext, typed_id
 from sqlrec.commands.load import loader
 from sqlrec.commands.session import Session
-from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.runner import running
@@ -18,6 +17,7 @@ from sqlrec.models.shared.baseline import Baseline, current, known_ratings
 from sqlrec.pipeline.exclusions import follows_in_effect
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted, Model
+from sqlrec.relations import Relation
 from sqlrec.rows import Rows
 from sqlrec.storage.state import State
 
@@ -66,7 +66,7 @@ def predict(
         return steps.rows("predict/answer", pairs=asked, predictions=found)
 
 
-def predictions(steps: Steps, model: Model, fitted: Fitted, data: Data, pairs: Sql) -> Sql:
+def predictions(steps: Steps, model: Model, fitted: Fitted, data: Data, pairs: Relation) -> Relation:
     """(user_id, item_id, prediction, source), once for each distinct (user_id, item_id) of `pairs`."""
     if not data.encoding.shape.rating:
         raise SqlrecError(NO_RATINGS)
@@ -74,7 +74,7 @@ def predictions(steps: Steps, model: Model, fitted: Fitted, data: Data, pairs: S
     return _predictions(steps, model, replace(fitted, tables=ratings | fitted.tables), data.everyone, pairs)
 
 
-def _from_built(steps: Steps, context: ServingContext, batch: UserBatch, pairs: Sql) -> Sql:
+def _from_built(steps: Steps, context: ServingContext, batch: UserBatch, pairs: Relation) -> Relation:
     fitted, tables = context.fitted, context.tables
     if not {"ratings", "baseline_mean"} & set(fitted.tables):
         everyone = UserBatch.of_events(steps, context.encoding, tables["users"], context.source.events, None)
@@ -83,7 +83,7 @@ def _from_built(steps: Steps, context: ServingContext, batch: UserBatch, pairs: 
     return _predictions(steps, context.model, fitted, batch, pairs)
 
 
-def _predictions(steps: Steps, model: Model, fitted: Fitted, batch: UserBatch, pairs: Sql) -> Sql:
+def _predictions(steps: Steps, model: Model, fitted: Fitted, batch: UserBatch, pairs: Relation) -> Relation:
     baseline = Baseline.of(steps, fitted.tables)
     keyed = steps.table(
         "keyed_pairs", "predict/keyed", pairs=pairs, users=batch.users, items=batch.encoding.items

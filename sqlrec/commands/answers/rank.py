@@ -8,9 +8,9 @@ from sqlrec.commands.answers.context import ServingContext, typed_id, typed_item
 from sqlrec.commands.answers.notices import with_unknown_users
 from sqlrec.commands.answers.options import USUAL, ListOptions
 from sqlrec.commands.session import Session
-from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.pipeline.lists import item_rules, narrowed
+from sqlrec.relations import Statement
 from sqlrec.rows import Rows
 
 log = logging.getLogger("sqlrec")
@@ -56,7 +56,7 @@ def _ranked(
     user: str | None,
     items: list[str],
     arguments: Mapping[str, str],
-) -> Sql:
+) -> Statement:
     steps, page, encoding = context.steps, context.page_with(options, arguments), context.encoding
     asker = context.user(user)
     given = steps.table("given", "serve/given", given=items)

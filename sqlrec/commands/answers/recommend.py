@@ -10,9 +10,9 @@ from sqlrec.commands.answers.notices import say_if_short, with_unknown_users
 from sqlrec.commands.answers.options import USUAL, ListOptions
 from sqlrec.commands.answers.stored import stored_list
 from sqlrec.commands.session import Session
-from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.ingest.options import ReadOptions
+from sqlrec.relations import Statement
 from sqlrec.rows import Rows
 
 log = logging.getLogger("sqlrec")
@@ -85,7 +85,7 @@ def _list(
     user: str | None,
     items: list[str],
     arguments: Mapping[str, str],
-) -> Sql:
+) -> Statement:
     if user is None:
         asker = context.cart(items)
     else:

@@ -9,12 +9,12 @@ from sqlrec.commands.answers.context import ServingContext, typed_id
 from sqlrec.commands.answers.notices import say_if_short
 from sqlrec.commands.answers.options import USUAL, ListOptions
 from sqlrec.commands.session import Session
-from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.models.shared.new_items import by_content
 from sqlrec.pipeline.lists import DEFAULT_LENGTH, check_length
 from sqlrec.pipeline.placements import owners_of
 from sqlrec.pipeline.related import item_lists
+from sqlrec.relations import Statement
 from sqlrec.rows import Rows
 from sqlrec.storage import neighbors
 from sqlrec.storage.record import FITTED
@@ -107,7 +107,7 @@ def _items(
     item: str,
     user: str | None,
     arguments: Mapping[str, str],
-) -> Sql:
+) -> Statement:
     steps, name, tables = context.steps, context.built.name, context.tables
     viewed = steps.table("viewed", "serve/viewed", items=context.encoding.items, item=item)
     owners = owners_of(steps, viewed, "item_key", user, item)

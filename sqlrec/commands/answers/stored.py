@@ -10,6 +10,7 @@ from sqlrec.commands.live.stamps import checksum, reads_clock
 from sqlrec.dialects import Sql
 from sqlrec.execution.inline import Inline
 from sqlrec.pipeline.lists import item_rules
+from sqlrec.relations import Relation, Statement
 from sqlrec.rows import Rows
 
 # More would take longer to load than they save.
@@ -28,7 +29,7 @@ def stored_list(context: ServingContext, options: ListOptions, user_id: str) -> 
     return found if len(found.values) == built.n else None
 
 
-def _posted(context: ServingContext) -> Mapping[str, Sql]:
+def _posted(context: ServingContext) -> Mapping[str, Relation]:
     return context.owner.followed() or {}
 
 
@@ -58,7 +59,7 @@ def _is_current(context: ServingContext) -> bool:
     return not engine.rows(steps.select("serve/differences", first=now, second=then)).values
 
 
-def _stored(context: ServingContext, reasons: bool, *, user: str) -> Sql:
+def _stored(context: ServingContext, reasons: bool, *, user: str) -> Statement:
     steps, tables, model = context.steps, context.tables, context.model
     journal = context.owner.journal()
     since = {

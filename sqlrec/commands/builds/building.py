@@ -18,7 +18,6 @@ from sqlrec.commands.load.unload import count_loads
 from sqlrec.commands.locating import locate, open_source
 from sqlrec.commands.session import Session
 from sqlrec.config import Rules
-from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb.plans import EVENTS_THAT_NEED_NUMBA, start_numba
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.runner import Runner, running
@@ -35,6 +34,7 @@ from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.notices import quiet
 from sqlrec.pipeline.roles import report_types
 from sqlrec.pipeline.source import Source, measure
+from sqlrec.relations import Relation
 from sqlrec.rows import Rows
 from sqlrec.storage import experiments, kept, results
 from sqlrec.storage.models import data_version, report_lapsed, save_model
@@ -44,7 +44,7 @@ from sqlrec.storage.store import Store
 log = logging.getLogger("sqlrec")
 
 #: A model that is built but not yet published: its record, its tables by role, and its row of `runs`.
-Finished = tuple[ModelRecord, dict[str, Sql], dict[str, Any]]
+Finished = tuple[ModelRecord, dict[str, Relation], dict[str, Any]]
 
 
 def build(session: Session, request: Request) -> Rows:
@@ -195,7 +195,7 @@ def _report_facts(steps: Steps, data: Data) -> None:
 
 def model_tables(
     steps: Steps, model: Model, data: Data, rules: Rules, n: int
-) -> tuple[Fitted, dict[str, Sql]]:
+) -> tuple[Fitted, dict[str, Relation]]:
     """Every step from interactions to lists. Returns the fit, and all the tables to keep, by role."""
     fitted = fit_once(steps, model, data)
     tables = {
@@ -216,7 +216,11 @@ def model_tables(
 
 
 def relist(
-    session: Session, store: Store, items: Sql | None, accept: bool = False, users: Sql | None = None
+    session: Session,
+    store: Store,
+    items: Relation | None,
+    accept: bool = False,
+    users: Relation | None = None,
 ) -> Callable[[], None]:
     """Make every model's lists again for a new catalogue, or a new table of `users`, without refitting.
 

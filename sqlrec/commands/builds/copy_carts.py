@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from sqlrec.commands.answers.context import ServingContext
-from sqlrec.dialects import Sql
 from sqlrec.execution.product import SparseMatrix
 from sqlrec.execution.steps import Steps
 from sqlrec.models.content import Content
@@ -12,14 +11,15 @@ from sqlrec.pipeline import batches
 from sqlrec.pipeline.lists import eligibility, labelled, make_lists
 from sqlrec.pipeline.neighbors import with_together
 from sqlrec.placement import LONGEST_LIST
+from sqlrec.relations import Relation, Statement
 
 LINKS, ITEMS = "sqlrec_cart_links", "sqlrec_cart_items"
 LINKS_PER_ITEM = 100
 
 
 def cart_tables(
-    steps: Steps, context: ServingContext, min_users: int, shared: Callable[[Sql], Sql]
-) -> dict[str, Sql]:
+    steps: Steps, context: ServingContext, min_users: int, shared: Callable[[Relation], Relation]
+) -> dict[str, Statement]:
     """The SELECT of each. `shared` gives those of some pairs that enough people share."""
     model, encoding, source, tables = context.model, context.encoding, context.source, context.tables
     # Pairs that come from descriptions say nothing about anyone.

@@ -18,6 +18,7 @@ from sqlrec.execution.functions import CART, LENGTH, NAMES, USER, Function
 from sqlrec.execution.inline import Inline
 from sqlrec.pipeline.lists import eligibility
 from sqlrec.placement import LONGEST_LIST
+from sqlrec.relations import Statement, Subquery
 from sqlrec.storage.results import arm_limits
 from sqlrec.storage.store import Store
 
@@ -65,7 +66,7 @@ def _inside(store: Store, engine: Engine | None) -> Store:
     return inside
 
 
-def _as_text(engine: Engine) -> Sql:
+def _as_text(engine: Engine) -> Statement:
     return engine.render("functions/as_text", value=USER)
 
 
@@ -83,9 +84,9 @@ def _put(engine: Engine, functions: list[Function]) -> None:
             engine.put_function(name, wanted.get(parameter))
 
 
-def _body(engine: Engine, lists: list[Sql], experiment: Experiment | None) -> Sql:
+def _body(engine: Engine, lists: list[Statement], experiment: Experiment | None) -> Statement:
     """`lists` has a SELECT for each model that may be the one asked."""
-    every = engine.render("results/union", parts=lists).subquery()
+    every = Subquery(engine.render("results/union", parts=lists))
     return engine.render(
         "functions/body", lists=every, n=LENGTH, user=_as_text(engine), experiment=arm_limits(experiment)
     )
@@ -100,7 +101,7 @@ def _function(session: Session, store: Store, parameter: Sql) -> Function:
     return Function(parameter, select, Sql(engine.columns(items)["item_id"]))
 
 
-def _list(session: Session, store: Store, model: str, parameter: Sql) -> Sql:
+def _list(session: Session, store: Store, model: str, parameter: Sql) -> Statement:
     steps, state = Inline(store.engine.dialect), store.state
     source = open_source(steps, store, state.source)
     repeats = False if parameter == CART else None

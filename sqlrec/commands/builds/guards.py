@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlrec.config import Guards
-from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.steps import Steps
+from sqlrec.relations import Relation
 from sqlrec.storage.record import ModelRecord
 from sqlrec.storage.store import Store
 
@@ -96,7 +96,7 @@ class Move:
 
 
 #: A model that is ready to publish, with the tables that are new, by role.
-Candidate = tuple[ModelRecord, Mapping[str, Sql]]
+Candidate = tuple[ModelRecord, Mapping[str, Relation]]
 
 
 def check(steps: Steps, store: Store, candidates: Iterable[Candidate], limits: Guards, accept: bool) -> None:
@@ -143,7 +143,9 @@ def collapses(steps: Steps, store: Store, candidates: Iterable[Candidate], limit
                 yield move
 
 
-def figures(steps: Steps, tables: Mapping[str, Sql], earlier_users: Sql | None = None) -> dict[str, Any]:
+def figures(
+    steps: Steps, tables: Mapping[str, Relation], earlier_users: Relation | None = None
+) -> dict[str, Any]:
     found = steps.rows("guards/figures", tables=tables, earlier_users=earlier_users).records()[0]
     # Without lists there is no share, and so none to rise from.
     return found | {"fallback": 1.0 if found["fallback"] is None and not earlier_users else found["fallback"]}

@@ -17,6 +17,7 @@ from sqlrec.pipeline.pages import user_lists
 from sqlrec.pipeline.placements import Page, blaming_placement, owners_of, placed
 from sqlrec.pipeline.related import item_lists
 from sqlrec.pipeline.source import Source
+from sqlrec.relations import Relation
 from sqlrec.storage import neighbors
 
 log = logging.getLogger("sqlrec")
@@ -33,8 +34,8 @@ def list_tables(
     batch: UserBatch,
     rules: Rules,
     n: int,
-    fit_tables: Mapping[str, Sql],
-) -> dict[str, Sql]:
+    fit_tables: Mapping[str, Relation],
+) -> dict[str, Relation]:
     """By role. `fit_tables` are the model's other tables."""
     top_k = eligibility(steps, source, batch, rules, n)
     lists = make_lists(steps, model, fitted, batch, top_k)
@@ -80,8 +81,8 @@ def refilled_placements(
     batch: UserBatch,
     rules: Rules,
     n: int,
-    tables: Mapping[str, Sql],
-) -> Sql:
+    tables: Mapping[str, Relation],
+) -> Relation:
     """The role "placements" of `tables`, with its gaps filled. No user is scored again."""
     parts = []
     for page in _stored_pages(Page(source, batch.encoding, rules, n), model):
@@ -102,7 +103,7 @@ def _stored_pages(page: Page, model: Model) -> Iterator[Page]:
             yield replace(page, n=placement.n or usual, name=name, arguments=placement.defaults)
 
 
-def _listed_users(steps: Steps, page: Page, batch: UserBatch) -> tuple[Sql, Sql]:
+def _listed_users(steps: Steps, page: Page, batch: UserBatch) -> tuple[Relation, Relation]:
     """Who gets a stored list: (user_key, user_id), and the same as `owners_of` gives them."""
     described = page.source.users if page.placement.reads("users") else None
     users = steps.table(
@@ -111,11 +112,11 @@ def _listed_users(steps: Steps, page: Page, batch: UserBatch) -> tuple[Sql, Sql]
     return users, owners_of(steps, users, "user_key", Sql("user_id"), None)
 
 
-def _filled_for_users(steps: Steps, page: Page, batch: UserBatch, stored: Sql) -> Sql:
+def _filled_for_users(steps: Steps, page: Page, batch: UserBatch, stored: Relation) -> Relation:
     users, owners = _listed_users(steps, page, batch)
     everyone = replace(batch, users=users)
 
-    def make(some: Sql | None, top_k: TopK) -> Sql:
+    def make(some: Relation | None, top_k: TopK) -> Relation:
         own = some_of(steps, everyone, some) if some else everyone
         rows = steps.view("rows", "rollback/placed", stored=stored, name=page.name, users=own.users, n=page.n)
         passing = replace(top_k, excluded=None, boosted=False)
@@ -127,8 +128,8 @@ def _filled_for_users(steps: Steps, page: Page, batch: UserBatch, stored: Sql) -
 
 
 def _for_users(
-    steps: Steps, page: Page, model: Model, fitted: Fitted, batch: UserBatch, known_users: Sql | None
-) -> Sql:
+    steps: Steps, page: Page, model: Model, fitted: Fitted, batch: UserBatch, known_users: Relation | None
+) -> Relation:
     users, owners = _listed_users(steps, page, batch)
     lists = user_lists(
         steps, page, model, fitted, replace(batch, users=users), owners, known_users=known_users
@@ -138,8 +139,8 @@ def _for_users(
 
 
 def _for_items(
-    steps: Steps, page: Page, model: Model, fitted: Fitted, tables: Mapping[str, Sql], batch: UserBatch
-) -> Sql:
+    steps: Steps, page: Page, model: Model, fitted: Fitted, tables: Mapping[str, Relation], batch: UserBatch
+) -> Relation:
     stored = neighbors.candidates(steps, model, fitted, tables, page.placement.stored == "together")
     owners = _every_item(steps, page)
     lists = item_lists(steps, page, stored, owners)
@@ -149,11 +150,11 @@ def _for_items(
     )
 
 
-def _every_item(steps: Steps, page: Page) -> Sql:
+def _every_item(steps: Steps, page: Page) -> Relation:
     return owners_of(steps, page.encoding.items, "item_key", None, Sql("item_id"))
 
 
-def _say_if_short(steps: Steps, what: str, lists: Sql, owners: Sql, key: str, n: int) -> None:
+def _say_if_short(steps: Steps, what: str, lists: Relation, owners: Relation, key: str, n: int) -> None:
     found = steps.view("short", "lists/short", users=owners, ranked=lists, n=n, key=Sql(key))
     if short := steps.known_count(found):
         counts = f"{short:,} of {steps.count(owners):,}"

@@ -6,11 +6,11 @@ import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb.limited import LimitedDuckDB
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.engine import Engine
 from sqlrec.pipeline.model import Model
+from sqlrec.relations import Relation
 
 # DuckDB's buffers, which cannot spill, grow with the data until they reach their full size.
 LEAST_BYTES = 32_000_000
@@ -27,7 +27,9 @@ def bytes_needed(models: Sequence[Model], events: float) -> float:
     return LEAST_BYTES + max(map(own, models), default=0)
 
 
-def check(engine: Engine, models: Sequence[Model], events: Sql | None, files: Sequence[Path] = ()) -> None:
+def check(
+    engine: Engine, models: Sequence[Model], events: Relation | None, files: Sequence[Path] = ()
+) -> None:
     """The `files` are yet to be loaded, and may repeat some of the stored `events`."""
     if not (isinstance(engine, LimitedDuckDB) and engine.given_limit is not None):
         return

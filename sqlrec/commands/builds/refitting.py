@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from sqlrec.commands.builds import building
 from sqlrec.commands.load.unload import count_loads
-from sqlrec.dialects import Sql
 from sqlrec.execution.runner import Runner
 from sqlrec.pipeline.source import Source
+from sqlrec.relations import Relation
 from sqlrec.storage.record import ModelRecord
 from sqlrec.storage.store import Store
 
@@ -21,7 +21,7 @@ def own_events(steps: Runner, store: Store, source: Source, record: ModelRecord)
 
 def again(
     steps: Runner, store: Store, source: Source, record: ModelRecord
-) -> tuple[ModelRecord, dict[str, Sql]]:
+) -> tuple[ModelRecord, dict[str, Relation]]:
     """With the settings and the rules that it had. Returns its record, and its tables by role."""
     new, tables, _ = building.build_one(steps, store, source, record.rules, record, {})
     # Later events may have been left out, so its lists must not pass for up to date.

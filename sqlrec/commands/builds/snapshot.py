@@ -22,6 +22,7 @@ from sqlrec.execution.engine import OWNER_MARK, Engine, Find
 from sqlrec.execution.runner import running
 from sqlrec.models.content import Content
 from sqlrec.pipeline.lists import eligibility, labelled, make_lists
+from sqlrec.relations import Relation, Statement, Subquery, Table
 from sqlrec.storage import neighbors
 from sqlrec.storage.models import find_built
 from sqlrec.storage.results import definitions
@@ -117,7 +118,7 @@ def _origin(path: Path, spare: Path) -> str | None:
         with closing(DuckDB(None)) as probe:
             name = probe.dialect.literal(str(file))
             probe.execute(f"attach {name} as found (type duckdb, read_only)")
-            about = probe.all_rows(probe.dialect.identifier("found", "main", COPY_TABLE))
+            about = probe.all_rows(Table(probe.dialect.identifier("found", "main", COPY_TABLE)))
             return str(probe.rows(about).records()[0]["origin"])
 
     if not path.is_file():
@@ -156,7 +157,7 @@ def _write(session: Session, store: Store, path: Path) -> None:
     log.info("Published %s.", path)
 
 
-def _contents(session: Session, store: Store, min_users: int) -> Iterator[tuple[str, Sql]]:
+def _contents(session: Session, store: Store, min_users: int) -> Iterator[tuple[str, Statement]]:
     """The SELECT of each table of the copy. None has an event, a history or a reason."""
     engine = store.engine
     contexts = [ServingContext.about(session, store, name) for name in store.state.models]
@@ -193,12 +194,12 @@ def _contents(session: Session, store: Store, min_users: int) -> Iterator[tuple[
 
 def _shared(
     context: ServingContext,
-    pairs: Sql,
+    pairs: Relation,
     together: bool,
     min_users: int,
     ours: str = "item_id",
     theirs: str = "similar_id",
-) -> Sql:
+) -> Relation:
     """(item_id, similar_id): those of one model's `pairs` that enough people share. The last two name their columns."""
     built = context.built
     counts_baskets = built.shape.user and built.shape.basket and (together or not context.counts_users)
@@ -214,15 +215,15 @@ def _shared(
     )
 
 
-def _shared_neighbors(context: ServingContext, pairs: Sql, together: bool, min_users: int) -> Sql:
+def _shared_neighbors(context: ServingContext, pairs: Statement, together: bool, min_users: int) -> Statement:
     """One model's rows of `pairs` that show nobody's history. An item with none gets neighbours by content."""
     steps, built = context.steps, context.built
     described = None if together else neighbors.by_content(steps, context.tables, even_with_own=True)
     return steps.render(
         "snapshot/similar_items",
-        pairs=pairs.subquery(),
+        pairs=Subquery(pairs),
         model=built.name,
-        shared=_shared(context, pairs.subquery(), together, min_users),
+        shared=_shared(context, Subquery(pairs), together, min_users),
         is_content=isinstance(context.model, Content) and not together,
         by_content=described
         and steps.view(
@@ -236,7 +237,7 @@ def _shared_neighbors(context: ServingContext, pairs: Sql, together: bool, min_u
     )
 
 
-def _newcomers_list(context: ServingContext) -> Sql:
+def _newcomers_list(context: ServingContext) -> Statement:
     steps, built, model = context.steps, context.built, context.model
     nobody = context.user("")
     top_k = eligibility(steps, context.source, nobody, built.rules, built.n)
@@ -244,10 +245,10 @@ def _newcomers_list(context: ServingContext) -> Sql:
     return steps.select("snapshot/newcomers", model=built.name, lists=lists, items=context.encoding.items)
 
 
-def _copy_tables(engine: Engine, selects: dict[str, Sql], draft: Path) -> None:
+def _copy_tables(engine: Engine, selects: dict[str, Statement], draft: Path) -> None:
     local = engine if isinstance(engine, DuckDB) else DuckDB(None)
 
-    def put(name: str, select: Sql) -> None:
+    def put(name: str, select: Statement) -> None:
         table = local.dialect.identifier(_DRAFT, "main", name)
         local.execute(local.render("snapshot/table", table=table, select=select, mark=OWNER_MARK))
 
@@ -268,7 +269,7 @@ def _finish(copy: Store, store: Store, origin: str, min_users: int) -> None:
     """Add the views, the mark of a copy, and the little state that `recommend` and `similar` need."""
     engine, state = copy.engine, store.state
 
-    def served(name: str, find: Find) -> Sql:
+    def served(name: str, find: Find) -> Statement:
         table, by_arm = find(f"all_{name}"), name == "recommendations"
         return engine.render("snapshot/served", table=table, default=state.default_model, by_arm=by_arm)
 

@@ -12,9 +12,10 @@ from typing import Any
 
 from sqlrec.commands.live.stamps import checksum
 from sqlrec.config import Rules
-from sqlrec.dialects import Sql
+from sqlrec.execution.derived import derivation_of
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.source import Source
+from sqlrec.relations import Relation
 from sqlrec.storage.models import data_version
 from sqlrec.storage.record import ModelRecord
 from sqlrec.storage.store import Store
@@ -27,7 +28,12 @@ LIBRARIES = ("duckdb", "numpy", "scipy")
 
 
 def fingerprint(
-    store: Store, source: Source, rules: Rules, record: ModelRecord, made: Mapping[str, Sql], sql_only: bool
+    store: Store,
+    source: Source,
+    rules: Rules,
+    record: ModelRecord,
+    made: Mapping[str, Relation],
+    sql_only: bool,
 ) -> str | None:
     """Of the tables that a build `made`, and of all that they rest on. None where some of that can change unseen."""
     engine = store.engine
@@ -35,7 +41,7 @@ def fingerprint(
     if rules.where or rules.boost or rules.placements or not record.checksum:
         return None
     # A run with views is never copied.
-    if any(map(engine.derivation_of, made.values())):
+    if any(map(derivation_of, made.values())):
         return None
     if not record.model().reads_only_source or engine.count(source.events) < LEAST_EVENTS:
         return None
@@ -67,7 +73,7 @@ def _installed() -> list[str | int]:
 
 def copied(
     steps: Steps, store: Store, source: Source, rules: Rules, record: ModelRecord, sql_only: bool
-) -> tuple[dict[str, Sql], dict[str, Any]] | None:
+) -> tuple[dict[str, Relation], dict[str, Any]] | None:
     """The last run's tables in the scratch space, by role, and its row of `runs`, if a build would make the same."""
     if not record.fingerprint or record.events_version != data_version(store):
         return None

@@ -8,9 +8,10 @@ import yaml
 
 from sqlrec.commands.compile.columns import RESULT_COLUMNS
 from sqlrec.commands.compile.program import Program
-from sqlrec.dialects import Dialect, Sql
+from sqlrec.dialects import Dialect
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.script import Step, Target
+from sqlrec.relations import Table
 
 # The first line of every model. A file without it is someone else's.
 MARK = "Written by `sqlrec compile`, which will replace this file."
@@ -24,7 +25,7 @@ def target(dialect: Dialect) -> Target:
     return Target(
         replace(dialect, for_dbt=True),
         step=lambda name, _: f"{{{{ ref('{name}') }}}}",
-        source=lambda kind, _: Sql(f"{{{{ source('sqlrec_{kind}', '{kind}') }}}}"),
+        source=lambda kind, _: Table(f"{{{{ source('sqlrec_{kind}', '{kind}') }}}}"),
     )
 
 

@@ -51,7 +51,7 @@ def from_database(session: Session, store: Store, columns: Columns) -> Inputs:
     for kind in ("events", "items", "follows", "tags"):
         if kind not in location and (own := store.table(kind)):
             # Without the file's name, which changes when it is copied or attached.
-            schema, name = (part.replace('"', '""') for part in split_name(own)[-2:])
+            schema, name = (part.replace('"', '""') for part in split_name(str(own))[-2:])
             names = match_columns(list(engine.columns(own)), Columns(), kind)
             names |= {"load": "load_id"} if "load_id" in engine.columns(own) else {}
             location[kind] = SourceTable(f'"{schema}"."{name}"', names)

@@ -13,7 +13,7 @@ from sqlrec.commands.compile.inputs import Inputs, from_database, from_options
 from sqlrec.commands.locating import locate, open_source
 from sqlrec.commands.session import Session
 from sqlrec.config import Guards, Rules
-from sqlrec.dialects import Dialect, Sql
+from sqlrec.dialects import Dialect
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.runner import running
 from sqlrec.execution.script import Script, Step, Target
@@ -25,6 +25,7 @@ from sqlrec.pipeline.interactions import Data, prepare
 from sqlrec.pipeline.mining.settings import RuleFilters, Search
 from sqlrec.pipeline.mining.tables import script_steps
 from sqlrec.pipeline.source import Source
+from sqlrec.relations import Statement
 from sqlrec.storage import results
 from sqlrec.storage.record import FITTED
 from sqlrec.storage.store import Store
@@ -84,7 +85,7 @@ def record(session: Session, request: Request, target: Target) -> Program:
     )
 
 
-Recorded = tuple[str, dict[str, Any], dict[str, Sql], str]
+Recorded = tuple[str, dict[str, Any], dict[str, Statement], str]
 
 
 def _build(session: Session, store: Store, steps: Script, source: Source, request: Request) -> Recorded:

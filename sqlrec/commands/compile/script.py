@@ -9,6 +9,7 @@ from sqlrec.engines.names import DEFAULT_SCHEMA, split_name
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.engine import OWNER_MARK
 from sqlrec.execution.script import Step, Target
+from sqlrec.relations import Table
 from sqlrec.templates import render
 
 CLASH = "The table {} was not made by sqlrec, so it is left alone. Compile with another --schema."
@@ -29,7 +30,7 @@ def target(dialect: Dialect, place: list[str]) -> Target:
 
     # BigQuery has no temporary views. Snowflake's would look for a bare name in their own schema.
     has_views = dialect.name not in ("bigquery", "snowflake")
-    return Target(dialect, step, lambda _, parts: dialect.identifier(*parts), has_views)
+    return Target(dialect, step, lambda _, parts: Table(dialect.identifier(*parts)), has_views)
 
 
 def write_script(program: Program, place: list[str]) -> str:

@@ -7,11 +7,11 @@ from sqlrec.commands.builds.building import relist
 from sqlrec.commands.embed.sentence_model import DEFAULT_MODEL, SentenceModel
 from sqlrec.commands.locating import locate, open_catalog
 from sqlrec.commands.session import Session
-from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.errors import SqlrecError, unknown
 from sqlrec.execution.runner import Runner, running
 from sqlrec.pipeline.source import TITLE_COLUMNS, VECTORS_TABLE
+from sqlrec.relations import Relation
 from sqlrec.rows import Rows
 
 log = logging.getLogger("sqlrec")
@@ -68,7 +68,7 @@ def _text_columns(present: list[str], asked: Sequence[str]) -> list[str]:
     )
 
 
-def _vectors(steps: Runner, engine: DuckDB, model: SentenceModel, missing: list[tuple[str, str]]) -> Sql:
+def _vectors(steps: Runner, engine: DuckDB, model: SentenceModel, missing: list[tuple[str, str]]) -> Relation:
     import pandas as pd
 
     hashes, texts = zip(*missing, strict=True)

@@ -10,11 +10,11 @@ from typing import Any, get_origin, get_type_hints
 from sqlrec.commands.builds.planning import configure
 from sqlrec.commands.session import Session
 from sqlrec.config import EventSettings
-from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError, unknown
 from sqlrec.models import DEFAULT_MODEL
 from sqlrec.pipeline.model import Model
 from sqlrec.pipeline.split_options import Task
+from sqlrec.relations import Relation
 from sqlrec.storage.models import report_lapsed
 from sqlrec.storage.store import Store
 
@@ -27,7 +27,7 @@ class Candidate:
     #: What tells it from the model's other rows, such as "similarity=jaccard k=50".
     variant: str | None = None
     #: Lists from another tool, which stand in for a fit: (user_id, item_id, place).
-    lists: Sql | None = None
+    lists: Relation | None = None
 
     @property
     def label(self) -> str:

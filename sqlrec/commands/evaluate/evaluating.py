@@ -16,7 +16,6 @@ from sqlrec.commands.load.follows import LATEST
 from sqlrec.commands.locating import locate, open_source
 from sqlrec.commands.session import Session
 from sqlrec.config import EventSettings, Rules
-from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError, unknown
 from sqlrec.execution.runner import Runner, running
 from sqlrec.ingest.options import ReadOptions
@@ -25,6 +24,7 @@ from sqlrec.pipeline.model import Model, NoSettings
 from sqlrec.pipeline.source import Source
 from sqlrec.pipeline.split_options import ACCURACY, DEFAULT_CART_SIZE, Split, Task
 from sqlrec.pipeline.splits import Fold, cart_folds, checked, make_folds
+from sqlrec.relations import Relation
 from sqlrec.rows import Rows
 from sqlrec.settings import parse, plain
 from sqlrec.storage.store import Store
@@ -125,7 +125,7 @@ def _with_references(
     """All that is judged: `chosen`, other tools' lists, the task's usual baseline, and --baseline. And the baseline."""
     popular = configure(session, store, "popular")
 
-    def unfitted(name: str, lists: Sql | None = None) -> Candidate:
+    def unfitted(name: str, lists: Relation | None = None) -> Candidate:
         return Candidate(Model(name, NoSettings(), events, popular.resolve), lists=lists)
 
     usual = unfitted(rating.BASELINE) if request.task == "rating" else Candidate(popular)
@@ -189,7 +189,7 @@ def _folds(
     steps: Runner,
     store: Store,
     source: Source,
-    dated_follows: Sql | None,
+    dated_follows: Relation | None,
     request: Request,
     events: EventSettings,
     rules: Rules,

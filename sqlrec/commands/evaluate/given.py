@@ -9,7 +9,6 @@ from typing import Any
 from sqlrec.commands.evaluate.candidates import Candidate
 from sqlrec.commands.staging import name_of, names_of, stage
 from sqlrec.config import EventSettings
-from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.steps import Steps
@@ -21,6 +20,7 @@ from sqlrec.pipeline.notices import quiet
 from sqlrec.pipeline.source import Source
 from sqlrec.pipeline.splits import Fold, newest_time
 from sqlrec.pipeline.trial import Trial
+from sqlrec.relations import Relation
 from sqlrec.storage.store import Store
 
 log = logging.getLogger("sqlrec")
@@ -41,7 +41,7 @@ def fold(
 ) -> Fold:
     """Learn from all of `source`, and test on files or frames."""
 
-    def events(sources: Sequence[Any], role: str, since: float | None = None) -> Sql:
+    def events(sources: Sequence[Any], role: str, since: float | None = None) -> Relation:
         staged = stage(steps, store, sources, options, since)
         if not steps.rows("interactions/shape", events=staged).records()[0][f"has_{role}"]:
             raise SqlrecError(
@@ -64,7 +64,7 @@ def name_of_lists(source: Any, taken: Collection[str]) -> str:
     return name
 
 
-def read_lists(steps: Steps, store: Store, source: Any, options: ReadOptions) -> Sql:
+def read_lists(steps: Steps, store: Store, source: Any, options: ReadOptions) -> Relation:
     """(user_id, item_id, place), where a user's best item has the lowest place."""
     options = replace(options, layout="table", no_header=False)
     with closing(DuckDB(None)) as reader, reader.scratch_space(), Workspace(reader) as workspace:
@@ -98,7 +98,7 @@ def read_lists(steps: Steps, store: Store, source: Any, options: ReadOptions) ->
     return lists
 
 
-def check_lists(steps: Steps, trial: Trial, candidate: Candidate, lists: Sql) -> None:
+def check_lists(steps: Steps, trial: Trial, candidate: Candidate, lists: Relation) -> None:
     """Say what makes another tool's lists look worse than the tool is."""
     found = steps.rows(
         "evaluation/given/handicaps", lists=lists, judged=trial.judged, excluded=trial.top_k.excluded

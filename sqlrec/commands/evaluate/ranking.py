@@ -9,7 +9,6 @@ from sqlrec.commands.evaluate.candidates import Candidate
 from sqlrec.commands.evaluate.given import check_lists
 from sqlrec.commands.evaluate.scores import Scores, gain
 from sqlrec.config import EventSettings, Rules
-from sqlrec.dialects import Sql
 from sqlrec.execution.runner import Runner
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.interactions import Data
@@ -18,6 +17,7 @@ from sqlrec.pipeline.roles import target_types
 from sqlrec.pipeline.split_options import ACCURACY
 from sqlrec.pipeline.splits import Fold, score_folds
 from sqlrec.pipeline.trial import Training, Trial
+from sqlrec.relations import Relation
 
 #: These are also given for known and for new users apart.
 APART = ("precision", "recall", "map", "ndcg")
@@ -31,7 +31,7 @@ class Fit:
 
 
 #: Is shown each candidate's lists on the first fold, before they are freed. Lists from a file have no fit.
-Observer = Callable[[Steps, Trial, Candidate, Sql, Fit | None], None]
+Observer = Callable[[Steps, Trial, Candidate, Relation, Fit | None], None]
 
 
 def score_lists(

@@ -9,7 +9,6 @@ from sqlrec.commands.answers.predict import predictions
 from sqlrec.commands.evaluate.candidates import Candidate
 from sqlrec.commands.evaluate.scores import Scores, gain
 from sqlrec.config import EventSettings, Rules
-from sqlrec.dialects import Sql
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.execution.runner import Runner
 from sqlrec.execution.steps import Steps
@@ -17,6 +16,7 @@ from sqlrec.pipeline.interactions import Data
 from sqlrec.pipeline.model import Model
 from sqlrec.pipeline.splits import EmptyFold, Fold, score_folds
 from sqlrec.pipeline.trial import Training, held_out
+from sqlrec.relations import Relation, Statement
 
 log = logging.getLogger("sqlrec")
 
@@ -54,7 +54,7 @@ def score_predictions(
     return scores, score_folds(steps, folds, score)
 
 
-def _truth(steps: Steps, data: Data, fold: Fold) -> Sql:
+def _truth(steps: Steps, data: Data, fold: Fold) -> Relation:
     if not data.encoding.shape.rating:
         raise SqlrecError(
             "--task rating needs ratings to learn from, and these events have none. "
@@ -69,7 +69,7 @@ def _truth(steps: Steps, data: Data, fold: Fold) -> Sql:
     return truth
 
 
-def _errors(steps: Steps, model: Model, data: Data, pairs: Sql, truth: Sql) -> Sql:
+def _errors(steps: Steps, model: Model, data: Data, pairs: Relation, truth: Relation) -> Statement:
     if type(model) is Model:
         found = steps.view(
             "means",

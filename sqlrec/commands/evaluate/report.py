@@ -12,11 +12,11 @@ from sqlrec.commands.evaluate.candidates import Candidate
 from sqlrec.commands.evaluate.ranking import Fit
 from sqlrec.commands.evaluate.samples import Samples
 from sqlrec.commands.evaluate.scores import Scores
-from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.steps import Steps
 from sqlrec.files import writing
 from sqlrec.pipeline.trial import HEAD_SHARE, SURPRISE_USERS, Trial
+from sqlrec.relations import Relation
 
 #: The table has every model. The rest shows the best few and the baseline, in colours that stay apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
@@ -39,7 +39,9 @@ class Report:
         self._samples = Samples()
         self._by_history: dict[str, Records] = {}
 
-    def observe(self, steps: Steps, trial: Trial, candidate: Candidate, lists: Sql, fit: Fit | None) -> None:
+    def observe(
+        self, steps: Steps, trial: Trial, candidate: Candidate, lists: Relation, fit: Fit | None
+    ) -> None:
         """Take what the page shows of one candidate."""
         if not self._curve:
             self._curve = steps.rows(

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from sqlrec.commands.evaluate.ranking import APART
-from sqlrec.dialects import Sql
 from sqlrec.pipeline.split_options import ACCURACY
+from sqlrec.relations import Statement
 from sqlrec.rows import Rows
 from sqlrec.storage.store import Store
 
@@ -59,7 +59,7 @@ def save(store: Store, records: list[dict[str, Any]], read_only: bool) -> Rows:
     return Rows(list(COLUMNS), [tuple(record.get(name) for name in COLUMNS) for record in records])
 
 
-def _append(store: Store, rows: Sql) -> None:
+def _append(store: Store, rows: Statement) -> None:
     """A table from an earlier release gains the columns that it lacks, as nulls."""
     engine, stored = store.engine, store.table(TABLE)
     has = engine.columns(stored) if stored else COLUMNS

@@ -8,13 +8,13 @@ from typing import Any
 
 from sqlrec.commands.evaluate.candidates import Candidate
 from sqlrec.commands.evaluate.ranking import Fit
-from sqlrec.dialects import Sql
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline import batches
 from sqlrec.pipeline.lists import eligibility, item_rules, make_lists
 from sqlrec.pipeline.source import TITLE_COLUMNS
 from sqlrec.pipeline.split_options import DEFAULT_CART_SIZE
 from sqlrec.pipeline.trial import Trial
+from sqlrec.relations import Relation
 
 USERS, PAGES, CARTS = 5, 4, 4
 ITEMS_OF_A_USER, ITEMS_ON_A_PAGE = 10, 5
@@ -29,7 +29,7 @@ class Samples:
     pages: Shown = field(default_factory=lambda: defaultdict(dict))
     carts: Shown = field(default_factory=lambda: defaultdict(dict))
 
-    def add(self, steps: Steps, trial: Trial, candidate: Candidate, lists: Sql, fit: Fit | None) -> None:
+    def add(self, steps: Steps, trial: Trial, candidate: Candidate, lists: Relation, fit: Fit | None) -> None:
         name, items = f"list of {candidate.label}", trial.data.items
         users = _Section(steps, trial, self.users, trial.sample(steps, USERS), ITEMS_OF_A_USER, trial.truth)
         if not self.users:
@@ -86,11 +86,11 @@ class _Section:
     trial: Trial
     shown: Shown
     #: (user_key, user_id)
-    sampled: Sql
+    sampled: Relation
     most: int
-    truth: Sql | None = None
+    truth: Relation | None = None
 
-    def take(self, name: str, kind: str, relation: Sql, items: Sql) -> None:
+    def take(self, name: str, kind: str, relation: Relation, items: Relation) -> None:
         source = self.trial.data.source
         column = source.catalog_column(*TITLE_COLUMNS)
         titles = column and self.steps.view("titles", "serve/titles", catalog=source.catalog, title=column)

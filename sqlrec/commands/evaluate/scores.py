@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
-from sqlrec.dialects import Sql
 from sqlrec.execution.runner import Runner
 from sqlrec.execution.steps import Steps
+from sqlrec.relations import Relation, Statement
 
 CONFIDENCE = 0.95
 
@@ -18,13 +18,13 @@ CONFIDENCE = 0.95
 @dataclass
 class Scores:
     #: For each fold, a table with user_id and a column for each metric.
-    tables: list[Sql] = field(default_factory=list)
+    tables: list[Relation] = field(default_factory=list)
     #: Figures of which each fold has one.
     figures: dict[str, list[float | None]] = field(default_factory=lambda: defaultdict(list))
     #: What the model ran with, in the last fold.
     settings: dict[str, Any] = field(default_factory=dict)
 
-    def keep(self, steps: Runner, select: Sql) -> None:
+    def keep(self, steps: Runner, select: Statement) -> None:
         """Add a fold's table. It outlives the `temporary` blocks that free the model and the fold."""
         with steps.step("scores"):
             self.tables.append(steps.engine.create_scratch(steps.unique_name("scores"), select))
@@ -39,7 +39,7 @@ class Scores:
         yield
         self.note(**{name: already + time.perf_counter() - started})
 
-    def relation(self, steps: Steps) -> Sql:
+    def relation(self, steps: Steps) -> Relation:
         return steps.view("all_folds", "store/stacked", relations=self.tables)
 
     def means(self) -> dict[str, float | None]:

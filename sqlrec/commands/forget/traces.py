@@ -5,8 +5,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
-from sqlrec.dialects import Sql
 from sqlrec.pipeline.source import Location, Source
+from sqlrec.relations import Relation
 from sqlrec.storage import kept, results
 from sqlrec.storage.store import Store
 
@@ -19,7 +19,9 @@ def spellings(user_id: str) -> list[str]:
     return sorted({user_id, unicodedata.normalize("NFC", user_id), unicodedata.normalize("NFD", user_id)})
 
 
-def count(store: Store, relation: Sql | None, columns: Sequence[str], user_ids: list[str]) -> Counter[str]:
+def count(
+    store: Store, relation: Relation | None, columns: Sequence[str], user_ids: list[str]
+) -> Counter[str]:
     if not (relation and columns):
         return Counter()
     found = store.engine.fetch("forget/mentions", relation=relation, columns=columns, users=user_ids)
@@ -36,7 +38,7 @@ def count_events(store: Store, source: Source | None, user_ids: list[str]) -> Co
     return found
 
 
-def user_columns(store: Store, relation: Sql) -> list[str]:
+def user_columns(store: Store, relation: Relation) -> list[str]:
     return [name for name in store.engine.columns(relation) if name in USER_COLUMNS]
 
 

@@ -1,5 +1,6 @@
 """An event that was posted and is also in a loaded file counts once, and outlives that file's rows."""
 
+from sqlrec.relations import Subquery
 from sqlrec.storage.store import Store
 
 #: What `loads` calls posted events.
@@ -20,7 +21,7 @@ def set_aside(store: Store) -> int:
         return 0
     engine, params = store.engine, {"events": store.table("events"), "posted_loads": load_ids}
     twice = engine.render("journal/exported", **params, delete=False)
-    if count := engine.count(twice.subquery()):
+    if count := engine.count(Subquery(twice)):
         store.append(ASIDE, twice)
         engine.fetch("journal/exported", **params, delete=True)
     engine.fetch("journal/recount", **params, loads=store.table("loads"))

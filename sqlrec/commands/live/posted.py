@@ -15,6 +15,7 @@ from sqlrec.errors import EngineError
 from sqlrec.execution.inline import Inline
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.source import Source
+from sqlrec.relations import Relation, Subquery
 from sqlrec.storage.journal import open_file, others_beside
 from sqlrec.storage.journal.base import Kind
 from sqlrec.storage.store import Store
@@ -34,18 +35,18 @@ def id_types(store: Store) -> dict[str, Sql]:
 
 def current_source(
     session: Session, store: Store, steps: Steps, always: bool = False
-) -> tuple[Source, dict[str, Sql]]:
+) -> tuple[Source, dict[str, Relation]]:
     """The source as it will be once the journal is taken in, and the journal's tables that it reads.
 
     With `always`, it reads the posted events even if there are none yet.
     """
-    tables: dict[str, Sql] = {}
+    tables: dict[str, Relation] = {}
     source, journal = open_source(steps, store, locate(session, store)), session.journal()
     if journal is None:
         return source, tables
     head, position = journal.head(), journal.taken_in(store.state)
 
-    def waiting(kind: Kind) -> Sql:
+    def waiting(kind: Kind) -> Relation:
         table = journal.readable_by(store.engine, kind, position)
         tables[kind] = steps.view(f"journal_{kind}", "store/all_rows", relation=table)
         return steps.view(f"posted_{kind}", "journal/after", table=tables[kind], position=position)
@@ -60,7 +61,7 @@ def current_source(
     return source, tables
 
 
-def _with_stock(steps: Steps, store: Store, source: Source, stock: Sql) -> Source:
+def _with_stock(steps: Steps, store: Store, source: Source, stock: Relation) -> Source:
     columns, available = dict(source.catalog_columns), source.catalog_column("available")
     id_type = columns.get("item_id") or id_types(store).get("item_id") or store.engine.dialect.text
     catalog = steps.view(
@@ -88,7 +89,7 @@ def absorb(session: Session) -> None:
         if head.position <= after or not (store.table("events") or "events" in store.state.source):
             return
 
-        def rows(kind: Kind) -> Sql | None:
+        def rows(kind: Kind) -> Relation | None:
             table = journal.readable_by(engine, kind, after)
             found = steps.view(kind, "journal/between", table=table, after=after, until=head.position)
             return found if engine.count(found) else None
@@ -122,7 +123,7 @@ def _expire_impressions(store: Store, keep_days: float) -> None:
             store.state.has_deleted_rows = True
 
 
-def _add_events(store: Store, posted: Sql) -> None:
+def _add_events(store: Store, posted: Relation) -> None:
     engine, state = store.engine, store.state
     read = engine.count(posted)
     if store.table("events"):
@@ -138,7 +139,7 @@ def _add_events(store: Store, posted: Sql) -> None:
     else:
         new = engine.render("journal/live_events", posted=posted)
         if earlier := store.table(LIVE_EVENTS):
-            new = engine.render("journal/unmatched", posted=new.subquery(), stored=earlier)
+            new = engine.render("journal/unmatched", posted=Subquery(new), stored=earlier)
         store.append(LIVE_EVENTS, new)
     state.events_version += 1
     log.info(f"Took in {read:,} event(s) that were posted to `sqlrec serve`.")

@@ -13,7 +13,6 @@ from sqlrec.commands.live.posted import current_source, id_types
 from sqlrec.commands.live.stamps import reads_clock, state_stamp
 from sqlrec.commands.session import Session
 from sqlrec.config import Rules
-from sqlrec.dialects import Sql
 from sqlrec.engines.resident.fetching import MOST_ROWS_COPIED
 from sqlrec.engines.resident.plans import Plan, Resident
 from sqlrec.engines.resident.tables import SQLITE_ERRORS, Unsupported
@@ -21,6 +20,7 @@ from sqlrec.engines.resident.trace import Step, Trace, placeholder
 from sqlrec.errors import EngineError
 from sqlrec.execution.inline import Inline
 from sqlrec.pipeline.source import Source
+from sqlrec.relations import Relation, Statement, Table
 from sqlrec.rows import Rows
 from sqlrec.storage.journal.base import Head, Journal
 from sqlrec.storage.journal.file import FileJournal
@@ -80,7 +80,7 @@ class QuickSession(Session):
         self._head, self._trusted_since = Head(0, 0, 0, 0, 0), time.monotonic()
         self._timed = [steps for text, steps in self._trace.holding.items() if reads_clock(text)]
         self._timed_since = time.monotonic()
-        self._posted: dict[str, Sql] = {}
+        self._posted: dict[str, Relation] = {}
         #: The costly columns that no event fills yet. Plans leave out the work for them.
         self._empty: set[str] = set()
 
@@ -144,7 +144,7 @@ class QuickSession(Session):
         kept: T = self._kept[key]
         return kept
 
-    def followed(self) -> Mapping[str, Sql]:
+    def followed(self) -> Mapping[str, Relation]:
         return self._posted
 
     def leave_memory(self) -> None:
@@ -178,7 +178,7 @@ class QuickSession(Session):
         }
         return replace(source, shape=replace(source.shape, **dict.fromkeys(self._empty, False)))
 
-    def ask(self, key: Hashable, describe: Callable[..., Sql], ids: Mapping[str, Any]) -> Rows:
+    def ask(self, key: Hashable, describe: Callable[..., Statement], ids: Mapping[str, Any]) -> Rows:
         values: dict[str, Any] = {}
         _with_parts_replaced("sqlrec", ids, values.setdefault)
         key = (key, *values)
@@ -200,12 +200,12 @@ class QuickSession(Session):
         self._is_personal &= plan.is_personal
         return rows
 
-    def _plan(self, key: Hashable, describe: Callable[[], Sql]) -> Plan:
+    def _plan(self, key: Hashable, describe: Callable[[], Statement]) -> Plan:
         if len(self._plans) >= MOST_PLANS:
             raise NeedsEngine
         if not self.may_take_time:
             raise NeedsTime
-        answer = describe()
+        answer = Table(describe())
         plan = self._plans[key] = self._resident.plan(answer)
         plan.is_personal = not self._reads_others_events(self._trace.steps[answer])
         return plan

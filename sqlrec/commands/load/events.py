@@ -16,6 +16,7 @@ from sqlrec.ingest.headers import plain
 from sqlrec.ingest.reading import Reading, Staged
 from sqlrec.ingest.report import LoadReport
 from sqlrec.ingest.table import Workspace
+from sqlrec.relations import Relation, Statement, Subquery
 
 log = logging.getLogger("sqlrec")
 
@@ -45,8 +46,8 @@ def load_rows(job: Job) -> None:
 
 
 def new_rows(
-    workspace: Workspace, rows: Sql, nearby: Sql | None, load_id: int | None, kind: str = "events"
-) -> Sql:
+    workspace: Workspace, rows: Relation, nearby: Relation | None, load_id: int | None, kind: str = "events"
+) -> Statement:
     """A SELECT of the `rows` that `nearby` lacks."""
     engine, identity = workspace.engine, _IDENTITY[kind]
     # The same file again, as when `build FILE` is repeated, needs no comparison row by row.
@@ -62,7 +63,7 @@ def new_rows(
     )
 
 
-def _append(job: Job, select: Sql) -> int:
+def _append(job: Job, select: Statement) -> int:
     table = job.engine.published(job.kind)
     before = job.engine.count(table)
     job.store.append(job.kind, select)
@@ -79,7 +80,7 @@ def _add_events(job: Job, reading: Reading, staged: Staged) -> None:
     span, mark = _span(workspace, staged.rows, reading), reading.fingerprint
     in_span = workspace.subquery("ingest/nearby", stored=events, span=span)
 
-    def nearby() -> Sql | None:
+    def nearby() -> Relation | None:
         if not job.engine.count(in_span):
             return None
         if reading.positions.keys() & {"time", "basket"}:
@@ -89,13 +90,13 @@ def _add_events(job: Job, reading: Reading, staged: Staged) -> None:
         found = job.engine.fetch("loads/repeated", loads=job.store.table("loads"), read=read, **params).values
         return workspace.subquery("ingest/nearby", stored=events, loads=[row[0] for row in found])
 
-    def new(among: Sql | None) -> Sql:
+    def new(among: Relation | None) -> Statement:
         return new_rows(workspace, staged.rows, among, job.store.state.last_load + 1)
 
     for earlier in event_loads(job.store):
         if mark and earlier["fingerprint"] == mark and earlier["loaded"]:
             skips_more = staged.reasons.total() - staged.reasons["forgotten user"] > earlier["skipped"]
-            if skips_more or job.engine.count(new(nearby()).subquery()):
+            if skips_more or job.engine.count(Subquery(new(nearby()))):
                 log.info(
                     "This is the file of load %d, read another way. It takes that load's place.",
                     earlier["load_id"],
@@ -117,7 +118,7 @@ def _add_events(job: Job, reading: Reading, staged: Staged) -> None:
 def _load_in_one_pass(job: Job, reading: Reading) -> bool:
     """Read straight into the new table, if every row can go there."""
 
-    def write(rows: Sql) -> None:
+    def write(rows: Relation) -> None:
         with job.publishing():
             table = _create(job, reading)
             loaded = _append(job, new_rows(job.workspace, rows, None, job.store.state.last_load + 1))
@@ -149,7 +150,7 @@ def _finish(job: Job, is_first: bool) -> None:
         titles.refresh(job.store)
 
 
-def _create(job: Job, reading: Reading) -> Sql:
+def _create(job: Job, reading: Reading) -> Relation:
     """An empty table in the place of the stored one."""
     table = job.engine.published(job.kind)
     if job.kind == "events":
@@ -178,7 +179,7 @@ def _check_headers(job: Job, reading: Reading, known: list[dict[str, str]]) -> N
         job.state.event_headers.append(headers)
 
 
-def _span(workspace: Workspace, rows: Sql, reading: Reading) -> dict[str, Any]:
+def _span(workspace: Workspace, rows: Relation, reading: Reading) -> dict[str, Any]:
     """The first and last time of the rows. Odd ones get a warning."""
     # A day's grace, for local times that were written without their zone.
     tomorrow = datetime.now(UTC).replace(tzinfo=None) + timedelta(days=1)

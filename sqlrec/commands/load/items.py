@@ -9,6 +9,7 @@ from sqlrec.ingest import cells
 from sqlrec.ingest.headers import named, names_of
 from sqlrec.ingest.item_columns import item_columns, title_among
 from sqlrec.ingest.report import LoadReport
+from sqlrec.relations import Relation
 
 log = logging.getLogger("sqlrec")
 
@@ -79,13 +80,13 @@ def _key(job: Job) -> Sql:
     return Sql("item_id" if job.kind == "items" else "user_id")
 
 
-def _types(job: Job, table: Sql) -> dict[str, str | None]:
+def _types(job: Job, table: Relation) -> dict[str, str | None]:
     """Each column's type, or None while it has no values to go by."""
     filled = job.workspace.record("ingest/count_values", relation=table)
     return {name: kind if filled[name] else None for name, kind in job.engine.columns(table).items()}
 
 
-def _merge(job: Job, catalogue: Sql, stored: dict[str, str | None], new: Sql) -> Sql:
+def _merge(job: Job, catalogue: Relation, stored: dict[str, str | None], new: Relation) -> Relation:
     added = _types(job, new)
     declared = job.engine.columns(catalogue) | job.engine.columns(new)
     columns = []
@@ -111,7 +112,7 @@ def _common_type(kinds: set[str]) -> str:
     return "TIMESTAMP" if storage <= {"time", "zoned"} else "VARCHAR"
 
 
-def _count_changes(job: Job, merged: Sql, catalogue: Sql, stored: dict[str, str | None]) -> int:
+def _count_changes(job: Job, merged: Relation, catalogue: Relation, stored: dict[str, str | None]) -> int:
     columns = [
         {"name": name, "type": Sql(kind), "stored": name in stored}
         for name, kind in job.engine.columns(merged).items()

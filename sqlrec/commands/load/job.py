@@ -8,7 +8,6 @@ from typing import Any
 
 from sqlrec.commands.live import exported
 from sqlrec.commands.session import Session
-from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.ingest.cells import storage
 from sqlrec.ingest.id_rules import IdRules
@@ -18,6 +17,7 @@ from sqlrec.ingest.reading import Reading, readings
 from sqlrec.ingest.report import LoadReport
 from sqlrec.ingest.sources import resolve
 from sqlrec.ingest.table import Workspace
+from sqlrec.relations import Relation
 from sqlrec.storage.transfer import id_types
 
 _REMEMBERED = ("read_options", "whole_number_ids", "composed_ids", "integer_ids", "event_headers", "id_types")
@@ -70,7 +70,7 @@ class Job:
                 self.before_reading()
             yield reading
 
-    def stored(self, name: str) -> Sql | None:
+    def stored(self, name: str) -> Relation | None:
         """The table that this load adds to."""
         return None if self.options.replace else self.store.table(name)
 

@@ -10,7 +10,6 @@ from sqlrec.commands.load.follows import load_follows
 from sqlrec.commands.load.items import load_items
 from sqlrec.commands.load.job import Job
 from sqlrec.commands.session import Session
-from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.errors import SqlrecError, unknown
 from sqlrec.execution.engine import Engine
@@ -20,6 +19,7 @@ from sqlrec.ingest.reading import log, readings
 from sqlrec.ingest.report import LoadReport
 from sqlrec.ingest.sources import resolve
 from sqlrec.ingest.table import Workspace
+from sqlrec.relations import Relation
 from sqlrec.storage.state import State
 
 _LOADERS = {
@@ -58,14 +58,16 @@ def load(
         return job.report
 
 
-def stage_events(engine: Engine, sources: list[Any], options: ReadOptions, state: State | None = None) -> Sql:
+def stage_events(
+    engine: Engine, sources: list[Any], options: ReadOptions, state: State | None = None
+) -> Relation:
     """The sources as a scratch table with the columns of `events`. Call it in `engine.scratch_space()`."""
     with Workspace(_local(engine)) as workspace:
         rules = IdRules(workspace, copy.deepcopy(state or State()))
         rules.state.composed_ids |= not (rules.state.events_version or rules.state.source)
-        events: Sql | None = None
+        events: Relation | None = None
 
-        def write(rows: Sql) -> None:
+        def write(rows: Relation) -> None:
             nonlocal events
             table = workspace.materialize(new_rows(workspace, rows, None, None))
             reading.accept(table)

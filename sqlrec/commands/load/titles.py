@@ -2,13 +2,14 @@
 
 from sqlrec.commands.titles import are_wanted, titled_items
 from sqlrec.dialects import Sql
+from sqlrec.relations import Relation
 from sqlrec.storage.store import Store
 
 #: One row per load, item and title, so that a load's titles can be taken back with it.
 COUNTS = "sqlrec_titles"
 
 
-def count(store: Store, rows: Sql, lines: Sql | int) -> None:
+def count(store: Store, rows: Relation, lines: Sql | int) -> None:
     store.append(
         COUNTS,
         store.engine.render("loads/count_titles", rows=rows, lines=lines, load_id=store.state.last_load),

@@ -8,6 +8,7 @@ from sqlrec.commands.load import titles
 from sqlrec.commands.session import Session
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
+from sqlrec.relations import Relation
 from sqlrec.rows import Rows
 from sqlrec.storage.store import Store
 
@@ -56,7 +57,7 @@ def count_loads(store: Store, last_load: int) -> int:
     return sum(load["load_id"] <= last_load for load in event_loads(store))
 
 
-def share(store: Store, rows: Sql, nearby: Sql) -> None:
+def share(store: Store, rows: Relation, nearby: Relation) -> None:
     """Note which of the `nearby` stored events the next load has among its `rows`."""
     if not store.table(SHARED):
         store.put_table(SHARED, store.engine.render("loads/empty_shared", events=rows, identity=IDENTITY))

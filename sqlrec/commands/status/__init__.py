@@ -12,11 +12,11 @@ from sqlrec.commands.session import Session
 from sqlrec.commands.status import operations
 from sqlrec.commands.status.finding import COLUMNS, Finding, listed
 from sqlrec.config import EventSettings, Guards, Rules
-from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.inline import Inline
 from sqlrec.pipeline.exclusions import without_items
 from sqlrec.pipeline.source import Location, Source, how_to_add_events
+from sqlrec.relations import Relation
 from sqlrec.rows import Rows
 from sqlrec.storage.models import data_version
 from sqlrec.storage.record import ModelRecord
@@ -65,13 +65,13 @@ def fail_on_warnings(rows: Rows) -> None:
         )
 
 
-def _shared_baskets(store: Store, events: Sql) -> Sql | None:
+def _shared_baskets(store: Store, events: Relation) -> Relation | None:
     """None if there are none, as is usual. Later queries then need not look for them again."""
     shared = Inline(store.engine.dialect).view("shared", "interactions/shared_baskets", events=events)
     return shared if store.engine.count(shared) else None
 
 
-def _by_basket(store: Store, events: Sql, shared: Sql | None) -> Sql:
+def _by_basket(store: Store, events: Relation, shared: Relation | None) -> Relation:
     """The events with baskets in the place of users, told apart as a build does it."""
     return Inline(store.engine.dialect).view(
         "lines", "interactions/basket_events", events=events, shared=shared
@@ -102,7 +102,7 @@ def _data(
     location: Location,
     rules: Rules,
     totals: dict[str, Any],
-    shared: Sql | None,
+    shared: Relation | None,
 ) -> Iterator[Finding]:
     engine = store.engine
     # A user who is excluded, or an item that is filtered out, has been dealt with.

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb.limited import LimitedDuckDB
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.progress import Progress
 from sqlrec.execution.threads import in_order
+from sqlrec.relations import Relation, Subquery
 
 BLOCK_TERMS = 1_000_000
 # max_by sets aside room for k entries for every row.
@@ -19,14 +19,14 @@ MOST_CELLS = 500_000
 
 def run_in_blocks(
     engine: LimitedDuckDB, right_entries: int, name: str, product: Product, top_k: TopK, progress: Progress
-) -> Sql:
-    helpers: list[Sql] = []
+) -> Relation:
+    helpers: list[Relation] = []
 
-    def helper(template: str, **params: object) -> Sql:
+    def helper(template: str, **params: object) -> Relation:
         helpers.append(engine.create_scratch(f"{name}__{len(helpers)}", engine.render(template, **params)))
         return helpers[-1]
 
-    def sorted_by_row(relation: Sql, *names: str | None) -> Sql:
+    def sorted_by_row(relation: Relation, *names: str | None) -> Relation:
         # In this order, a block reads only its own part of the table.
         columns = [(name, name) for name in dict.fromkeys(names) if name]
         return helper("operators/columns", relation=relation, columns=columns, order_by=names[0])
@@ -56,9 +56,9 @@ def run_in_blocks(
         first, last, entries, terms = block
         cells = (last + 1 - first) * width
 
-        def in_block(relation: Sql, key: str, **more: int) -> Sql:
+        def in_block(relation: Relation, key: str, **more: int) -> Relation:
             params = {"relation": relation, "key": key, "first": first, "last": last + 1}
-            return engine.render("duckdb/key_range", **params, **more).subquery()
+            return Subquery(engine.render("duckdb/key_range", **params, **more))
 
         rows = replace(left, relation=in_block(left.relation, left.key, entries=entries))
         totals = engine.render(
@@ -73,7 +73,7 @@ def run_in_blocks(
         excluded, only = (pairs and in_block(pairs, top_k.row) for pairs in (top_k.excluded, top_k.only))
         select = engine.render(
             "duckdb/heaps" if use_heap else "operators/top_k",
-            candidates=totals.subquery(),
+            candidates=Subquery(totals),
             top_k=replace(top_k, excluded=excluded, only=only),
             counts=top_k.divisors and not (left.weight or right.weight),
         )

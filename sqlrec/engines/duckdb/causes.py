@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb import matrices
 from sqlrec.engines.duckdb.kernel import ONE, SPLIT, Array, Index, Matrix, prefetch
 from sqlrec.engines.duckdb.matrices import NO_ENTRIES, Matrices
@@ -13,11 +12,12 @@ from sqlrec.engines.duckdb.pieces import Pieces, share, share_of_keys, stored
 from sqlrec.execution.jit import inlined, jit
 from sqlrec.execution.product import SHARED, Credits, SparseMatrix
 from sqlrec.execution.threads import in_order
+from sqlrec.relations import Relation
 
 PAIRS_PER_TASK = 100_000
 
 
-def run_compiled(fetched: Matrices, pieces: Pieces, name: str, credits: Credits, pairs: Sql) -> Sql:
+def run_compiled(fetched: Matrices, pieces: Pieces, name: str, credits: Credits, pairs: Relation) -> Relation:
     engine = fetched.engine
     result = engine.create_scratch(name, engine.render("duckdb/no_causes"))
     left, right = credits.left, credits.right
@@ -28,7 +28,7 @@ def run_compiled(fetched: Matrices, pieces: Pieces, name: str, credits: Credits,
     return result
 
 
-def _fill(result: Sql, fetched: Matrices, pieces: Pieces, credits: Credits, pairs: Sql) -> None:
+def _fill(result: Relation, fetched: Matrices, pieces: Pieces, credits: Credits, pairs: Relation) -> None:
     engine = fetched.engine
     with fetched.holding(pieces, credits.right.transposed()):
         for col in range(pieces.cols):

@@ -16,6 +16,7 @@ from sqlrec.engines.duckdb.pieces import Pieces, share, share_of_keys, stored
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.progress import Progress
 from sqlrec.execution.threads import in_order
+from sqlrec.relations import Relation, Statement, Subquery
 
 TERMS_PER_TASK = 100_000_000
 RESULTS_PER_TASK = 500_000
@@ -28,7 +29,7 @@ def warm_up() -> None:
 
 def run_compiled(
     fetched: Matrices, pieces: Pieces, name: str, product: Product, top_k: TopK, progress: Progress
-) -> Sql:
+) -> Relation:
     engine = fetched.engine
     no_ranks = engine.render("duckdb/no_ranks", product=product, top_k=top_k)
     found = engine.create_scratch(name if pieces.cols == 1 else f"{name}__pieces", no_ranks)
@@ -42,7 +43,7 @@ def run_compiled(
 
 
 def _fill(
-    found: Sql, fetched: Matrices, pieces: Pieces, product: Product, top_k: TopK, progress: Progress
+    found: Relation, fetched: Matrices, pieces: Pieces, product: Product, top_k: TopK, progress: Progress
 ) -> None:
     engine, threads = fetched.engine, fetched.engine.threads()
     wanted = (product.left, product.right.transposed())
@@ -58,11 +59,11 @@ def _fill(
             del right
 
 
-def _merged(engine: DuckDB, name: str, no_ranks: Sql, found: Sql, top_k: TopK) -> Sql:
+def _merged(engine: DuckDB, name: str, no_ranks: Statement, found: Relation, top_k: TopK) -> Relation:
     """The best of each share's best columns, in the order of the rows."""
     result = engine.create_scratch(name, no_ranks)
     again = replace(top_k, excluded=None, only=None, boosted=False)
-    best = engine.render("operators/top_k", candidates=found, top_k=again).subquery()
+    best = Subquery(engine.render("operators/top_k", candidates=found, top_k=again))
     columns = [(each, each) for each in (top_k.row, top_k.col, Sql("rank"), Sql("score"))]
     engine.append_scratch(
         result, engine.render("operators/columns", relation=best, columns=columns, order_by=top_k.row)
@@ -111,7 +112,7 @@ class _Job:
             matrices.dense(self.right, 0, len(self.right[0]) - 1, self.width) if product.dense else None
         )
 
-    def _pairs(self, fetched: Matrices, relation: Sql | None, left: SparseMatrix) -> Matrix:
+    def _pairs(self, fetched: Matrices, relation: Relation | None, left: SparseMatrix) -> Matrix:
         if relation is None:
             return np.empty(0, np.int64), np.empty(0, np.uint32), np.empty(0)
         if (relation, self.top_k.row, self.top_k.col) == (left.relation, left.key, left.inner_key):

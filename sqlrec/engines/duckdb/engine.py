@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any, Self
 
 import duckdb
 
-from sqlrec.dialects import DIALECTS, Sql
+from sqlrec.dialects import DIALECTS
 from sqlrec.engines.duckdb.file import file_of, open_file, with_advice
 from sqlrec.engines.names import split_name
 from sqlrec.errors import EngineError, SqlrecError
-from sqlrec.execution.derived import Derivation
 from sqlrec.execution.engine import OWNER_MARK, STATE_TABLE, Definition, Engine
 from sqlrec.execution.functions import LENGTH, USUAL_LENGTH, Function
 from sqlrec.execution.inline import values_of
+from sqlrec.relations import Relation, Table
 from sqlrec.rows import Rows
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ def _without_progress_bar(connection: duckdb.DuckDBPyConnection) -> duckdb.DuckD
 
 class DuckDB(Engine):
     dialect = DIALECTS["duckdb"]
-    in_process = True
+    in_process = derives = True
 
     def __init__(
         self,
@@ -76,7 +76,6 @@ class DuckDB(Engine):
         self._created = self.path is not None and not self.path.exists()
         self._borrowed = isinstance(db, duckdb.DuckDBPyConnection)
         self._scratch_depth = 0
-        self._derivations: dict[Sql, Derivation] = {}
         self._names_catalog = True
         #: The owner's values of the settings that sqlrec has changed on a borrowed connection.
         self._their_settings: dict[str, Any] = {}
@@ -170,7 +169,7 @@ class DuckDB(Engine):
     def _cursor(self) -> duckdb.DuckDBPyConnection:
         return _without_progress_bar(self.connection.cursor())
 
-    def columns(self, relation: Sql) -> dict[str, str]:
+    def columns(self, relation: Relation) -> dict[str, str]:
         with translated_errors():
             result = self.connection.execute(self.render("store/all_rows", relation=relation, empty=True))
             result.fetchall()
@@ -189,53 +188,45 @@ class DuckDB(Engine):
         finally:
             self.execute(f"set search_path = {self.dialect.literal(before)}")
 
-    def source(self, name: str) -> Sql:
-        return self.dialect.identifier(*split_name(name))
+    def source(self, name: str) -> Relation:
+        return Table(self.dialect.identifier(*split_name(name)))
 
-    def scratch(self, name: str) -> Sql:
-        return self.dialect.identifier(SCRATCH, "main", name)
+    def scratch(self, name: str) -> Relation:
+        return Table(self.dialect.identifier(SCRATCH, "main", name))
 
-    def create_scratch(self, name: str, select: str) -> Sql:
+    def create_scratch(self, name: str, select: str) -> Relation:
         self.execute(f"create or replace table {self.scratch(name)} as\n{select}")
         return self.scratch(name)
 
-    def derive(self, derivation: Derivation) -> Sql:
-        relation = derivation.select().subquery()
-        self._derivations[relation] = derivation
-        return relation
-
-    def derivation_of(self, relation: Sql) -> Derivation | None:
-        return self._derivations.get(relation)
-
     @contextmanager
-    def registered(self, data: Any) -> Iterator[Sql]:
+    def registered(self, data: Any) -> Iterator[Relation]:
         """A frame, or a dict of arrays, as a relation that is read in place."""
         name = f"sqlrec_frame_{id(data)}"
         with translated_errors():
             self.connection.register(name, data)
         try:
-            yield self.dialect.identifier(name)
+            yield Table(self.dialect.identifier(name))
         finally:
             with suppress(duckdb.Error):
                 self.connection.unregister(name)
 
-    def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Sql:
+    def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Relation:
         with self.registered(dict(arrays)) as relation:
             return self.create_scratch(name, self.all_rows(relation))
 
-    def append_scratch(self, relation: Sql, select: str) -> None:
+    def append_scratch(self, relation: Relation, select: str) -> None:
         """Add rows on a cursor of its own, so that several threads can do so at once."""
         with translated_errors(), self._cursor() as cursor:
             cursor.execute(f"insert into {relation}\n{select}")
 
-    def append_arrays(self, relation: Sql, arrays: Mapping[str, "NDArray[Any]"]) -> None:
+    def append_arrays(self, relation: Relation, arrays: Mapping[str, "NDArray[Any]"]) -> None:
         with self.registered(dict(arrays)) as rows:
             self.execute(f"insert into {relation} {self.all_rows(rows)}")
 
     def threads(self) -> int:
         return int(self.rows("select current_setting('threads')").values[0][0])
 
-    def drop_scratch(self, relation: Sql) -> None:
+    def drop_scratch(self, relation: Relation) -> None:
         self.execute(f"drop table if exists {relation}")
 
     @contextmanager
@@ -249,7 +240,6 @@ class DuckDB(Engine):
         finally:
             self._scratch_depth -= 1
             if not self._scratch_depth:
-                self._derivations.clear()
                 # A database that has failed for good has already told the caller why.
                 with suppress(EngineError):
                     self.execute(f"detach {SCRATCH}")
@@ -269,13 +259,13 @@ class DuckDB(Engine):
     def objects(self) -> dict[str, bool]:
         return {name: ours for name, (_, ours) in self._own_schema().items()}
 
-    def published(self, name: str) -> Sql:
+    def published(self, name: str) -> Relation:
         # With the catalog, since a schema that is named like its file would be ambiguous.
-        return self.dialect.identifier(*[self.catalog] * self._names_catalog, self.schema, name)
+        return Table(self.dialect.identifier(*[self.catalog] * self._names_catalog, self.schema, name))
 
-    def published_in_view(self, name: str) -> Sql:
+    def published_in_view(self, name: str) -> Relation:
         # Without the catalog, so that views survive a renamed or attached file.
-        return self.dialect.identifier(name)
+        return Table(self.dialect.identifier(name))
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

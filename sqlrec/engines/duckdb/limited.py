@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import duckdb
 
-from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.errors import EngineError
+from sqlrec.relations import Relation
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -78,7 +78,7 @@ class LimitedDuckDB(DuckDB):
     def _own_limit(self, set_aside: int = 0) -> str:
         return f"{int(COUNTED_SHARE * (self.given_limit or 0)) - set_aside}B"
 
-    def create_scratch(self, name: str, select: str) -> Sql:
+    def create_scratch(self, name: str, select: str) -> Relation:
         try:
             return super().create_scratch(name, select)
         except EngineError as error:
@@ -89,7 +89,7 @@ class LimitedDuckDB(DuckDB):
             with self.setting("threads", 1), self.memory_set_aside(-margin):
                 return super().create_scratch(name, select)
 
-    def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Sql:
+    def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Relation:
         if self.is_limited:
             _return_free_memory()
         return super().upload(name, arrays)

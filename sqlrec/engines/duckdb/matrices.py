@@ -15,8 +15,10 @@ from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.engines.duckdb.kernel import PAGE, Array, Matrix, Pages
 from sqlrec.engines.duckdb.limited import LimitedDuckDB
 from sqlrec.engines.duckdb.pieces import Pieces, share
+from sqlrec.execution.derived import derivation_of
 from sqlrec.execution.product import SparseMatrix
 from sqlrec.execution.threads import in_order
+from sqlrec.relations import Relation, Subquery
 
 ENTRIES_PER_RANGE = 1_500_000
 # Each range joins the view's other tables anew.
@@ -26,7 +28,7 @@ BYTES_TO_KEEP = 200_000_000
 NO_ENTRIES: Matrix = np.zeros(1, np.int64), np.empty(0, np.uint32), np.empty(0)
 
 
-def columns(engine: DuckDB, relation: Sql, aside: bool = False, /, **named: str) -> dict[str, Array]:
+def columns(engine: DuckDB, relation: Relation, aside: bool = False, /, **named: str) -> dict[str, Array]:
     pairs = [(Sql(name), Sql(value)) for name, value in named.items()]
     select = engine.render("operators/columns", relation=relation, columns=pairs)
     return engine.arrays_aside(select) if aside else engine.arrays(select)
@@ -99,7 +101,7 @@ class Matrices:
             return grouped(
                 cols, np.repeat(np.arange(len(starts) - 1, dtype=np.uint32), np.diff(starts)), weights
             )
-        derivation = engine.derivation_of(side.relation)
+        derivation = derivation_of(side.relation)
         if derivation and derivation.key == side.key:
             return _in_ranges(engine, side, derivation.rows)
         return grouped(*entries(engine, side))
@@ -118,7 +120,7 @@ def _in_shares(engine: DuckDB, side: SparseMatrix, at_once: int) -> Matrix:
     return starts, cols, weights
 
 
-def _in_ranges(engine: DuckDB, side: SparseMatrix, stored: Sql) -> Matrix:
+def _in_ranges(engine: DuckDB, side: SparseMatrix, stored: Relation) -> Matrix:
     """A side that is `stored` in the order of its keys comes a range at a time, on every thread."""
     relation = side.relation
     most, height = engine.fetch("duckdb/extent", relation=stored, key=side.key).values[0]
@@ -131,7 +133,7 @@ def _in_ranges(engine: DuckDB, side: SparseMatrix, stored: Sql) -> Matrix:
     def one(keys: tuple[int, int]) -> tuple[int, Matrix]:
         first, last = keys
         some = engine.render("duckdb/key_range", relation=relation, key=side.key, first=first, last=last)
-        rows, *rest = entries(engine, replace(side, relation=some.subquery()), aside=True)
+        rows, *rest = entries(engine, replace(side, relation=Subquery(some)), aside=True)
         return first, padded(grouped(rows - np.uint32(first), *rest), last - first)
 
     size = 0
@@ -145,7 +147,7 @@ def _in_ranges(engine: DuckDB, side: SparseMatrix, stored: Sql) -> Matrix:
     return starts, cols[:size], weights[:size]
 
 
-def append(engine: DuckDB, relation: Sql, parts: Iterable[dict[str, Array]]) -> None:
+def append(engine: DuckDB, relation: Relation, parts: Iterable[dict[str, Array]]) -> None:
     """Add the rows of `parts` to a table. Each statement takes 3 ms, so small parts go in together."""
     waiting: list[dict[str, Array]] = []
     rows = 0

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.execution.product import Product, SparseMatrix
+from sqlrec.relations import Relation, Subquery
 
 # While it is fetched, an entry is in DuckDB's result, in numpy's copy of that, and in its row.
 BYTES_TO_FETCH = 40
@@ -41,18 +42,18 @@ class Pieces:
 @contextmanager
 def stored(
     engine: DuckDB, pieces: Pieces, name: str, *sides: SparseMatrix | None
-) -> Iterator[dict[Sql, Sql]]:
+) -> Iterator[dict[Relation, Relation]]:
     """A table for the relation of each side, where that is read in shares.
 
     A view would be worked out for every share, and in the little memory that the arrays leave.
     """
-    columns: dict[Sql, set[str | None]] = {}
+    columns: dict[Relation, set[str | None]] = {}
     for side in filter(None, sides):
         columns.setdefault(side.relation, set()).update((side.key, side.inner_key, side.weight))
     if not pieces.at_once:
         yield {relation: relation for relation in columns}
         return
-    tables: dict[Sql, Sql] = {}
+    tables: dict[Relation, Relation] = {}
     for relation, names in columns.items():
         pairs = [(each, each) for each in sorted(filter(None, names))]
         select = engine.render("operators/columns", relation=relation, columns=pairs)
@@ -62,12 +63,10 @@ def stored(
         engine.drop_scratch(table)
 
 
-def share(engine: DuckDB, relation: Sql, key: str, part: int, parts: int) -> Sql:
+def share(engine: DuckDB, relation: Relation, key: str, part: int, parts: int) -> Relation:
     if parts == 1:
         return relation
-    return engine.render(
-        "operators/share", relation=relation, key=Sql(key), part=part, parts=parts
-    ).subquery()
+    return Subquery(engine.render("operators/share", relation=relation, key=Sql(key), part=part, parts=parts))
 
 
 def share_of_keys(engine: DuckDB, side: SparseMatrix, part: int, parts: int) -> SparseMatrix:

@@ -5,14 +5,15 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb import sorting
 from sqlrec.engines.duckdb.blocks import BLOCK_TERMS, run_in_blocks
 from sqlrec.engines.duckdb.limited import LimitedDuckDB
 from sqlrec.engines.duckdb.pieces import Pieces
+from sqlrec.execution.derived import derivation_of
 from sqlrec.execution.planner import Plan, Planner
 from sqlrec.execution.product import Credits, Product, SparseMatrix, TopK
 from sqlrec.execution.progress import Progress
+from sqlrec.relations import Relation, Statement, Subquery
 
 if TYPE_CHECKING:
     from sqlrec.engines.duckdb.matrices import Matrices
@@ -93,7 +94,7 @@ class DuckDBPlanner(Planner):
     def finds_causes(self) -> bool:
         return _numba_wanted.is_set() and not self.sql_only
 
-    def largest_causes(self, name: str, credits: Credits, pairs: Sql) -> Sql:
+    def largest_causes(self, name: str, credits: Credits, pairs: Relation) -> Relation:
         from sqlrec.engines.duckdb import causes
 
         if self._is_roomy():
@@ -104,7 +105,7 @@ class DuckDBPlanner(Planner):
         pieces = Pieces.within(self._room(), Product(credits.left, credits.right), left, right)
         return causes.run_compiled(self._fetched, pieces, name, credits, pairs)
 
-    def choose_distinct(self, most: int | None) -> Callable[[str, Sql, str, str], Sql] | None:
+    def choose_distinct(self, most: int | None) -> Callable[[str, Relation, str, str], Relation] | None:
         """A plan for up to `most` pairs, or None for the template."""
         if self.sql_only or not most or most < PAIRS_WORTH_SORTING:
             return None
@@ -117,7 +118,7 @@ class DuckDBPlanner(Planner):
     def _entries(self, matrix: SparseMatrix) -> int:
         if "_fetched" in vars(self) and (known := self._fetched.entries(matrix)):
             return known
-        derivation = self.engine.derivation_of(matrix.relation)
+        derivation = derivation_of(matrix.relation)
         return self.engine.count(derivation.rows if derivation else matrix.relation)
 
 
@@ -130,7 +131,7 @@ class SharingPlanner(DuckDBPlanner):
 
     def __init__(self, engine: LimitedDuckDB, sql_only: bool) -> None:
         super().__init__(engine, sql_only)
-        self._graphs: dict[Sql, Sql] = {}
+        self._graphs: dict[Statement, Relation] = {}
 
     def choose(self, product: Product) -> Plan | None:
         plan = super().choose(product)
@@ -139,7 +140,7 @@ class SharingPlanner(DuckDBPlanner):
             return plan
         return self._from_graph if self.engine.terms(product) <= MOST_TERMS_TO_KEEP else plan
 
-    def _from_graph(self, name: str, product: Product, top_k: TopK, progress: Progress) -> Sql:
+    def _from_graph(self, name: str, product: Product, top_k: TopK, progress: Progress) -> Relation:
         engine = self.engine
         select = engine.render("duckdb/graph", product=product, top_k=top_k)
         # Only similarities have divisors, and only the latest graph is kept.
@@ -147,7 +148,7 @@ class SharingPlanner(DuckDBPlanner):
             for stale in self._graphs.values():
                 engine.drop_scratch(stale)
             self._graphs = {select: engine.create_scratch(f"{name}_graph", select)}
-        totals = self._graphs.get(select, select.subquery())
+        totals = self._graphs.get(select, Subquery(select))
         return engine.create_scratch(name, engine.render("operators/top_k", candidates=totals, top_k=top_k))
 
 

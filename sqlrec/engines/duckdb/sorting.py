@@ -2,12 +2,15 @@
 
 from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb.limited import LimitedDuckDB
+from sqlrec.relations import Relation
 
 # DuckDB's result, the array, and the distinct ones.
 BYTES_PER_PAIR = 20
 
 
-def run_sorted(engine: LimitedDuckDB, memory: int, name: str, pairs: Sql, first: str, second: str) -> Sql:
+def run_sorted(
+    engine: LimitedDuckDB, memory: int, name: str, pairs: Relation, first: str, second: str
+) -> Relation:
     """The rows come out in order, which also makes them quick to group and small to store."""
     import numpy as np
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from sqlrec.dialects import Sql
 from sqlrec.engines.postgres.connection import POSTGRES, Connection
+from sqlrec.relations import Subquery
 from sqlrec.templates import render
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -23,14 +24,14 @@ TYPES = {"b": "boolean", "i": "bigint", "u": "bigint", "f": "double precision"}
 HEADER, TRAILER = b"PGCOPY\n\xff\r\n\0" + bytes(8), b"\xff\xff"
 
 
-def download(connection: Connection, select: Sql) -> dict[str, NDArray[Any]] | None:
+def download(connection: Connection, select: str) -> dict[str, NDArray[Any]] | None:
     """None unless every column is a number."""
-    columns = connection.columns(select.subquery())
+    columns = connection.columns(Subquery(select))
     types = {name: "double precision" if kind == "numeric" else kind for name, kind in columns.items()}
     if not all(kind in SENT_AS for kind in types.values()):
         return None
     sent = {name: Sql(SENT_AS[kind][0]) for name, kind in types.items()}
-    packed = render(POSTGRES, "postgres/as_bytes", relation=select.subquery(), types=sent)
+    packed = render(POSTGRES, "postgres/as_bytes", relation=Subquery(select), types=sent)
     with connection.hashing(packed):
         (row,) = connection.execute(packed, binary=True)
     found = (

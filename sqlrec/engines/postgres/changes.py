@@ -9,16 +9,15 @@ import hashlib
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 
 from psycopg import errors
 
-from sqlrec.dialects import Sql
 from sqlrec.engines.postgres import functions
 from sqlrec.engines.postgres.connection import POSTGRES, Connection
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.engine import OWNER_MARK, Definition
 from sqlrec.execution.functions import Function
+from sqlrec.relations import Relation, Subquery, Table
 
 SECONDS_TO_WAIT_FOR_READERS = 60
 LOOKUP_COLUMNS = ("user_id", "item_id", "user_key", "item_key")
@@ -34,18 +33,21 @@ class Object:
 class Changes:
     def __init__(self, connection: Connection, schema: str, objects: dict[str, Object]) -> None:
         self.connection, self.schema = connection, schema
-        self._quoted, self._published = POSTGRES.identifier, partial(POSTGRES.identifier, schema)
+        self._quoted = POSTGRES.identifier
         #: The schema's tables and views by name, as they are and as they will be.
         self._before, self._after = objects, dict(objects)
         #: What is put off, and the names that it must lock.
         self._statements: list[str] = []
         self._locked: set[str] = set()
         #: For each relation that it will change, the draft table or the subquery that stands for it until then.
-        self._stand_ins: dict[Sql, Sql] = {}
+        self._stand_ins: dict[Relation, Relation] = {}
         #: What it will rename out of the way, as (kind, relation).
-        self._retired: list[tuple[str, Sql]] = []
+        self._retired: list[tuple[str, Relation]] = []
 
-    def current(self, relation: Sql) -> Sql:
+    def _published(self, name: str) -> Relation:
+        return Table(self._quoted(self.schema, name))
+
+    def current(self, relation: Relation) -> Relation:
         """What has the rows that the transaction has published as `relation` so far."""
         return self._stand_ins.get(relation, relation)
 
@@ -63,7 +65,7 @@ class Changes:
     def put_table(self, name: str, select: str) -> None:
         target, found = self._published(name), self._after.get(name)
         table = self.current(target)
-        columns = self.connection.columns(Sql(select).subquery())
+        columns = self.connection.columns(Subquery(select))
         before = self.connection.columns(table) if found and found.kind == "table" else None
         # A table of an earlier release. Giving it an identity takes a lock, so its rows wait until the end.
         lacks_identity = self.connection.fetch("needs_identity", schema=self.schema, table=table)[0][0]
@@ -90,7 +92,7 @@ class Changes:
             self._stand_ins[target] = draft
         self._after[name] = Object("table", OWNER_MARK)
 
-    def _create(self, table: Sql, select: str, columns: dict[str, str]) -> None:
+    def _create(self, table: Relation, select: str, columns: dict[str, str]) -> None:
         self.connection.execute(f"create table {table} as\n{select}\n; {self._marking('table', table)}")
         # A publication of all tables refuses to delete from one that has no key, unless it has this.
         self.connection.execute(f"alter table {table} replica identity full")
@@ -103,10 +105,9 @@ class Changes:
     def put_view(self, name: str, definition: Definition) -> None:
         target, select = self._published(name), definition(self._published)
         found, version = self._after.get(name), f", version {_digest(select)}"
-        stand_in = definition(lambda each: self.current(self._published(each)))
-        if found and found.comment.endswith(version) and stand_in == select:
+        stand_in = Subquery(definition(lambda each: self.current(self._published(each))))
+        if found and found.comment.endswith(version) and stand_in.select == select:
             return
-        stand_in = stand_in.subquery()
         create = f"create or replace view {target} as\n{select}\n; {self._marking('view', target, version)}"
         columns = self.connection.columns
         if found and found.kind == "view" and _extends(columns(self.current(target)), columns(stand_in)):
@@ -139,7 +140,7 @@ class Changes:
 
     def _drop_retired(self) -> None:
         for kind in ("view", "table"):
-            if relations := [relation for each, relation in self._retired if each == kind]:
+            if relations := [str(relation) for each, relation in self._retired if each == kind]:
                 try:
                     self.connection.driver.execute(f"drop {kind} {', '.join(relations)}".encode())
                 except errors.DependentObjectsStillExist as error:
@@ -170,7 +171,7 @@ class Changes:
                 )
             time.sleep(0.25)
 
-    def _marking(self, kind: str, relation: Sql, version: str = "") -> str:
+    def _marking(self, kind: str, relation: Relation, version: str = "") -> str:
         return f"comment on {kind} {relation} is {POSTGRES.literal(OWNER_MARK + version)}"
 
 

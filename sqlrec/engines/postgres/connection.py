@@ -14,6 +14,7 @@ from psycopg import errors, pq
 from sqlrec.dialects import DIALECTS, Sql
 from sqlrec.engines.postgres.login import log_in
 from sqlrec.errors import EngineError, SqlrecError
+from sqlrec.relations import Relation
 from sqlrec.rows import Rows
 from sqlrec.templates import render
 
@@ -106,7 +107,7 @@ class Connection:
                 self.execute("discard temp")
                 self._allow_writing(not self.read_only)
 
-    def create(self, relation: Sql, select: str, shared: bool = False, packed: bool = False) -> None:
+    def create(self, relation: Relation, select: str, shared: bool = False, packed: bool = False) -> None:
         """Run a step into a table. Other connections can read a `shared` one. A `packed` one has rows of arrays."""
         params = {"relation": relation, "select": Sql(select), "shared": shared, "packed": packed}
         with self.hashing(select):
@@ -143,7 +144,7 @@ class Connection:
     def fetch(self, template: str, /, **params: Any) -> list[tuple[Any, ...]]:
         return self.rows(render(POSTGRES, f"postgres/{template}", **params)).values
 
-    def columns(self, relation: Sql) -> dict[str, str]:
+    def columns(self, relation: Relation) -> dict[str, str]:
         result = self.execute(render(POSTGRES, "store/all_rows", relation=relation, empty=True)).pgresult
         assert result is not None
         fields = [
@@ -152,7 +153,7 @@ class Connection:
         ]
         return dict(self.fetch("type_names", fields=fields))
 
-    def copy_in(self, relation: Sql, blocks: Iterable[bytes], form: str) -> None:
+    def copy_in(self, relation: Relation, blocks: Iterable[bytes], form: str) -> None:
         statement = f"copy {relation} from stdin (format {form})".encode()
         with self.pinned(), self.driver.cursor().copy(statement) as copy:
             for block in blocks:

@@ -6,7 +6,6 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
-from sqlrec.dialects import Sql
 from sqlrec.engines.names import DEFAULT_SCHEMA, split_name
 from sqlrec.engines.postgres.changes import Changes, Object
 from sqlrec.engines.postgres.connection import POSTGRES, Connection
@@ -14,6 +13,7 @@ from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.execution.engine import OWNER_MARK, STATE_TABLE, Definition, Engine
 from sqlrec.execution.functions import Function
 from sqlrec.execution.inline import values_of
+from sqlrec.relations import Relation, Table
 from sqlrec.rows import Rows
 
 if TYPE_CHECKING:
@@ -58,17 +58,17 @@ class Postgres(Engine):
     def arrays(self, select: str) -> dict[str, "NDArray[Any]"]:
         from sqlrec.engines.postgres import arrays
 
-        return arrays.download(self.connection, Sql(select)) or super().arrays(select)
+        return arrays.download(self.connection, select) or super().arrays(select)
 
-    def columns(self, relation: Sql) -> dict[str, str]:
+    def columns(self, relation: Relation) -> dict[str, str]:
         return self.connection.columns(self._changes.current(relation))
 
-    def source(self, name: str) -> Sql:
+    def source(self, name: str) -> Relation:
         # As in SQL, a name that was created without quotes may be typed in any case.
         for spelling in (name, name.lower()):
             relation = self.dialect.identifier(*split_name(spelling))
             if found := self.connection.fetch("full_name", name=relation):
-                return self.dialect.identifier(*found[0]) if self._inside_function else relation
+                return Table(self.dialect.identifier(*found[0]) if self._inside_function else relation)
         raise SqlrecError(f'{self.label} has no table or view "{name}". Write it as schema.table.')
 
     @contextmanager
@@ -83,7 +83,7 @@ class Postgres(Engine):
                 with suppress(EngineError):
                     set_path(path=before)
 
-    def _new_scratch(self, name: str) -> Sql:
+    def _new_scratch(self, name: str) -> Relation:
         self._steps = (self._steps or 0) + 1
         if self.connection.is_pooled and self._steps > MOST_STEPS_THROUGH_A_POOLER:
             raise SqlrecError(
@@ -91,14 +91,14 @@ class Postgres(Engine):
                 "transaction through a pooler. Connect to the server directly, or ask for less at a time."
             )
         # The prefix keeps a step from hiding a table of the user's.
-        return self.dialect.identifier("pg_temp", f"sqlrec_{name}")
+        return Table(self.dialect.identifier("pg_temp", f"sqlrec_{name}"))
 
-    def create_scratch(self, name: str, select: str, packed: bool = False) -> Sql:
+    def create_scratch(self, name: str, select: str, packed: bool = False) -> Relation:
         relation = self._new_scratch(name)
         self.connection.create(relation, select, packed=packed)
         return relation
 
-    def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Sql:
+    def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Relation:
         import pandas as pd
 
         from sqlrec.engines.postgres.arrays import as_copy, types_of
@@ -111,7 +111,9 @@ class Postgres(Engine):
         csv = pd.DataFrame(dict(arrays)).astype(exact).to_csv(index=False, header=False)
         return self.copy_to_scratch(name, types, [csv.encode()], "csv")
 
-    def copy_to_scratch(self, name: str, types: Mapping[str, str], blocks: Iterable[bytes], form: str) -> Sql:
+    def copy_to_scratch(
+        self, name: str, types: Mapping[str, str], blocks: Iterable[bytes], form: str
+    ) -> Relation:
         relation = self._new_scratch(name)
         columns = ", ".join(f"{self.dialect.identifier(column)} {kind}" for column, kind in types.items())
         self.execute(f"create table {relation} ({columns})")
@@ -119,7 +121,7 @@ class Postgres(Engine):
         self.execute(f"analyze {relation}")
         return relation
 
-    def drop_scratch(self, relation: Sql) -> None:
+    def drop_scratch(self, relation: Relation) -> None:
         self.execute(f"drop table if exists {relation}")
 
     def check_rights(self, table: str = STATE_TABLE) -> None:
@@ -178,12 +180,12 @@ class Postgres(Engine):
     def objects(self) -> dict[str, bool]:
         return {name: found.comment.startswith(OWNER_MARK) for name, found in self._own_schema().items()}
 
-    def published(self, name: str) -> Sql:
+    def published(self, name: str) -> Relation:
         final = self.published_in_view(name)
         return final if self._inside_function else self._changes.current(final)
 
-    def published_in_view(self, name: str) -> Sql:
-        return self.dialect.identifier(self.schema, name)
+    def published_in_view(self, name: str) -> Relation:
+        return Table(self.dialect.identifier(self.schema, name))
 
     def make_schema(self) -> None:
         # `if not exists` would need the right to create schemas, even where this one is there.

@@ -12,6 +12,7 @@ from sqlrec.engines.postgres.workers import Workers, workers_for
 from sqlrec.execution.planner import Planner
 from sqlrec.execution.product import SHARED, Credits, Product, SparseMatrix, TopK
 from sqlrec.execution.progress import Progress
+from sqlrec.relations import Relation, Statement
 
 # Below this, more connections to PostgreSQL cost more than they save.
 ENTRIES_FOR_WORKERS = 20_000
@@ -27,12 +28,12 @@ class PostgresPlanner(Planner):
         super().__init__(self._top_k)
         self.engine = engine
 
-    def _top_k(self, name: str, product: Product, top_k: TopK, progress: Progress) -> Sql:
+    def _top_k(self, name: str, product: Product, top_k: TopK, progress: Progress) -> Relation:
         if top_k.per_category:
             return self.engine.run_whole(name, product, top_k)
         with _row_by_row(self.engine, name, product.left) as job:
 
-            def pairs(role: str, relation: Sql | None) -> Sql | None:
+            def pairs(role: str, relation: Relation | None) -> Relation | None:
                 return relation and job.packed(role, SparseMatrix(relation, top_k.row, top_k.col))
 
             return job.run(
@@ -52,7 +53,7 @@ class PostgresPlanner(Planner):
     def finds_causes(self) -> bool:
         return True
 
-    def largest_causes(self, name: str, credits: Credits, pairs: Sql) -> Sql:
+    def largest_causes(self, name: str, credits: Credits, pairs: Relation) -> Relation:
         with _row_by_row(self.engine, name, credits.left) as job:
             return job.run(
                 "postgres/largest_causes",
@@ -75,22 +76,22 @@ class _Job:
     workers: Workers | None
     cleanup: ExitStack
 
-    def packed(self, role: str, matrix: SparseMatrix, *more: str) -> Sql:
+    def packed(self, role: str, matrix: SparseMatrix, *more: str) -> Relation:
         """The matrix with each row's entries in arrays, and with them `more` of its columns."""
         select = self.engine.render("postgres/packed", matrix=matrix, more=list(map(Sql, more)))
         return self._table(role, select, packed=True)
 
-    def copied(self, role: str, relation: Sql | None) -> Sql | None:
+    def copied(self, role: str, relation: Relation | None) -> Relation | None:
         return relation and self._table(role, self.engine.all_rows(relation))
 
-    def _table(self, role: str, select: Sql, packed: bool = False) -> Sql:
+    def _table(self, role: str, select: Statement, packed: bool = False) -> Relation:
         if self.workers:
             return self.workers.share(role, select, packed=packed)
         relation = self.engine.create_scratch(f"{self.name}__{role}", select, packed)
         self.cleanup.callback(self.engine.drop_scratch, relation)
         return relation
 
-    def run(self, template: str, /, **params: Any) -> Sql:
+    def run(self, template: str, /, **params: Any) -> Relation:
         engine, render = self.engine, partial(self.engine.render, template, **params)
         if not self.workers:
             return engine.create_scratch(self.name, render(parts=1))

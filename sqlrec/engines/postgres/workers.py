@@ -9,10 +9,10 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 
 import psycopg
 
-from sqlrec.dialects import Sql
 from sqlrec.engines.postgres.connection import Connection
 from sqlrec.engines.postgres.engine import Postgres
 from sqlrec.errors import SqlrecError
+from sqlrec.relations import Relation, Statement
 
 
 class Workers:
@@ -20,12 +20,12 @@ class Workers:
         self.engine, self.connections = engine, connections
         self._prefix = f"sqlrec_work_{engine.connection.process}"
 
-    def share(self, name: str, select: str, on: Connection | None = None, packed: bool = False) -> Sql:
+    def share(self, name: str, select: str, on: Connection | None = None, packed: bool = False) -> Relation:
         relation = self.engine.published(f"{self._prefix}_{name}")
         (on or self.engine.connection).create(relation, select, shared=True, packed=packed)
         return relation
 
-    def run(self, select: Callable[[int, int], Sql]) -> list[Sql]:
+    def run(self, select: Callable[[int, int], Statement]) -> list[Relation]:
         """A table from each connection. `select` takes the number of a part, and how many there are."""
         with ThreadPoolExecutor(parts := len(self.connections)) as pool:
             jobs = [

@@ -15,6 +15,7 @@ from sqlrec.engines.resident.tables import VALUES_PER_INSERT, Tables, Unsupporte
 from sqlrec.engines.resident.trace import Step, Trace, bound
 from sqlrec.execution.engine import Engine
 from sqlrec.execution.product import SparseMatrix
+from sqlrec.relations import Relation, Statement, Subquery
 
 T = TypeVar("T")
 Values = Mapping[str, Any]
@@ -36,13 +37,13 @@ class Fetcher:
         """`reading` is entered for each use of the engine."""
         self._engine, self._trace, self._tables, self._reading = engine, trace, tables, reading
         #: Steps whose rows change at any time. Those that read one run in the engine, for each question.
-        self.volatile: set[str] = set()
+        self.volatile: set[Relation] = set()
         #: By the step's name, and the form that its rows are kept in.
-        self._kept: dict[tuple[str, Hashable], Any] = {}
-        self._results: dict[tuple[str, Hashable], Any] = {}
-        self._selects: dict[Hashable, Sql] = {}
+        self._kept: dict[tuple[Relation, Hashable], Any] = {}
+        self._results: dict[tuple[Relation, Hashable], Any] = {}
+        self._selects: dict[Hashable, Statement] = {}
 
-    def changed(self, relation: Sql | None = None) -> None:
+    def changed(self, relation: Relation | None = None) -> None:
         """Let go of all that was worked out from it, or of everything."""
         for kept in (self._kept, self._results):
             for key in [key for key in kept if not relation or relation in self._trace.steps[key[0]].lineage]:
@@ -66,7 +67,7 @@ class Fetcher:
 
     def types(self, step: Step) -> dict[str, str]:
         with self._reading():
-            return self._engine.columns(self._select(step, None, "resident/columns", columns={}).subquery())
+            return self._engine.columns(Subquery(self._select(step, None, "resident/columns", columns={})))
 
     def rows(self, step: Step, types: Mapping[str, str], values: Values) -> Sequence[Row]:
         with self._reading(reads_model=not all(read.name in self.volatile for read in step.reads)):
@@ -74,7 +75,7 @@ class Fetcher:
                 self._select(step, values, "resident/columns", columns=_times(types))
             ).values
 
-    def arrays(self, relation: Sql, columns: Sequence[str], values: Values | None = None) -> list[Array]:
+    def arrays(self, relation: Relation, columns: Sequence[str], values: Values | None = None) -> list[Array]:
         named = [(Sql(f"column_{number}"), Sql(column)) for number, column in enumerate(columns)]
         select = self._select(self._trace.stored(relation), values, "operators/columns", columns=named)
         with self._reading():
@@ -118,7 +119,7 @@ class Fetcher:
 
         return partial(self.keep, step, repr(side), fetch)
 
-    def _select(self, step: Step, values: Values | None, template: str, **params: Any) -> Sql:
+    def _select(self, step: Step, values: Values | None, template: str, **params: Any) -> Statement:
         if (key := (step.name, template, repr(params), values is None)) not in self._selects:
             self._selects[key] = self._trace.for_engine(step, template, is_bound=values is not None, **params)
         return self._selects[key] if values is None else bound(self._selects[key], step, values)
@@ -131,7 +132,7 @@ class Fetcher:
             raise Unsupported(f"{step.name} has {counts[0]:,} rows")
         return counts
 
-    def _batches(self, select: Sql, size: int) -> Iterator[Sequence[Row]]:
+    def _batches(self, select: Statement, size: int) -> Iterator[Sequence[Row]]:
         """A few rows at a time, since as Python objects they take ten times the room."""
         if isinstance(self._engine, DuckDB):
             with translated_errors():

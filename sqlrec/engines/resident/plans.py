@@ -18,6 +18,7 @@ from sqlrec.engines.resident.tables import Tables, Unsupported, insert, statemen
 from sqlrec.engines.resident.trace import Step, Trace
 from sqlrec.execution.engine import Engine
 from sqlrec.execution.product import Product, SparseMatrix, TopK
+from sqlrec.relations import Relation, Subquery
 from sqlrec.rows import Rows
 
 T = TypeVar("T")
@@ -32,8 +33,8 @@ class Plan:
     select: str = ""
     columns: list[str] = field(default_factory=list)
     #: The fixed steps that SQLite reads, and what to do for each of the others, by name and in order.
-    copies: dict[str, Step] = field(default_factory=dict)
-    actions: dict[str, Callable[[Values], object]] = field(default_factory=dict)
+    copies: dict[Relation, Step] = field(default_factory=dict)
+    actions: dict[Relation, Callable[[Values], object]] = field(default_factory=dict)
     #: Whether no one else's events change its answer.
     is_personal: bool = False
 
@@ -47,9 +48,9 @@ class Resident:
         self._trace, self._tables = trace, Tables()
         self.fetcher = Fetcher(engine, trace, self._tables, reading)
         #: The steps that are views in SQLite, and whether each has been made.
-        self._views: dict[str, bool] = {}
+        self._views: dict[Relation, bool] = {}
 
-    def share(self, mirror: Sql, file: str, table: Sql, reader: Sql) -> None:
+    def share(self, mirror: Relation, file: str, table: Relation, reader: Relation) -> None:
         """The step `mirror` has the rows of a growing `table` in a SQLite file. Let `reader` read them there."""
         if mirror not in self._views:
             self._tables.run_on_both("attach ? as shared", file)
@@ -59,7 +60,7 @@ class Resident:
         ]
         self._views = {name: name == mirror for name in way} | self._views
 
-    def plan(self, answer: Sql) -> Plan:
+    def plan(self, answer: Relation) -> Plan:
         plan, step = Plan(), self._trace.steps[answer]
         if (columns := self._prepare(plan, step)) is None:
             raise Unsupported("SQLite cannot run the last step")
@@ -105,7 +106,7 @@ class Resident:
             self._insert(plan, step, dict.fromkeys(columns), self._narrowed(plan, product, step.pairs))
         elif own_columns := self._prepare(plan, step):
             # Or SQLite would index that one row anew for each join.
-            self._tables.create(name, dict.fromkeys(own_columns), 1 if name.endswith("_asker") else None)
+            self._tables.create(name, dict.fromkeys(own_columns), 1 if str(name).endswith("_asker") else None)
             fill = statement("resident/insert", table=name, select=step.local)
             plan.actions[name] = partial(self._tables.connection.execute, fill)
         else:
@@ -150,7 +151,7 @@ class Resident:
         fill = insert(step.name, tuple(types))
         plan.actions[step.name] = lambda values: self._tables.connection.executemany(fill, make(values))
 
-    def _reader(self, plan: Plan, relation: Sql, *columns: str | None) -> Callable[[Values], Array]:
+    def _reader(self, plan: Plan, relation: Relation, *columns: str | None) -> Callable[[Values], Array]:
         """A function that gives some columns of a step as a matrix, as they are for the question that is running."""
         step = self._trace.stored(relation)
         is_plain = not (
@@ -158,7 +159,7 @@ class Resident:
         )
         if is_plain and step.local and self._prepare(plan, step):
             # No other step has read it so far, so its rows need no table.
-            source = step.local.subquery()
+            source: Relation = Subquery(step.local)
         else:
             self._add(plan, step)
             source = step.name
@@ -206,15 +207,12 @@ class Resident:
         if step.is_fixed:
             return lambda _: fetcher.keep(step, form, fetch)
         # A filter of the user's may pass most of the catalogue, which need not go through SQLite.
-        if any(
-            each.local is None and not each.is_fixed
-            for each in map(self._trace.stored, map(Sql, step.lineage))
-        ):
+        if any(each.local is None and not each.is_fixed for each in map(self._trace.stored, step.lineage)):
             return self._remembered(plan, step, form, fetch)
         read = self._reader(plan, relation, *ALLOWED_COLUMNS)
         return lambda values: spread(list(read(values).T))
 
-    def _narrowed(self, plan: Plan, product: Product, pairs: Sql) -> Maker:
+    def _narrowed(self, plan: Plan, product: Product, pairs: Relation) -> Maker:
         left = product.left
         readers = self._reader(plan, left.relation, left.inner_key), self._reader(plan, pairs, "item_key")
         return lambda values: self.fetcher.right(product.right).narrowed(*(read(values) for read in readers))

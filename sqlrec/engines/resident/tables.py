@@ -11,6 +11,7 @@ from typing import Any
 import apsw.ext
 
 from sqlrec.dialects import SQLITE, Sql
+from sqlrec.relations import Relation, Statement
 from sqlrec.templates import render
 
 # Other threads get a turn between two inserts. The driver keeps a statement prepared if it is under 16 KB.
@@ -82,9 +83,9 @@ class Tables:
         #: Has the same tables, empty, with every index that might help. Its plans show which ones do.
         self._advisor = _connect()
         #: For each such index, its table and what the planner is told about it.
-        self._candidates: dict[str, tuple[Sql, str, str]] = {}
+        self._candidates: dict[str, tuple[Relation, str, str]] = {}
         self._indexed: set[str] = set()
-        self._made: set[str] = set()
+        self._made: set[Relation] = set()
         self._work_left = math.inf
         self.connection.set_progress_handler(self._has_run_out, INSTRUCTIONS_PER_LOOK)
 
@@ -106,7 +107,7 @@ class Tables:
         for connection in (self._advisor, self.connection):
             connection.execute(text, values)
 
-    def create(self, table: Sql, types: Mapping[str, str | None], rows: int | None = None) -> None:
+    def create(self, table: Relation, types: Mapping[str, str | None], rows: int | None = None) -> None:
         """An empty table for a copy with so many `rows`, or else for a question's own. `types` are the engine's."""
         if table in self._made:
             return
@@ -114,7 +115,7 @@ class Tables:
         self.run_on_both(statement("resident/table", table=table, columns=columns))
         self._made.add(table)
         size = OWN_ROWS if rows is None else max(rows, 1) if rows <= FEW_ROWS else MANY_ROWS
-        self.run_on_both("insert into sqlite_stat1 values (?, null, ?)", table, str(size))
+        self.run_on_both("insert into sqlite_stat1 values (?, null, ?)", str(table), str(size))
         if size == MANY_ROWS:
             for indexed, matches in _possible_indexes(types).items():
                 name = f"index_{len(self._candidates)}"
@@ -129,9 +130,9 @@ class Tables:
     def _index(self, connection: apsw.Connection, name: str) -> None:
         table, create, statistics = self._candidates[name]
         connection.execute(create)
-        connection.execute("insert into sqlite_stat1 values (?, ?, ?)", (table, name, statistics))
+        connection.execute("insert into sqlite_stat1 values (?, ?, ?)", (str(table), name, statistics))
 
-    def prepare(self, select: Sql, values: Mapping[str, Any]) -> list[str]:
+    def prepare(self, select: Statement, values: Mapping[str, Any]) -> list[str]:
         """Make the indexes that a SELECT would use, and return its columns."""
         found = apsw.ext.query_info(self._advisor, str.__str__(select), values, explain_query_plan=True)
         for name in set(re.findall(r"\bindex_\d+", str(found.query_plan))) - self._indexed:
@@ -140,7 +141,9 @@ class Tables:
             self._indexed.add(name)
         return [column[0] for column in found.description]
 
-    def fill(self, table: Sql, columns: Sequence[str], batches: Iterable[Sequence[Sequence[Any]]]) -> None:
+    def fill(
+        self, table: Relation, columns: Sequence[str], batches: Iterable[Sequence[Sequence[Any]]]
+    ) -> None:
         """Replace the rows. Many go in with each statement, which is twice as fast as `executemany`."""
         self.connection.execute(f"delete from {table}")
         for rows in batches:
@@ -174,5 +177,5 @@ def statement(template: str, /, **params: Any) -> str:
 
 
 @lru_cache(maxsize=16)
-def insert(table: Sql, columns: tuple[str, ...], rows: int = 1) -> str:
+def insert(table: Relation, columns: tuple[str, ...], rows: int = 1) -> str:
     return statement("resident/insert", table=table, columns=columns, rows=rows)

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 from pyspark.sql.pandas.types import from_arrow_schema
 
-from sqlrec.dialects import DIALECTS, Sql
+from sqlrec.dialects import DIALECTS
 from sqlrec.engines.names import DEFAULT_SCHEMA, split_name
 from sqlrec.engines.spark.connection import connect, label_of, stop, translated_errors
 from sqlrec.engines.spark.inline import with_shared_steps_kept
@@ -25,6 +25,7 @@ from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.execution.engine import OWNER_MARK, Definition, Engine
 from sqlrec.execution.inline import Query, values_of
 from sqlrec.execution.planner import Planner
+from sqlrec.relations import Relation, Statement, Subquery, Table
 from sqlrec.rows import Rows
 
 if TYPE_CHECKING:
@@ -63,13 +64,13 @@ class Spark(Engine):
         self._stop = None if self._borrowed else weakref.finalize(self, stop, self.session)
         self._numbers = count()
         #: The stored table behind each step.
-        self._scratch: dict[Sql, str] = {}
+        self._scratch: dict[Relation, str] = {}
         self._scratch_depth = 0
         #: What the open transaction will publish: a view's SELECT or a stored table's name, or None to drop.
         self._pending: dict[str, str | None] = {}
         self._written: list[str] = []
         #: The stored table or the subquery that stands for each of those names until then.
-        self._stand_ins: dict[str, Sql] = {}
+        self._stand_ins: dict[str, Relation] = {}
 
     def _query(self, statement: str, values: Sequence[str] = ()) -> Any:
         return self.session.sql(
@@ -93,29 +94,29 @@ class Spark(Engine):
             result = self._query(select, values)
             return Rows(list(result.columns), [tuple(row) for row in result.collect()])
 
-    def _worked_out(self, views: ExitStack, values: Sequence[str], select: str) -> Sql:
+    def _worked_out(self, views: ExitStack, values: Sequence[str], select: str) -> Statement:
         # Not a table, since asking a question needs no right to write.
         return self._viewed(views, self._query(select, values).toArrow())
 
-    def _viewed(self, views: ExitStack, rows: Any) -> Sql:
+    def _viewed(self, views: ExitStack, rows: Any) -> Statement:
         """A SELECT of an Arrow table, which works until `views` closes."""
         view = f"sqlrec_frame_{secrets.token_hex(6)}"
         # Spark infers no schema where there are no rows.
         self.session.createDataFrame(rows, from_arrow_schema(rows.schema)).createTempView(view)
         views.callback(self.session.catalog.dropTempView, view)
-        return self.all_rows(Sql(view))
+        return self.all_rows(Table(view))
 
     def frame(self, select: str) -> "pd.DataFrame":
         with translated_errors():
             frame: pd.DataFrame = self._query(select, values_of(select)).toPandas()
             return frame
 
-    def columns(self, relation: Sql) -> dict[str, str]:
+    def columns(self, relation: Relation) -> dict[str, str]:
         with translated_errors():
             return dict(self._query(self.all_rows(relation)).dtypes)
 
-    def source(self, name: str) -> Sql:
-        return self.dialect.identifier(*split_name(name))
+    def source(self, name: str) -> Relation:
+        return Table(self.dialect.identifier(*split_name(name)))
 
     @contextmanager
     def in_own_schema(self) -> Iterator[None]:
@@ -127,8 +128,8 @@ class Spark(Engine):
         finally:
             self.execute(f"use {self.dialect.identifier(*before)}")
 
-    def _in_schema(self, name: str) -> Sql:
-        return self.dialect.identifier(*self.schema, name)
+    def _in_schema(self, name: str) -> Relation:
+        return Table(self.dialect.identifier(*self.schema, name))
 
     def _store(self, name: str, select: str) -> str:
         number = next(self._numbers)
@@ -138,19 +139,19 @@ class Spark(Engine):
         self.execute(f"create table {self._in_schema(stored)} comment '{OWNER_MARK}' as\n{select}")
         return stored
 
-    def create_scratch(self, name: str, select: str) -> Sql:
+    def create_scratch(self, name: str, select: str) -> Relation:
         # A table and not a cache: it survives a lost executor, and keeps later plans short.
         stored = self._store(name, select)
         self._scratch[self._in_schema(stored)] = stored
         return self._in_schema(stored)
 
-    def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Sql:
+    def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Relation:
         import pyarrow as pa
 
         with translated_errors(), ExitStack() as views:
             return self.create_scratch(name, self._viewed(views, pa.table(dict(arrays))))
 
-    def drop_scratch(self, relation: Sql) -> None:
+    def drop_scratch(self, relation: Relation) -> None:
         # A step that has been published is no longer scratch.
         if stored := self._scratch.pop(relation, None):
             self._drop_stored([stored])
@@ -184,10 +185,10 @@ class Spark(Engine):
             name: comments[name].startswith(OWNER_MARK) for name in comments if not STORED.fullmatch(name)
         }
 
-    def published(self, name: str) -> Sql:
+    def published(self, name: str) -> Relation:
         return self._stand_ins.get(name) or self._in_schema(name)
 
-    def published_in_view(self, name: str) -> Sql:
+    def published_in_view(self, name: str) -> Relation:
         return self._in_schema(name)
 
     @contextmanager
@@ -213,7 +214,7 @@ class Spark(Engine):
                 comment = f"{OWNER_MARK} from {content}" + (f" after {shown}" if shown else "")
                 select, unused = self.all_rows(self._in_schema(content)), [*unused, older]
             else:
-                comment, select, unused = OWNER_MARK, Sql(content), [*unused, shown, older]
+                comment, select, unused = OWNER_MARK, Statement(content), [*unused, shown, older]
             if content is None:
                 self.execute(f"drop view if exists {target}")
             elif name in comments:
@@ -226,7 +227,7 @@ class Spark(Engine):
         abandoned = [stored for stored in _abandoned(comments) if stored not in written]
         self._drop_stored([*filter(None, unused), *abandoned])
 
-    def _comment_on(self, view: Sql, comment: str) -> None:
+    def _comment_on(self, view: Relation, comment: str) -> None:
         try:
             # The way that Databricks documents. Apache Spark allows it only for a table.
             self.execute(f"comment on table {view} is '{comment}'")
@@ -246,7 +247,7 @@ class Spark(Engine):
     def put_table(self, name: str, select: str) -> None:
         self._put_stored(name, self._store(name, select))
 
-    def put_step(self, name: str, step: Sql) -> None:
+    def put_step(self, name: str, step: Relation) -> None:
         # A step is a stored table already, so the first to publish it takes it over.
         if step in self._scratch:
             self._put_stored(name, self._scratch.pop(step))
@@ -260,7 +261,7 @@ class Spark(Engine):
 
     def put_view(self, name: str, definition: Definition) -> None:
         self._put(name, definition(self.published_in_view))
-        self._stand_ins[name] = definition(self.published).subquery()
+        self._stand_ins[name] = Subquery(definition(self.published))
 
     def append(self, name: str, select: str) -> None:
         self.put_table(name, f"{self.all_rows(self.published(name))} union all (\n{select}\n)")

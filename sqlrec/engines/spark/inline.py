@@ -7,17 +7,18 @@ plan at every link.
 from collections import Counter
 from collections.abc import Callable
 
-from sqlrec.dialects import Dialect, Sql
+from sqlrec.dialects import Dialect
 from sqlrec.execution.inline import Query
+from sqlrec.relations import Statement
 from sqlrec.templates import render
 
 
-def with_shared_steps_kept(dialect: Dialect, query: Query, keep: Callable[[Sql], Sql]) -> Query:
+def with_shared_steps_kept(dialect: Dialect, query: Query, keep: Callable[[Statement], Statement]) -> Query:
     """`query`, with each step that is read more than once replaced by `keep(a SELECT of that step)`."""
     steps = dict(query.steps)
-    reads = Counter(name for select in (*steps.values(), query.answer) for name in select.reads)
-    for name in steps:
-        if reads[name] > 1:
-            whole = render(dialect, "store/all_rows", relation=Sql.reading(name, [name]))
-            steps[name] = keep(Query.of(dialect, steps, whole))
+    reads = Counter(read for select in (*steps.values(), query.answer) for read in select.reads)
+    for step in steps:
+        if reads[step] > 1:
+            whole = render(dialect, "store/all_rows", relation=step)
+            steps[step] = keep(Query.of(dialect, steps, whole))
     return Query.of(dialect, steps, query.answer)

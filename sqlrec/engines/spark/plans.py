@@ -3,17 +3,17 @@
 import math
 from dataclasses import replace
 
-from sqlrec.dialects import Sql
 from sqlrec.execution.engine import Engine
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.progress import Progress
+from sqlrec.relations import Relation, Subquery
 
 # What one Spark task joins and sums. Its totals then fit in about a gigabyte.
 TERMS_PER_TASK = 10_000_000
 MOST_TASKS = 20_000
 
 
-def run_top_k(engine: Engine, name: str, product: Product, top_k: TopK, progress: Progress) -> Sql:
+def run_top_k(engine: Engine, name: str, product: Product, top_k: TopK, progress: Progress) -> Relation:
     """Spark sizes its tasks by what they read, but a heavy user or item makes far more rows than it reads."""
     left, right = product.left, product.right
     tasks = math.ceil(engine.terms(product) / TERMS_PER_TASK)
@@ -28,7 +28,7 @@ def run_top_k(engine: Engine, name: str, product: Product, top_k: TopK, progress
         select = engine.render(
             "spark/split", matrix=matrix, pieces=pieces, copied=copied, tasks=min(tasks, MOST_TASKS)
         )
-        return replace(matrix, relation=select.subquery(), inner_key="piece_key")
+        return replace(matrix, relation=Subquery(select), inner_key="piece_key")
 
     result = engine.run_whole(
         name, replace(product, left=split(left, False), right=split(right, True)), top_k

@@ -37,6 +37,7 @@ from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted, Model, changed
 from sqlrec.pipeline.popularity import rank_popular
 from sqlrec.pipeline.source import Source
+from sqlrec.relations import Relation
 
 log = logging.getLogger("sqlrec")
 
@@ -138,7 +139,7 @@ class Auto(Model):
             trend_days=days,
         )
 
-    def with_late_items(self, steps: Steps, fitted: Fitted, source: Source, items: Sql) -> Tables:
+    def with_late_items(self, steps: Steps, fitted: Fitted, source: Source, items: Relation) -> Tables:
         used = AutoSettings(**fitted.notes["used"])
         late = with_late_items(steps, fitted.tables, used, source, items, self.resolve)
         if "cart_boosts" in fitted.tables:
@@ -155,12 +156,14 @@ class Auto(Model):
         funnel = Funnel(steps, used)
         return funnel.product(tables, funnel.touches_to_score(tables, batch), product)
 
-    def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Sql:
+    def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Relation:
         if _blend_for(fitted, batch)[1].as_popular:
             return rank_popular(steps, batch.encoding.items, batch.users, top_k)
         return super().rank(steps, fitted, batch, top_k)
 
-    def contributions(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
+    def contributions(
+        self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Relation, top_k: TopK
+    ) -> Relation:
         tables, used = _blend_for(fitted, batch)
         if used.as_popular:
             return steps.view(
@@ -186,7 +189,7 @@ class Auto(Model):
             "causes", causes=causes, terms=terms, touches=touches, target=tables["funnel_target"]
         )
 
-    def main_causes(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql) -> Sql | None:
+    def main_causes(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Relation) -> Relation | None:
         tables, used = _blend_for(fitted, batch)
         if used.as_popular:
             return None
@@ -195,7 +198,9 @@ class Auto(Model):
         features, product = _features(steps, tables, used, batch), self.product(steps, fitted, batch)
         return largest_causes(steps, tables, features, product, pairs, touched)
 
-    def leading_causes(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
+    def leading_causes(
+        self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Relation, top_k: TopK
+    ) -> Relation:
         tables, used = _blend_for(fitted, batch)
         # For one user, there is too little work to save any.
         if not steps.has_data or used.as_popular or used.funnel or "similar_users" not in used.weights:
@@ -215,8 +220,8 @@ class Auto(Model):
         )
         return steps.view("causes", "models/auto/causes", contenders=contenders, **causes)
 
-    def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
-        related: Sql = data.cache["related", fitted["blended"]]()
+    def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Relation:
+        related: Relation = data.cache["related", fitted["blended"]]()
         return related
 
     def describe(self, fitted: Fitted | None = None) -> dict[str, Any]:

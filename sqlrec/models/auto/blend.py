@@ -19,6 +19,7 @@ from sqlrec.models.auto.signals import Tables, in_units, side_by_side
 from sqlrec.pipeline.interactions import UserBatch
 from sqlrec.pipeline.model import Model
 from sqlrec.pipeline.source import Source
+from sqlrec.relations import Relation
 
 SIMILAR_USERS = 60
 # A habit fades this many times more slowly than a trend.
@@ -43,7 +44,7 @@ def stored_views(names: Iterable[str]) -> list[Sql]:
 def blend(steps: Steps, signals: Tables, settings: AutoSettings) -> Tables:
     """The tables that scoring reads."""
 
-    def boosts_by(name: str, powers: Mapping[str, float]) -> Sql:
+    def boosts_by(name: str, powers: Mapping[str, float]) -> Relation:
         listed = [(Sql(feature), power) for feature, power in sorted(powers.items())]
         return steps.table(name, "models/auto/boosts", item_features=signals["item_features"], boosts=listed)
 
@@ -58,8 +59,12 @@ def blend(steps: Steps, signals: Tables, settings: AutoSettings) -> Tables:
 
 
 def _blended(
-    steps: Steps, links: Sql, boosts: Sql, weights: Mapping[str, float], repeat_boosts: Sql | None = None
-) -> Sql:
+    steps: Steps,
+    links: Relation,
+    boosts: Relation,
+    weights: Mapping[str, float],
+    repeat_boosts: Relation | None = None,
+) -> Relation:
     terms = [(TERMS[name], weight) for name, weight in sorted(weights.items()) if name not in OTHER_SIGNALS]
     by_view = [(view, [each for each in terms if each[0].view == view]) for view in views_of(weights)]
     return steps.table(
@@ -77,7 +82,7 @@ def with_late_items(
     tables: Tables,
     settings: AutoSettings,
     source: Source,
-    items: Sql,
+    items: Relation,
     resolve: Callable[..., Model],
 ) -> Tables:
     """The blend, with the links that descriptions give to the items that were loaded after the fit."""
@@ -102,15 +107,15 @@ class UserFeatures:
     """What the blend knows about a batch of users."""
 
     #: (user_key, item_key, and a weight for each view)
-    histories: Sql
+    histories: Relation
     #: For similar_users and friends: (user_key, similar_key, score)
-    people: list[tuple[Sql, Sql]]
+    people: list[tuple[Sql, Relation]]
     #: Whether every item weighs 1, so that `histories` has no weights.
     plain: bool = False
     #: Whether `histories` tells a visit from what came before it.
     has_visits: bool = False
     #: (user_key, item_key, weight): what known users are looking at now.
-    visits: Sql | None = None
+    visits: Relation | None = None
 
 
 def user_features_of(

@@ -8,6 +8,7 @@ from sqlrec.execution.steps import Steps
 from sqlrec.models.auto.blend import UserFeatures
 from sqlrec.models.auto.funnel import Funnel
 from sqlrec.models.auto.signals import Tables
+from sqlrec.relations import Relation
 
 #: In the order in which they win a tie.
 KINDS = ("item", "own", "trending", "user")
@@ -18,9 +19,9 @@ def largest_causes(
     tables: Tables,
     features: UserFeatures,
     product: Product,
-    pairs: Sql,
-    funnel: tuple[Funnel, Sql] | None,
-) -> Sql:
+    pairs: Relation,
+    funnel: tuple[Funnel, Relation] | None,
+) -> Relation:
     """`funnel` comes with its touches, if `product` has its rows."""
     # The funnel's are dear to work out, and are read twice.
     make = steps.table if funnel else steps.view

@@ -4,11 +4,11 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import cast
 
-from sqlrec.dialects import Sql
 from sqlrec.execution.steps import Steps
 from sqlrec.models.content import Content
 from sqlrec.pipeline.model import Model
 from sqlrec.pipeline.source import Source
+from sqlrec.relations import Relation
 
 
 def _models(resolve: Callable[..., Model]) -> dict[str, Content]:
@@ -29,8 +29,8 @@ def usable(steps: Steps, source: Source, resolve: Callable[..., Model]) -> list[
 
 
 def links(
-    steps: Steps, source: Source, items: Sql, signals: Collection[str], resolve: Callable[..., Model]
-) -> dict[str, Sql]:
+    steps: Steps, source: Source, items: Relation, signals: Collection[str], resolve: Callable[..., Model]
+) -> dict[str, Relation]:
     """(item_key, similar_key, score) for each of those in `signals`."""
     found = {}
     for signal, model in _models(resolve).items():

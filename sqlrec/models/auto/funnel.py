@@ -15,6 +15,7 @@ from sqlrec.models.auto.blend import views_of
 from sqlrec.models.auto.settings import FLOW_TERMS, OWN_TERMS, STAGES, TIMED_OWN_TERMS, AutoSettings
 from sqlrec.models.auto.signals import Tables
 from sqlrec.pipeline.interactions import Data, UserBatch
+from sqlrec.relations import Relation
 
 LINKS = 50
 
@@ -38,13 +39,13 @@ class Funnel:
         """The view of the history whose links a stage's weight applies to."""
         return views_of(self.settings.weights)[0]
 
-    def table(self, name: str, /, **params: Any) -> Sql:
+    def table(self, name: str, /, **params: Any) -> Relation:
         return self.steps.table(f"funnel_{name}", f"models/auto/funnel/{name}", stages=self.stages, **params)
 
-    def view(self, name: str, /, **params: Any) -> Sql:
+    def view(self, name: str, /, **params: Any) -> Relation:
         return self.steps.view(f"funnel_{name}", f"models/auto/funnel/{name}", stages=self.stages, **params)
 
-    def touches(self, batch: UserBatch) -> Sql:
+    def touches(self, batch: UserBatch) -> Relation:
         assert batch.events
         encoding = batch.encoding
         return self.table(
@@ -59,7 +60,7 @@ class Funnel:
             timed=bool(self.settings.trend_days),
         )
 
-    def signals(self, data: Data, touches: Sql, linked: Iterable[str]) -> Tables:
+    def signals(self, data: Data, touches: Relation, linked: Iterable[str]) -> Tables:
         """From everyone's `touches`: the items' conversion rates, and links to the target from the `linked` stages."""
         touches = self.view("learned", touches=touches, crawlers=data.crawlers)
         starts = self.table(
@@ -81,7 +82,7 @@ class Funnel:
             self.steps.free(table)
         return tables
 
-    def weighed(self, data: Data, signals: Tables, boosts: Sql) -> Tables:
+    def weighed(self, data: Data, signals: Tables, boosts: Relation) -> Tables:
         """The tables that scoring reads."""
         lifts = self.table(
             "lifts", items=data.items, rates=signals["rates"], power=self.settings.funnel_boost
@@ -95,7 +96,7 @@ class Funnel:
             "funnel_target": self.table("target", types=data.encoding.types),
         }
 
-    def fit(self, data: Data, boosts: Sql) -> Tables:
+    def fit(self, data: Data, boosts: Relation) -> Tables:
         touches = self.touches(data.everyone)
         linked = [name for name, weights in self.settings.funnel.items() if weights.get("links")]
         signals = self.signals(data, touches, linked)
@@ -105,10 +106,10 @@ class Funnel:
         data.everyone.cache[tables["funnel_weights"]] = touches
         return tables
 
-    def touches_to_score(self, tables: Tables, batch: UserBatch) -> Sql:
+    def touches_to_score(self, tables: Tables, batch: UserBatch) -> Relation:
         return batch.cache.get(tables["funnel_weights"]) or self.touches(batch)
 
-    def product(self, tables: Tables, touches: Sql, blend: Product) -> Product:
+    def product(self, tables: Tables, touches: Relation, blend: Product) -> Product:
         """`blend`, with the funnel's rows on both sides."""
         sources = self.view(
             "sources",

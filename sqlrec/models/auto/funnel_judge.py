@@ -16,6 +16,7 @@ from sqlrec.models.shared.solvers import Array
 from sqlrec.pipeline.interactions import Data
 from sqlrec.pipeline.parts import Share
 from sqlrec.pipeline.roles import read_types
+from sqlrec.relations import Relation, Statement
 
 CANDIDATES = 100
 #: A type with fewer events, or past this many types, shares the stage of its role.
@@ -44,7 +45,9 @@ def starting_funnel(steps: Steps, data: Data) -> dict[str, dict[str, float]]:
 class FunnelScorer:
     """One exam, with what any weights for the stages of `settings` need to sit it."""
 
-    def __init__(self, steps: Steps, exam: Exam, settings: AutoSettings, blend: Product, boosts: Sql) -> None:
+    def __init__(
+        self, steps: Steps, exam: Exam, settings: AutoSettings, blend: Product, boosts: Relation
+    ) -> None:
         self.steps, self.exam, self.blend, self.boosts = steps, exam, blend, boosts
         self.funnel = funnel = Funnel(steps, settings)
         everyone = funnel.touches(exam.data.everyone)
@@ -54,7 +57,7 @@ class FunnelScorer:
         steps.free(everyone)
         self.touches = funnel.touches(exam.batch)
 
-    def ranked(self, settings: AutoSettings, k: int | None = None) -> Sql:
+    def ranked(self, settings: AutoSettings, k: int | None = None) -> Relation:
         funnel = Funnel(self.steps, settings)
         product = funnel.product(
             funnel.weighed(self.exam.data, self.signals, self.boosts), self.touches, self.blend
@@ -89,7 +92,7 @@ class FunnelScorer:
             own_terms = funnel.table("own_terms", touches=self.touches, rates=self.signals["rates"])
             stage_keys = [key for key in funnel.stages.values() if f"blend_{key}" in flows]
 
-            def select(share: Share) -> Sql:
+            def select(share: Share) -> Statement:
                 return steps.render(
                     "models/auto/funnel/examples",
                     candidates=share(candidates),

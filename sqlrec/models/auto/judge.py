@@ -35,6 +35,7 @@ from sqlrec.models.auto.validation import Exam, Validation
 from sqlrec.models.shared.solvers import Array
 from sqlrec.pipeline.model import Model
 from sqlrec.pipeline.popularity import rank_popular
+from sqlrec.relations import Relation
 
 CANDIDATES = 70
 # The first round only has to find a blend whose candidates are worth learning from.
@@ -91,13 +92,13 @@ class Scorer:
         tables = blend(self.steps, self.signals, settings)
         return blend_product(self.steps, tables, settings, self.user_features)
 
-    def ranked(self, settings: AutoSettings, top_k: TopK) -> Sql:
+    def ranked(self, settings: AutoSettings, top_k: TopK) -> Relation:
         return self.steps.top_k("ranked", self.product(settings), top_k)
 
     def narrowed(self, stride: int) -> "Scorer":
         """The same for one user in `stride`, with only the links that they need."""
 
-        def some(relation: Sql) -> Sql:
+        def some(relation: Relation) -> Relation:
             share = {"key": Sql("user_key"), "part": 0, "parts": stride}
             return self.steps.view("some", "operators/share", relation=relation, **share)
 
@@ -272,7 +273,7 @@ class Judge:
             ndcg = self._ndcg(exams, [each.ranked(settings) for each in on_top])
         return replace(best, settings=settings, ndcg=ndcg)
 
-    def _ndcg(self, exams: list[Exam], lists: list[Sql]) -> float:
+    def _ndcg(self, exams: list[Exam], lists: list[Relation]) -> float:
         total = 0.0
         for exam, listed in zip(exams, lists, strict=True):
             accuracy = exam.trial.accuracy(self.steps, listed)

@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
-from sqlrec.dialects import Sql
 from sqlrec.execution.product import TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline import batches
 from sqlrec.pipeline.interactions import Data
 from sqlrec.pipeline.model import Model
+from sqlrec.relations import Relation
 
 
-def links_of(steps: Steps, model: Model, data: Data, k: int) -> Sql:
+def links_of(steps: Steps, model: Model, data: Data, k: int) -> Relation:
     """(item_key, similar_key, score)"""
     # Counting occasions changes nothing for the model, and lets it share `auto`'s interactions.
     data = data.under(steps, replace(model.events, occasions=data.encoding.settings.occasions))

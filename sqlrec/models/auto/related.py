@@ -9,6 +9,7 @@ from sqlrec.pipeline.baskets import bought_together
 from sqlrec.pipeline.interactions import Data
 from sqlrec.pipeline.model import FALLBACK_NEIGHBORS
 from sqlrec.pipeline.neighbors import with_together
+from sqlrec.relations import Relation
 
 #: Each signal's weight, and the power of popularity that makes it as wary of best-sellers as cosine is.
 SIGNALS = {
@@ -25,7 +26,7 @@ SIGNALS = {
 IN_ORDER = ("sequence", "onward")
 
 
-def related_items(steps: Steps, data: Data, links: Sql, signals: Collection[str]) -> Sql:
+def related_items(steps: Steps, data: Data, links: Relation, signals: Collection[str]) -> Relation:
     """(item_key, similar_key, rank, score, together), from the `signals` that `links` has."""
     together = None if data.by_baskets else bought_together(steps, data).get("together")
     related = steps.view(

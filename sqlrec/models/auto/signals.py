@@ -21,6 +21,7 @@ from sqlrec.pipeline.interactions import Data
 from sqlrec.pipeline.model import Model
 from sqlrec.pipeline.neighbors import SimilaritySettings
 from sqlrec.pipeline.parts import Share, in_shares
+from sqlrec.relations import Relation, Statement
 
 NEIGHBORS = 100
 MOST_LINKS = 3_000_000
@@ -40,7 +41,7 @@ SEQUENCE_INTERACTIONS = 3_000_000
 NEXT_PER_TREND = 16
 EASE_PER_TREND = 5
 
-Tables = dict[str, Sql]
+Tables = dict[str, Relation]
 
 
 def fit_signals(
@@ -49,7 +50,7 @@ def fit_signals(
     settings: AutoSettings,
     names: Iterable[str],
     resolve: Callable[..., Model],
-    histories: Sequence[Sql] = (),
+    histories: Sequence[Relation] = (),
 ) -> Tables:
     """The tables that the terms in `names` read: item_features and links, and those of the other routes.
 
@@ -101,24 +102,24 @@ def fit_signals(
     return tables
 
 
-def starting_in(steps: Steps, links: Sql, histories: Sequence[Sql]) -> Sql:
+def starting_in(steps: Steps, links: Relation, histories: Sequence[Relation]) -> Relation:
     if not histories:
         return links
     return steps.view("starting_in", "models/auto/starting_in", links=links, histories=histories)
 
 
-def in_units(steps: Steps, found: Tables, items: Sql) -> Tables:
+def in_units(steps: Steps, found: Tables, items: Relation) -> Tables:
     return {
         name: steps.view("unit", "models/auto/unit", signal=table, items=items)
         for name, table in found.items()
     }
 
 
-def side_by_side(steps: Steps, units: Tables, item_features: Sql) -> Sql:
+def side_by_side(steps: Steps, units: Tables, item_features: Relation) -> Relation:
     def size() -> float:
         return BYTES_PER_LINK * sum(map(steps.count, units.values()))
 
-    def select(share: Share) -> Sql:
+    def select(share: Share) -> Statement:
         signals = [(Sql(name), share(unit)) for name, unit in units.items()]
         return steps.render("models/auto/links", signals=signals, item_features=item_features)
 
@@ -184,7 +185,7 @@ def _item_signals(
     return found
 
 
-def _lately(steps: Steps, data: Data, settings: AutoSettings, item_features: Sql) -> Sql:
+def _lately(steps: Steps, data: Data, settings: AutoSettings, item_features: Relation) -> Relation:
     """The best links are kept for each item that they lead to. A new item is among nobody's nearest yet."""
     shared = {"interactions": data.interactions, "settings": settings}
     taken = steps.table(

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from math import ceil
 
 from sqlrec.config import EVERY_TYPE, Rules
-from sqlrec.dialects import Sql
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.execution.product import TopK
 from sqlrec.execution.steps import Steps
@@ -19,6 +18,7 @@ from sqlrec.pipeline.source import Source
 from sqlrec.pipeline.split_options import DEFAULT_CART_SIZE, Split
 from sqlrec.pipeline.splits import Fold, make_folds
 from sqlrec.pipeline.trial import Training, Trial
+from sqlrec.relations import Relation
 
 LEAST_INTERACTIONS = 5_000
 LEAST_USERS = 200
@@ -61,7 +61,7 @@ class Validation:
     #: False if too few users reached the target, so that every positive event is a hit.
     of_target: bool
 
-    def histories_on(self, data: Data) -> list[Sql]:
+    def histories_on(self, data: Data) -> list[Relation]:
         """Of the users and carts whose fold has that training data."""
         return [exam.batch.history for exam in self.exams + self.carts if exam.data is data]
 

@@ -8,12 +8,12 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from sqlrec.dialects import Sql
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.neighbors import SimilaritySettings, nearest, with_together
+from sqlrec.relations import Relation
 from sqlrec.settings import setting
 
 # Each block that is being solved holds a few dense matrices.
@@ -35,12 +35,12 @@ class EaseSettings:
     max_interactions: int = setting(6_000_000, "Past this, learn from a sample of the users.", low=1)
 
 
-def graph_neighbors(steps: Steps, data: Data, settings: SimilaritySettings) -> Sql:
+def graph_neighbors(steps: Steps, data: Data, settings: SimilaritySettings) -> Relation:
     links = SparseMatrix(data.interactions, "item_key", "user_key")
     return nearest(steps, links, data.population, settings, together=False)
 
 
-def sampling_stride(steps: Steps, interactions: Sql, most: int) -> int:
+def sampling_stride(steps: Steps, interactions: Relation, most: int) -> int:
     """Taking one user in this many leaves about `most` interactions, or fewer."""
     return math.ceil((steps.known_count(interactions) or 1) / most)
 
@@ -74,7 +74,7 @@ def _pair_sums(steps: Steps, data: Data, settings: EaseSettings, stride: int) ->
     return {name: np.concatenate([each.pop(name) for each in found]) for name in list(found[0])}
 
 
-def ease_weights(steps: Steps, data: Data, settings: EaseSettings, graph: Sql) -> Sql:
+def ease_weights(steps: Steps, data: Data, settings: EaseSettings, graph: Relation) -> Relation:
     """(item_key, similar_key, score). `graph` says which items belong in one block."""
     from sqlrec.models.ease.ridge import solve
 
@@ -108,7 +108,7 @@ class Ease(Model):
     def product(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Product:
         return Product(batch.matrix(), SparseMatrix(fitted["weights"], "similar_key", "item_key", "score"))
 
-    def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
+    def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Relation:
         positive = steps.view("positive", "models/ease/positive", weights=fitted["weights"])
         best = steps.keep_best("similar", positive, TopK(None, "item_key", "similar_key"))
         return with_together(steps, best, SparseMatrix(data.interactions, "item_key", "user_key"))

@@ -6,7 +6,7 @@ The files are not run through jinja. They are stored in the database, and openin
 import hashlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -21,6 +21,7 @@ from sqlrec.execution.steps import Steps
 from sqlrec.models.own.links import LinkModel, LinkSettings
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted, Model
+from sqlrec.relations import Relation, Statement, reads_of
 from sqlrec.settings import setting
 
 INPUTS = ("interactions", "items", "catalog", "history")
@@ -122,18 +123,20 @@ class SqlFolder(LinkModel):
                 kept |= self.nearest(steps, tables["neighbors"], data)
         return Fitted(kept)
 
-    def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Sql:
+    def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Relation:
         if "scores" not in self._reads:
             return super().rank(steps, fitted, batch, top_k)
         return steps.keep_best("ranked", self._scores(steps, fitted, batch), top_k)
 
-    def contributions(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
+    def contributions(
+        self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Relation, top_k: TopK
+    ) -> Relation:
         if "scores" not in self._reads:
             return super().contributions(steps, fitted, batch, pairs, top_k)
         scores = self._scores(steps, fitted, batch)
         return steps.view("causes", "models/own/contributions", pairs=pairs, scores=scores, name=self.name)
 
-    def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
+    def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Relation:
         inherited = LinkModel if "neighbors" in self._reads else Model
         return inherited.similar_items(self, steps, fitted, data)
 
@@ -141,7 +144,7 @@ class SqlFolder(LinkModel):
         digest = hashlib.sha256(json.dumps(self._selects, sort_keys=True).encode()).hexdigest()
         return super().describe(fitted) | {"files": digest[:12]}
 
-    def _scores(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Sql:
+    def _scores(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Relation:
         tables = {name.removeprefix("own_"): table for name, table in fitted.tables.items() if "own_" in name}
         tables |= {"history": batch.history, "items": batch.encoding.items}
         scores = self._run(steps, self._personal, tables)["scores"]
@@ -154,7 +157,7 @@ class SqlFolder(LinkModel):
                 items=batch.encoding.items,
             )
 
-    def _run(self, steps: Steps, names: list[str], tables: dict[str, Sql]) -> dict[str, Sql]:
+    def _run(self, steps: Steps, names: list[str], tables: dict[str, Relation]) -> dict[str, Relation]:
         """`tables`, and the results of the files `names`."""
         found = dict(tables)
         params = {
@@ -182,14 +185,14 @@ class SqlFolder(LinkModel):
         return f"{self.settings.folder}/{name}.sql"
 
 
-def _filled(steps: Steps, select: str, values: dict[str, Sql]) -> Sql:
+def _filled(steps: Steps, select: str, values: Mapping[str, Sql | Relation]) -> Statement:
     """`select` with each {{ name }} replaced."""
     # Splitting on a group alternates between the user's own text and a name.
     parts = [
         values[part] if position % 2 else steps.dialect.verbatim(part)
         for position, part in enumerate(_REFERENCE.split(select))
     ]
-    return Sql.reading("".join(parts), [step for part in parts for step in part.reads])
+    return Statement.reading("".join(map(str, parts)), [read for part in parts for read in reads_of(part)])
 
 
 MODEL = SqlFolder

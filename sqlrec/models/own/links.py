@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from sqlrec.dialects import Sql
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.neighbors import with_together
+from sqlrec.relations import Relation
 from sqlrec.settings import setting
 
 
@@ -22,7 +22,7 @@ class LinkModel(Model):
 
     Settings: ClassVar[type] = LinkSettings
 
-    def nearest(self, steps: Steps, links: Sql, data: Data) -> dict[str, Sql]:
+    def nearest(self, steps: Steps, links: Relation, data: Data) -> dict[str, Relation]:
         """Each item's strongest links, from (item_key, similar_key, score)."""
         usable = steps.view("usable_links", "models/own/links", links=links, items=data.items)
         best = steps.keep_best("nearest", usable, TopK(self.settings.k, "item_key", "similar_key"))
@@ -32,7 +32,7 @@ class LinkModel(Model):
         links = SparseMatrix(fitted["nearest"], "similar_key", "item_key", "score")
         return Product(batch.matrix(), links, scale=fitted["scale"])
 
-    def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
+    def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Relation:
         return with_together(
             steps, fitted["nearest"], SparseMatrix(data.interactions, "item_key", "user_key")
         )

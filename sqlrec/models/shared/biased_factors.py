@@ -6,12 +6,12 @@ user's bias. A user has 1 as their last factor, against the mean rating plus the
 
 from dataclasses import dataclass
 
-from sqlrec.dialects import Sql
 from sqlrec.execution.steps import Steps
 from sqlrec.models.shared import factors
 from sqlrec.models.shared.baseline import Baseline, current, known_ratings
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted
+from sqlrec.relations import Relation
 from sqlrec.settings import setting
 
 USUAL_FACTORS = 20
@@ -33,7 +33,7 @@ class BiasedSettings:
     )
 
 
-def _entries(steps: Steps, pairs: Sql) -> Sql:
+def _entries(steps: Steps, pairs: Relation) -> Relation:
     ratings = known_ratings(steps, pairs)
     return steps.columns("entries", ratings, user_key="user_key", item_key="item_key", amount="rating")
 
@@ -79,12 +79,12 @@ def beside(
     return Fitted.of_members({"ratings": rated}, Fitted(tables, own.notes))
 
 
-def user_factors(steps: Steps, fitted: Fitted, batch: UserBatch) -> Sql:
+def user_factors(steps: Steps, fitted: Fitted, batch: UserBatch) -> Relation:
     known, notes = _entries(steps, current(steps, batch)), fitted.notes
     return factors.solved_users(steps, fitted, known, notes["ridges"], notes.get("non_negative", False))
 
 
-def pulls(steps: Steps, fitted: Fitted, batch: UserBatch) -> Sql:
+def pulls(steps: Steps, fitted: Fitted, batch: UserBatch) -> Relation:
     """The errors on a user's own ratings. At the solution, their factors are the sum of error * item / ridge."""
     known, users = _entries(steps, current(steps, batch)), user_factors(steps, fitted, batch)
     scores = steps.view(

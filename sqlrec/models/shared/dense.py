@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
-from sqlrec.dialects import Sql
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
+from sqlrec.relations import Relation
 
 # With fewer pairs of a user and an item, one pass over them all is as quick.
 PAIRS_WORTH_TWO_PASSES = 100_000_000
 HEAD_SHARE = 0.15
 
 
-def dot_products(left: Sql, right: Sql, key: str) -> Product:
+def dot_products(left: Relation, right: Relation, key: str) -> Product:
     """Both are (`key` or item_key, factor, weight), on the grid of models/factors/on_grid.sql."""
     return Product(
         SparseMatrix(left, key, "factor", "weight"),
@@ -20,11 +20,13 @@ def dot_products(left: Sql, right: Sql, key: str) -> Product:
     )
 
 
-def head_of(steps: Steps, relation: Sql, items: int) -> Sql:
+def head_of(steps: Steps, relation: Relation, items: int) -> Relation:
     return steps.view("head", "models/shared/factors/head", relation=relation, items=items)
 
 
-def best_items(steps: Steps, users: Sql, items: Sql, top_k: TopK, everyone: Sql, catalog: Sql) -> Sql:
+def best_items(
+    steps: Steps, users: Relation, items: Relation, top_k: TopK, everyone: Relation, catalog: Relation
+) -> Relation:
     """What `steps.top_k` gives. `everyone` and `catalog` have a row for each user and each item.
 
     Popular items have the long factors, and most lists hold only those. So users meet them first, and

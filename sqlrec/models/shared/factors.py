@@ -10,6 +10,7 @@ from sqlrec.models.shared.dense import best_items, dot_products, head_of
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.neighbors import with_together
+from sqlrec.relations import Relation
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -29,7 +30,7 @@ SWEEPS = 100
 class FactorModel(Model):
     """Its fit has the table "items": (item_key, factor, weight)."""
 
-    def user_factors(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Sql:
+    def user_factors(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Relation:
         """(user_key, factor, weight), from the histories as they are now."""
         raise NotImplementedError
 
@@ -40,7 +41,7 @@ class FactorModel(Model):
                 "`sqlrec build` on DuckDB. In a warehouse or as SQL alone, use item-knn."
             )
 
-    def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Sql:
+    def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Relation:
         users = self.user_factors(steps, fitted, batch)
         scales = steps.table("scales", "models/shared/factors/scales", users=users)
         left = steps.view(
@@ -54,7 +55,7 @@ class FactorModel(Model):
         steps.free(users)
         return ranked
 
-    def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Sql:
+    def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Relation:
         directions = steps.view(
             "directions",
             "models/shared/factors/directions",
@@ -71,8 +72,8 @@ class FactorModel(Model):
         return with_together(steps, cosines, SparseMatrix(data.interactions, "item_key", "user_key"))
 
     def explained(
-        self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, pulls: Sql, **more: Any
-    ) -> Sql:
+        self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Relation, pulls: Relation, **more: Any
+    ) -> Relation:
         """Contributions, where a user's factors follow the sum of each (user_key, item_key, amount) of `pulls`."""
         users = self.user_factors(steps, fitted, batch)
         scores = steps.table(
@@ -89,12 +90,12 @@ class FactorModel(Model):
         )
 
 
-def utilities(steps: Steps, pairs: Sql) -> Sql:
+def utilities(steps: Steps, pairs: Relation) -> Relation:
     """(user_key, item_key, amount) for the weights of what users liked."""
     return steps.view("utilities", "models/shared/factors/utilities", pairs=pairs)
 
 
-def fetch_matrix(steps: Steps, entries: Sql, columns: int = 0) -> "csr_array":
+def fetch_matrix(steps: Steps, entries: Relation, columns: int = 0) -> "csr_array":
     from sqlrec.models.shared import solvers
 
     return solvers.matrix_of(
@@ -112,13 +113,13 @@ def factor_count(wanted: int | None, most: int, matrix: "csr_array") -> int:
     return wanted or max(2, min(most, int(matrix.nnz**0.5 * FACTORS_PER_ROOT_OF_ENTRIES)))
 
 
-def store_items(steps: Steps, factors: "Array", keys: "Array") -> Sql:
+def store_items(steps: Steps, factors: "Array", keys: "Array") -> Relation:
     from sqlrec.models.shared import solvers
 
     return steps.upload("item_factors", solvers.as_rows("item_key", factors, keys))
 
 
-def store_users(steps: Steps, entries: Sql, factors: "Array") -> dict[str, Sql]:
+def store_users(steps: Steps, entries: Relation, factors: "Array") -> dict[str, Relation]:
     """Keep the factors that were solved for the histories in `entries`, so that `solved_users` can reuse them."""
     from sqlrec.models.shared import solvers
 
@@ -133,8 +134,12 @@ def store_users(steps: Steps, entries: Sql, factors: "Array") -> dict[str, Sql]:
 
 
 def solved_users(
-    steps: Steps, fitted: Fitted, entries: Sql, ridges: list[float] | None = None, non_negative: bool = True
-) -> Sql:
+    steps: Steps,
+    fitted: Fitted,
+    entries: Relation,
+    ridges: list[float] | None = None,
+    non_negative: bool = True,
+) -> Relation:
     """Factors that take a solve: those stored, for a history that the build saw, and otherwise a solve in SQL.
 
     With `ridges` it is a ridge regression on the known entries; without, a fit to the whole row.
@@ -154,7 +159,7 @@ def solved_users(
     )
 
 
-def predictions(steps: Steps, pairs: Sql, users: Sql, items: Sql) -> Sql:
+def predictions(steps: Steps, pairs: Relation, users: Relation, items: Relation) -> Relation:
     scores = steps.table(
         "scores", "models/shared/factors/dot_products", pairs=pairs, users=users, items=items
     )

@@ -12,6 +12,7 @@ from sqlrec.execution.steps import Steps
 from sqlrec.models.popular import Popular
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted, Model
+from sqlrec.relations import Relation
 
 log = logging.getLogger("sqlrec")
 
@@ -26,7 +27,7 @@ class Member:
     fitted: Fitted
     steps: Steps
 
-    def ranked(self, batch: UserBatch, top_k: TopK) -> Sql:
+    def ranked(self, batch: UserBatch, top_k: TopK) -> Relation:
         """(user_key, item_key, rank, score, source)"""
         ranked = self.model.rank(self.steps, self.fitted, batch, top_k)
         source = Sql("ranked.source") if self.model.names_sources else self.model.name
@@ -67,7 +68,7 @@ class Hybrid(Model):
         for number, name in enumerate(fitted.notes["names"], 1):
             yield Member(number, self._model(name), fitted.member(f"m{number:02}"), steps.within(name))
 
-    def members_neighbors(self, steps: Steps, fitted: Fitted, data: Data) -> list[Sql]:
+    def members_neighbors(self, steps: Steps, fitted: Fitted, data: Data) -> list[Relation]:
         """Each member's (item_key, similar_key, rank, score)."""
         return [
             member.model.similar_items(
@@ -76,7 +77,7 @@ class Hybrid(Model):
             for member in self.members(steps, fitted)
         ]
 
-    def fallback(self, steps: Steps, fitted: Fitted, data: Data) -> Sql | None:
+    def fallback(self, steps: Steps, fitted: Fitted, data: Data) -> Relation | None:
         """A member that lists popular items is what gives a new visitor their list."""
         for member in self.members(steps, fitted):
             if isinstance(member.model, Popular):
@@ -99,7 +100,7 @@ def fit_once(steps: Steps, model: Model, data: Data) -> Fitted:
     return fitted
 
 
-def predictions(member: Member, batch: UserBatch, pairs: Sql) -> Sql | None:
+def predictions(member: Member, batch: UserBatch, pairs: Relation) -> Relation | None:
     """The member's predicted ratings, or None if it is not a model that makes any."""
     try:
         return member.model.predict(member.steps, member.fitted, batch, pairs)

@@ -5,7 +5,6 @@ from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
-from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.product import SparseMatrix
 from sqlrec.execution.steps import Steps
@@ -15,6 +14,7 @@ from sqlrec.models.shared.means import BY_ITEM, BY_USER, Means
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted, Model, changed
 from sqlrec.pipeline.neighbors import Comparison
+from sqlrec.relations import Relation
 
 
 class Knn(Model):
@@ -50,7 +50,9 @@ class Knn(Model):
     def value_column(self, data: Data) -> str:
         return value_column(self.name, self.for_lists, data.encoding.shape.rating, data.encoding.weighted)
 
-    def with_baselines(self, steps: Steps, tables: Mapping[str, Sql], recipe: Recipe) -> dict[str, Sql]:
+    def with_baselines(
+        self, steps: Steps, tables: Mapping[str, Relation], recipe: Recipe
+    ) -> dict[str, Relation]:
         """`tables`, and what `recipe` takes off the ratings."""
         tables = dict(tables)
         for center in filter(None, (recipe.measure_center, recipe.mean_center)):
@@ -67,11 +69,11 @@ class Knn(Model):
             raise SqlrecError(f"{self.name} was built with no ratings. Load some, and run `sqlrec build`.")
         return replace(fitted, tables=self.with_baselines(steps, fitted.tables, self.for_ratings))
 
-    def own_ratings(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Sql:
+    def own_ratings(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Relation:
         return known_ratings(steps, current(steps, batch), fitted.notes["values"])
 
     def rating_matrix(
-        self, steps: Steps, fitted: Fitted, recipe: Recipe, ratings: Sql, key: str, inner_key: str
+        self, steps: Steps, fitted: Fitted, recipe: Recipe, ratings: Relation, key: str, inner_key: str
     ) -> SparseMatrix:
         """`ratings` as the measure reads them."""
         if recipe.measure_center is None:
@@ -86,7 +88,7 @@ class Knn(Model):
             return Means(steps, recipe, BY_ITEM, own, own, baseline)
         return Means(steps, recipe, BY_USER, fitted["ratings"], own, baseline)
 
-    def predicted(self, means: Means, comparison: Comparison, pairs: Sql) -> Sql:
+    def predicted(self, means: Means, comparison: Comparison, pairs: Relation) -> Relation:
         if means.recipe.neighborhood == "known":
             return means.predict_from_known(comparison, pairs)
         return means.predict(comparison.nearest(), pairs)

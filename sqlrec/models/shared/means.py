@@ -10,6 +10,7 @@ from sqlrec.models.shared.baseline import Baseline
 from sqlrec.models.shared.knn_settings import Recipe
 from sqlrec.pipeline.neighbors import Comparison, among, best
 from sqlrec.pipeline.parts import Share, in_parts
+from sqlrec.relations import Relation
 
 FEW_OF_THE_TERMS = 0.05
 
@@ -27,7 +28,7 @@ BY_ITEM = By(Sql("item_key"), Sql("user_key"), Sql("item_key"))
 BY_USER = By(Sql("user_key"), Sql("item_key"), Sql("peer_key"))
 
 
-def every_pair(comparison: Comparison, wanted: Sql | None = None) -> Sql:
+def every_pair(comparison: Comparison, wanted: Relation | None = None) -> Relation:
     """All of its similarities, to those on the right side whose keys are in `wanted`."""
     steps, left, right, narrowed = comparison.steps, comparison.left, comparison.right, copy(comparison)
     if wanted:
@@ -39,7 +40,13 @@ def every_pair(comparison: Comparison, wanted: Sql | None = None) -> Sql:
 
 class Means:
     def __init__(
-        self, steps: Steps, recipe: Recipe, by: By, ratings: Sql, own: Sql, baseline: Baseline | None
+        self,
+        steps: Steps,
+        recipe: Recipe,
+        by: By,
+        ratings: Relation,
+        own: Relation,
+        baseline: Baseline | None,
     ) -> None:
         """`ratings` are the ones to average, and `own` are those of the users who are asking."""
         self.steps, self.recipe, self.by, self.own, self.baseline = steps, recipe, by, own, baseline
@@ -48,7 +55,7 @@ class Means:
         #: Whether the neighbours are all candidates, of which each pair takes the k nearest that have a rating.
         self.from_known = recipe.neighborhood == "known"
 
-    def rank(self, neighbors: Sql, top_k: TopK) -> Sql:
+    def rank(self, neighbors: Relation, top_k: TopK) -> Relation:
         left, right = (
             SparseMatrix(neighbors, self.by.node, "similar_key"),
             SparseMatrix(self.ratings, self.by.other, self.by.peer),
@@ -56,7 +63,7 @@ class Means:
         if self.by == BY_ITEM:
             left, right = right, left
 
-        def work(share: Share) -> Sql:
+        def work(share: Share) -> Relation:
             near, ratings = (
                 (neighbors, share(self.ratings)) if self.by == BY_ITEM else (share(neighbors), self.ratings)
             )
@@ -65,17 +72,17 @@ class Means:
 
         return in_parts(self.steps, "ranked", left, right, work)
 
-    def predict(self, neighbors: Sql, pairs: Sql) -> Sql:
+    def predict(self, neighbors: Relation, pairs: Relation) -> Relation:
         """From a neighbourhood that is the same for all of a node's pairs."""
         return self._scores(
             self._averaged(self._evidence(neighbors, asked=self._asked(pairs)), neighbors), "prediction"
         )
 
-    def predict_from_known(self, comparison: Comparison, pairs: Sql) -> Sql:
+    def predict_from_known(self, comparison: Comparison, pairs: Relation) -> Relation:
         """From the k nearest among those who have a rating to offer, so the neighbours differ for each pair."""
         is_narrow = self._wants_few(comparison, pairs)
 
-        def work(share: Share) -> Sql:
+        def work(share: Share) -> Relation:
             asked = self._asked(share(pairs))
             compared = comparison.compared(share(comparison.left.relation), only=asked if is_narrow else None)
             return self._averaged(self._evidence(compared, asked=asked), None)
@@ -84,7 +91,7 @@ class Means:
             in_parts(self.steps, "means", comparison.left, comparison.right, work), "prediction"
         )
 
-    def _wants_few(self, comparison: Comparison, pairs: Sql) -> bool:
+    def _wants_few(self, comparison: Comparison, pairs: Relation) -> bool:
         """Whether `pairs` need so few of the similarities that picking those out costs less than it saves."""
         by = self.by
         wanted, every = (
@@ -96,7 +103,7 @@ class Means:
         )
         return wanted is None or every is None or (wanted < FEW_OF_THE_TERMS * every)
 
-    def contributions(self, neighbors: Sql, pairs: Sql, peers: Sql | None = None) -> Sql:
+    def contributions(self, neighbors: Relation, pairs: Relation, peers: Relation | None = None) -> Relation:
         evidence = self._evidence(neighbors, asked=self._asked(pairs))
         return self.steps.view(
             "contributions",
@@ -108,7 +115,7 @@ class Means:
             centered=self.baseline is not None,
         )
 
-    def _asked(self, pairs: Sql) -> Sql:
+    def _asked(self, pairs: Relation) -> Relation:
         return self.steps.view(
             "asked",
             "models/shared/ratings/asked",
@@ -118,7 +125,9 @@ class Means:
             value=self.value,
         )
 
-    def _evidence(self, neighbors: Sql, ratings: Sql | None = None, asked: Sql | None = None) -> Sql:
+    def _evidence(
+        self, neighbors: Relation, ratings: Relation | None = None, asked: Relation | None = None
+    ) -> Relation:
         return self.steps.view(
             "evidence",
             "models/shared/ratings/evidence",
@@ -130,7 +139,7 @@ class Means:
             k=self.recipe.measure.k if self.from_known else None,
         )
 
-    def _averaged(self, evidence: Sql, neighbors: Sql | None, for_lists: bool = False) -> Sql:
+    def _averaged(self, evidence: Relation, neighbors: Relation | None, for_lists: bool = False) -> Relation:
         return self.steps.view(
             "averaged",
             "models/shared/ratings/averaged",
@@ -142,10 +151,10 @@ class Means:
             for_lists=for_lists,
         )
 
-    def _with_expected(self, means: Sql) -> Sql:
+    def _with_expected(self, means: Relation) -> Relation:
         return self.baseline.expected(self.steps, means, self.own) if self.baseline else means
 
-    def _scores(self, means: Sql, name: str) -> Sql:
+    def _scores(self, means: Relation, name: str) -> Relation:
         score = {name: "expected + average" if self.baseline else "average"}
         return self.steps.columns(
             "scores", self._with_expected(means), user_key="user_key", item_key="item_key", **score

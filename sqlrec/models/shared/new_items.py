@@ -3,13 +3,13 @@
 import logging
 from dataclasses import replace
 
-from sqlrec.dialects import Sql
 from sqlrec.errors import EngineError, SqlrecError
 from sqlrec.execution.steps import Steps
 from sqlrec.models.content import Content
 from sqlrec.pipeline.model import FALLBACK_NEIGHBORS, Model
 from sqlrec.pipeline.notices import quiet
 from sqlrec.pipeline.source import Source
+from sqlrec.relations import Relation
 
 log = logging.getLogger("sqlrec")
 
@@ -17,7 +17,9 @@ log = logging.getLogger("sqlrec")
 MOST_TERM_ITEMS = 1_000
 
 
-def by_content(steps: Steps, model: Model, source: Source, items: Sql, wanted: Sql) -> Sql | None:
+def by_content(
+    steps: Steps, model: Model, source: Source, items: Relation, wanted: Relation
+) -> Relation | None:
     """(item_key, similar_key, rank, score), for those of `items` whose keys are in `wanted`."""
     steps = steps.within("new_items")
     if not (content := _content_model(steps, model, source)):

@@ -10,6 +10,7 @@ from sqlrec.execution.product import TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.models.shared.dense import dot_products
 from sqlrec.pipeline.source import VECTORS_TABLE, Source
+from sqlrec.relations import Relation
 
 log = logging.getLogger("sqlrec")
 
@@ -22,7 +23,7 @@ LEAST_DIMENSIONS = 16
 @dataclass(frozen=True)
 class Vectors:
     #: It has item_id, and `column`.
-    relation: Sql
+    relation: Relation
     column: str
     label: str
 
@@ -55,7 +56,7 @@ def _lengths(steps: Steps, vectors: Vectors) -> tuple[int, ...]:
     return steps.rows("models/content/vector_lengths", vectors=vectors).values[0]
 
 
-def directions(steps: Steps, vectors: Vectors, items: Sql) -> Sql:
+def directions(steps: Steps, vectors: Vectors, items: Relation) -> Relation:
     """(item_key, factor, weight): each vector with length 1, on the grid that `dot_products` needs."""
     unit = steps.view("unit_vectors", "models/content/directions", vectors=vectors, items=items)
     table = steps.table("directions", "models/shared/factors/on_grid", factors=unit, key=Sql("item_key"))
@@ -65,7 +66,7 @@ def directions(steps: Steps, vectors: Vectors, items: Sql) -> Sql:
     return table
 
 
-def nearest_by_cosine(steps: Steps, items: Sql, candidates: Sql, k: int) -> Sql:
+def nearest_by_cosine(steps: Steps, items: Relation, candidates: Relation, k: int) -> Relation:
     """(item_key, similar_key, rank, score). Both are rows of `directions`."""
     top_k = TopK(k, "item_key", "similar_key", not_self=True)
     return steps.top_k("nearest", dot_products(items, candidates, "item_key"), top_k)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.product import TopK
 from sqlrec.execution.steps import Steps
@@ -11,6 +10,7 @@ from sqlrec.models.shared import biased_factors, factors
 from sqlrec.models.shared.baseline import Baseline, Center, current, known_ratings
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted
+from sqlrec.relations import Relation
 from sqlrec.settings import setting
 
 MOST_BY_DEFAULT = 128
@@ -86,7 +86,7 @@ class Svd(factors.FactorModel):
         tables = {"items": items, "parts": parts, "sums": steps.upload("sums", sums)}
         return Fitted(tables | baseline.tables(), {"factors": vectors.shape[1]})
 
-    def _pulls(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Sql:
+    def _pulls(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Relation:
         if self.settings.fill in FILLS:
             baseline = Baseline.of(steps, fitted.tables, FILLS[self.settings.fill])
             return _residuals(steps, known_ratings(steps, current(steps, batch)), baseline, fitted["parts"])
@@ -94,7 +94,7 @@ class Svd(factors.FactorModel):
             return biased_factors.pulls(steps, fitted, batch)
         return factors.utilities(steps, batch.history)
 
-    def user_factors(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Sql:
+    def user_factors(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Relation:
         if self.settings.fill == "known-only":
             return biased_factors.user_factors(steps, fitted, batch)
         entries, sums = self._pulls(steps, fitted, batch), fitted.tables.get("sums")
@@ -107,7 +107,9 @@ class Svd(factors.FactorModel):
             count=fitted.notes["factors"],
         )
 
-    def contributions(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
+    def contributions(
+        self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Relation, top_k: TopK
+    ) -> Relation:
         pulls = self._pulls(steps, fitted, batch)
         if self.settings.fill in ("auto", "zero"):
             return self.explained(steps, fitted, batch, pairs, pulls)
@@ -115,7 +117,7 @@ class Svd(factors.FactorModel):
             steps, fitted, batch, pairs, pulls, rest="its usual rating", ridges=fitted.notes.get("ridges")
         )
 
-    def predict(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql) -> Sql:
+    def predict(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Relation) -> Relation:
         if self.settings.fill in (*FILLS, "known-only"):
             users = self.user_factors(steps, fitted, batch)
         elif "members" in fitted.notes:
@@ -128,7 +130,7 @@ class Svd(factors.FactorModel):
         return factors.predictions(steps, pairs, users, fitted["items"])
 
 
-def _residuals(steps: Steps, ratings: Sql, baseline: Baseline, parts: Sql) -> Sql:
+def _residuals(steps: Steps, ratings: Relation, baseline: Baseline, parts: Relation) -> Relation:
     expected = baseline.expected(steps, ratings, ratings)
     return steps.table("residuals", "models/svd/residuals", expected=expected, parts=parts)
 

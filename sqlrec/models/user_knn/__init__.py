@@ -19,6 +19,7 @@ from sqlrec.models.user_knn.communities import local_communities, louvain
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted
 from sqlrec.pipeline.neighbors import Comparison, SimilaritySettings, among, with_together
+from sqlrec.relations import Relation
 from sqlrec.settings import setting
 
 CommunityGraph = Literal["projected", "follows"]
@@ -130,7 +131,7 @@ class UserKnn(Knn):
         found, notes = louvain(steps, edges, peers, settings.resolution, settings.seed)
         return Fitted(fitted.tables | {"peers": found, "communities": found}, fitted.notes | notes)
 
-    def _friends(self, steps: Steps, fitted: Fitted, batch: UserBatch, hops: int, weighted: bool) -> Sql:
+    def _friends(self, steps: Steps, fitted: Fitted, batch: UserBatch, hops: int, weighted: bool) -> Relation:
         if not batch.follows:
             return steps.view("nobody", "models/user_knn/nobody", users=batch.users)
         return steps.table(
@@ -165,7 +166,7 @@ class UserKnn(Knn):
 
     def _neighborhood(
         self, steps: Steps, fitted: Fitted, batch: UserBatch, recipe: Recipe
-    ) -> tuple[Sql, bool]:
+    ) -> tuple[Relation, bool]:
         """(user_key, similar_key, rank, score) by peer key, and whether it has `together` too."""
         similarity, people = recipe.measure.similarity, None
         if recipe.neighborhood == "follows":
@@ -190,7 +191,7 @@ class UserKnn(Knn):
         both = steps.table("neighbors", "models/user_knn/with_newcomers", counted=comparison.counted, **parts)
         return both, comparison.counted
 
-    def _for_lists(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Sql:
+    def _for_lists(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Relation:
         if self.for_lists.neighborhood == "known":
             return every_pair(self._comparison(steps, fitted, batch, self.for_lists))
         return (
@@ -217,14 +218,16 @@ class UserKnn(Knn):
             scale=fitted["scale"],
         )
 
-    def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Sql:
+    def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Relation:
         if not self.for_lists.averages:
             return super().rank(steps, fitted, batch, top_k)
         return self.means(steps, fitted, batch, self.for_lists).rank(
             self._for_lists(steps, fitted, batch), top_k
         )
 
-    def contributions(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql, top_k: TopK) -> Sql:
+    def contributions(
+        self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Relation, top_k: TopK
+    ) -> Relation:
         if self.for_lists.averages:
             means = self.means(steps, fitted, batch, self.for_lists)
             return means.contributions(self._for_lists(steps, fitted, batch), pairs, fitted["peers"])
@@ -235,7 +238,7 @@ class UserKnn(Knn):
             else terms
         )
 
-    def predict(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Sql) -> Sql:
+    def predict(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Relation) -> Relation:
         fitted, recipe = self.ready_to_predict(steps, fitted), self.for_ratings
         users, seen = (among(steps, relation, "user_key", pairs) for relation in (batch.users, batch.seen))
         batch = replace(batch, users=users, seen=seen)
@@ -245,14 +248,14 @@ class UserKnn(Knn):
         return self.predicted(means, self._comparison(steps, fitted, batch, recipe), pairs)
 
 
-def _compared(steps: Steps, fitted: Fitted, batch: UserBatch) -> tuple[Sql, Sql]:
+def _compared(steps: Steps, fitted: Fitted, batch: UserBatch) -> tuple[Relation, Relation]:
     """What these users are compared on, and what their neighbours are."""
     if fitted.notes.get("compares_likes"):
         return batch.history, _likes(steps, fitted)
     return current(steps, batch), fitted["profiles"]
 
 
-def _likes(steps: Steps, fitted: Fitted) -> Sql:
+def _likes(steps: Steps, fitted: Fitted) -> Relation:
     return steps.view("likes", "models/user_knn/likes", profiles=fitted["profiles"])
 
 

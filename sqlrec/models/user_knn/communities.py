@@ -4,17 +4,19 @@ import logging
 import random
 from typing import Any
 
-from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
+from sqlrec.relations import Relation
 
 log = logging.getLogger("sqlrec")
 
 WALK_LENGTH = 3
 
 
-def louvain(steps: Steps, edges: Sql, peers: Sql, resolution: float, seed: int) -> tuple[Sql, dict[str, Any]]:
+def louvain(
+    steps: Steps, edges: Relation, peers: Relation, resolution: float, seed: int
+) -> tuple[Relation, dict[str, Any]]:
     """(user_key, peer_key, community) for all `peers`, and notes on the result. Blondel et al. (2008)."""
     found = steps.arrays("models/user_knn/edge_list", edges=edges)
     try:
@@ -44,7 +46,7 @@ def louvain(steps: Steps, edges: Sql, peers: Sql, resolution: float, seed: int) 
     return communities, {"communities": len(clusters), "modularity": round(modularity, 6)}
 
 
-def local_communities(steps: Steps, edges: Sql, peers: Sql, size: int) -> Sql:
+def local_communities(steps: Steps, edges: Relation, peers: Relation, size: int) -> Relation:
     """(user_key, similar_key, score): up to `size` members around each user.
 
     A short, truncated random walk orders the candidates, after Spielman and Teng's Nibble (2013).

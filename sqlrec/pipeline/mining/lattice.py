@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from functools import cached_property
 
-from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.interactions import Data
 from sqlrec.pipeline.mining.levels import Levels
 from sqlrec.pipeline.mining.settings import RuleFilters, Search, option
 from sqlrec.pipeline.source import TITLE_COLUMNS, Source
+from sqlrec.relations import Relation
 
 
 class Lattice:
@@ -19,14 +19,14 @@ class Lattice:
         self.steps, self.data, self.search, self.levels = steps, data, search, levels.tables
 
     @cached_property
-    def itemsets(self) -> Sql:
+    def itemsets(self) -> Relation:
         """(set_key, parent_key, item_key, twin_key, size, count). A set of one item has that item's key."""
         return self.steps.table("all_itemsets", "mining/all_levels", levels=self.levels)
 
     @cached_property
-    def subsets(self) -> Sql:
+    def subsets(self) -> Relation:
         """(set_key, item_key, subset_key): each itemset without each of its items."""
-        made: list[Sql] = []
+        made: list[Relation] = []
         for size, level in enumerate(self.levels, 1):
             below = (
                 {"shorter": self.levels[size - 2], "shorter_subsets": made[-1]} if made else {"shorter": None}
@@ -34,7 +34,7 @@ class Lattice:
             made.append(self.steps.table(f"subsets_{size}", "mining/subsets", level=level, **below))
         return self.steps.view("subsets", "store/stacked", relations=made)
 
-    def chosen(self, *items: str | None) -> Sql | None:
+    def chosen(self, *items: str | None) -> Relation | None:
         """(set_key, count) of the itemsets that the search keeps and that have `items`. None means all."""
         search = self.search
         required = [item for item in (search.item, *items) if item is not None]
@@ -50,7 +50,7 @@ class Lattice:
             required=required,
         )
 
-    def spelled(self, source: Source | None = None) -> Sql:
+    def spelled(self, source: Source | None = None) -> Relation:
         """(set_key, items, size, count). With a `source`, also label, from the titles in its catalogue."""
         steps, titles = self.steps, None
         if source and (title := source.catalog_column(*TITLE_COLUMNS)):
@@ -62,13 +62,13 @@ class Lattice:
         levels = self.levels[: self.search.max_length]
         return add("spelled", "mining/spelled", levels=levels, names=names, labelled=bool(source))
 
-    def rules(self, filters: RuleFilters, spell: Callable[[str], str] = option) -> Sql:
+    def rules(self, filters: RuleFilters, spell: Callable[[str], str] = option) -> Relation:
         """(antecedent_key, consequent_key, count, support, confidence, lift, leverage, conviction)"""
         steps = self.steps
         shared = {"itemsets": self.itemsets, "subsets": self.subsets}
         room = filters.max_rules
 
-        def split(size: int, template: str, **params: Sql) -> Sql:
+        def split(size: int, template: str, **params: Relation) -> Relation:
             # One row past the limit is enough to refuse.
             limit = room + 1 if steps.has_data else None
             name, confidence = f"splits_{size}", filters.min_confidence

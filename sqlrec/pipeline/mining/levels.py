@@ -8,11 +8,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from math import ceil, comb, inf
 
-from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.interactions import Data
 from sqlrec.pipeline.mining.settings import MOST_RESULTS, Search, option
+from sqlrec.relations import Relation
 
 # Transactions to a bit set. Short ones keep rows small enough to spill to disk, whatever the data's size.
 BIT_SET_WIDTH = 8192
@@ -42,14 +42,14 @@ class Outlook:
 @dataclass
 class Levels:
     #: The itemsets of each size from 1: (set_key, parent_key, item_key, count, parent_count, twin_key, place_1, ...).
-    tables: list[Sql] = field(default_factory=list)
+    tables: list[Relation] = field(default_factory=list)
     #: How many each has, where steps have data.
     counts: list[int] = field(default_factory=list)
     #: Whether the length limit ended the search while there were candidates.
     cut_short: bool = False
 
 
-def threshold_of(steps: Steps, data: Data, min_support: float | None, min_count: int | None) -> Sql:
+def threshold_of(steps: Steps, data: Data, min_support: float | None, min_count: int | None) -> Relation:
     return steps.table(
         "threshold",
         "mining/threshold",
@@ -61,12 +61,17 @@ def threshold_of(steps: Steps, data: Data, min_support: float | None, min_count:
 
 class Apriori:
     def __init__(
-        self, steps: Steps, data: Data, search: Search, threshold: Sql, spell: Callable[[str], str] = option
+        self,
+        steps: Steps,
+        data: Data,
+        search: Search,
+        threshold: Relation,
+        spell: Callable[[str], str] = option,
     ) -> None:
         """`threshold` is one row: (min_count). `spell` writes a setting's name as its user knows it."""
         self.steps, self.data, self.search, self.threshold, self.spell = steps, data, search, threshold, spell
         self.levels = Levels()
-        self.occurrences = Sql("")
+        self.occurrences: Relation | None = None
         self.packed = False
         self.transactions = only_value(steps, data.population) if steps.has_data else 0
 
@@ -98,12 +103,13 @@ class Apriori:
                 self._choose_method(outlook)
                 self._try_a_sample(outlook)
             level = self._grow("itemsets")
-        steps.free(self.occurrences)
+        if self.occurrences:
+            steps.free(self.occurrences)
         if len(levels.counts) > 1 and not levels.counts[-1]:
             del levels.tables[-1], levels.counts[-1]
         return levels
 
-    def _locate(self, level: Sql) -> None:
+    def _locate(self, level: Relation) -> None:
         """Find where the newest level's itemsets occur."""
         size = len(self.levels.tables)
         if size == 1:
@@ -116,7 +122,8 @@ class Apriori:
     def _advance(self, name: str, template: str, **params: object) -> None:
         before = self.occurrences
         self.occurrences = self.steps.table(name, f"mining/{template}", occurrences=before, **params)
-        self.steps.free(before)
+        if before:
+            self.steps.free(before)
 
     def _choose_method(self, outlook: Outlook) -> None:
         """Turn to bit sets once comparing them all is less work than joining rows. Levels only get denser."""
@@ -128,7 +135,7 @@ class Apriori:
     def _is_dense(self, outlook: Outlook) -> bool:
         return outlook.candidates * self.transactions < outlook.meetings * BITS_PER_MEETING
 
-    def _grow(self, name: str, **sampling: int) -> Sql:
+    def _grow(self, name: str, **sampling: int) -> Relation:
         """The next level."""
         steps, tables = self.steps, self.levels.tables
         size = len(tables) + 1
@@ -153,7 +160,7 @@ class Apriori:
             any_order=steps.in_process,
         )
 
-    def _look_ahead(self, level: Sql) -> Outlook:
+    def _look_ahead(self, level: Relation) -> Outlook:
         """Survey the itemsets that come after those counted so far, and refuse if they prove to be too many."""
         # Sums of combinations pass any limit long before they have 64 terms.
         longest = min(self.search.depth - len(self.levels.counts), 64) if self.search.depth else 64
@@ -194,6 +201,6 @@ class Apriori:
         )
 
 
-def only_value(steps: Steps, relation: Sql) -> int:
+def only_value(steps: Steps, relation: Relation) -> int:
     """The number in a relation of one row and one column."""
     return int(steps.rows("store/all_rows", relation=relation).values[0][0])

@@ -7,7 +7,6 @@ from typing import Any
 
 from sqlrec import settings
 from sqlrec.config import EventSettings
-from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.interactions import Data, prepare
@@ -15,6 +14,7 @@ from sqlrec.pipeline.mining.lattice import Lattice
 from sqlrec.pipeline.mining.levels import Apriori, Levels, threshold_of
 from sqlrec.pipeline.mining.settings import CountBy, RuleFilters, Search, check
 from sqlrec.pipeline.source import Source
+from sqlrec.relations import Statement
 
 log = logging.getLogger("sqlrec")
 
@@ -26,7 +26,7 @@ def script_steps(
     rules: RuleFilters | None = None,
     events: Mapping[str, Any] | None = None,
     excluded_users: tuple[str, ...] = (),
-) -> dict[str, Sql]:
+) -> dict[str, Statement]:
     """Unroll the levels without looking at data. Returns the SELECT of each result, by name."""
     check(search, rules)
     if not search.max_length:
@@ -70,7 +70,7 @@ def transactions(
 
 def selects(
     steps: Steps, source: Source, data: Data, search: Search, filters: RuleFilters | None, levels: Levels
-) -> dict[str, Sql]:
+) -> dict[str, Statement]:
     lattice = Lattice(steps, data, search, levels)
     measured = filters and lattice.rules(filters)
     spelled = lattice.spelled(source if filters else None)

@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple
 
 from sqlrec.dialects import Dialect, Sql
 from sqlrec.execution.engine import Engine
+from sqlrec.relations import Relation
 from sqlrec.storage.state import State
 from sqlrec.templates import render
 
@@ -57,7 +58,7 @@ class Journal(ABC):
     #: What comes before a parameter's number.
     sign: str
 
-    def __init__(self, dialect: Dialect, tables: dict[str, Sql]) -> None:
+    def __init__(self, dialect: Dialect, tables: dict[str, Relation]) -> None:
         self.dialect, self.tables, self._lock = dialect, tables, threading.RLock()
         self._render = lru_cache(2 * ROWS_PER_INSERT)(
             lambda name, **params: str.__str__(render(dialect, f"journal/{name}", tables=tables, **params))
@@ -79,7 +80,7 @@ class Journal(ABC):
         """Several statements, in one transaction."""
 
     @abstractmethod
-    def readable_by(self, engine: Engine, kind: Kind, after: int) -> Sql:
+    def readable_by(self, engine: Engine, kind: Kind, after: int) -> Relation:
         """A relation of the engine's that now has all the rows after that position, and perhaps others."""
 
     @abstractmethod

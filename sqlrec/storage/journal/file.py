@@ -7,11 +7,12 @@ from typing import Any
 
 import apsw
 
-from sqlrec.dialects import SQLITE, Sql
+from sqlrec.dialects import SQLITE
 from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.errors import EngineError
 from sqlrec.execution.engine import Engine
 from sqlrec.files import drafting, keep_as_private
+from sqlrec.relations import Relation, Table
 from sqlrec.storage.journal.base import COLUMNS, Journal, Kind, table_name
 from sqlrec.templates import render
 
@@ -25,7 +26,7 @@ class FileJournal(Journal):
     sign = "?"
 
     def __init__(self, path: Path) -> None:
-        super().__init__(SQLITE, {kind: Sql(table_name(kind)) for kind in ("head", *COLUMNS)})
+        super().__init__(SQLITE, {kind: Table(table_name(kind)) for kind in ("head", *COLUMNS)})
         self.path = path
         try:
             self._connection = apsw.Connection(str(path))
@@ -72,9 +73,9 @@ class FileJournal(Journal):
         if self._execute("pragma wal_checkpoint(truncate)")[0][0]:
             raise EngineError(f"Another process keeps {self.path} busy.")
 
-    def readable_by(self, engine: Engine, kind: Kind, after: int) -> Sql:
+    def readable_by(self, engine: Engine, kind: Kind, after: int) -> Relation:
         assert isinstance(engine, DuckDB)
-        mirror = engine.dialect.identifier("temp", "main", table_name(kind))
+        mirror = Table(engine.dialect.identifier("temp", "main", table_name(kind)))
         after = max(after, engine.fetch("journal/mirror", table=mirror, columns=COLUMNS[kind]).values[0][0])
         while True:
             select = render(

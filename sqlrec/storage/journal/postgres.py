@@ -6,9 +6,9 @@ from typing import Any
 
 from psycopg import RawCursor
 
-from sqlrec.dialects import Sql
 from sqlrec.engines.postgres.engine import Postgres
 from sqlrec.execution.engine import Engine
+from sqlrec.relations import Relation
 from sqlrec.storage.journal.base import COLUMNS, Journal, Kind, table_name
 
 
@@ -44,7 +44,7 @@ class PostgresJournal(Journal):
             # Two servers that start together would otherwise both make the tables.
             self._engine.execute(f"select pg_advisory_xact_lock(hashtext('sqlrec journal'));\n{script}")
 
-    def readable_by(self, engine: Engine, kind: Kind, after: int) -> Sql:
+    def readable_by(self, engine: Engine, kind: Kind, after: int) -> Relation:
         return self.tables[kind]
 
     def close(self) -> None:
