@@ -221,6 +221,20 @@ def _take(
 
 
 @inlined
+def _as_key(rank_score: Any, col: Any) -> Any:
+    """A number that sorts by the rounded score, then by the column."""
+    return np.float64(rank_score * SPLIT - (rank_score * SPLIT - rank_score)).view(np.int64) | (
+        LOW_BITS - col
+    )
+
+
+@inlined
+def _floor(key: Any) -> Any:
+    """A little under the key's score, since a total just below it may round up to a tie."""
+    return np.int64(key & ~LOW_BITS).view(np.float64) * (1 - 1e-7)
+
+
+@inlined
 def _as_keys(row_divisor: float, divisors: Pages, found: Found, first: Any, size: Any, bar: int) -> Any:
     """Turn the columns from keys[first] on into sort keys, and keep those above `bar`. Returns the new size."""
     keys, totals, scores = found
@@ -231,9 +245,7 @@ def _as_keys(row_divisor: float, divisors: Pages, found: Found, first: Any, size
             scores[Index(col)] = rank_score
         if len(divisors[0]):
             rank_score /= row_divisor + divisors[1][_place(divisors, Index(col))]
-        key = np.float64(rank_score * SPLIT - (rank_score * SPLIT - rank_score)).view(np.int64) | (
-            LOW_BITS - col
-        )
+        key = _as_key(rank_score, col)
         keys[kept] = key
         kept += Index(key > bar)
     return kept
@@ -283,14 +295,48 @@ def _best(
                 if size >= Index(2 * k):
                     _keep_largest(keys, np.int64(size), k)
                     size, bar = Index(k), keys[k - 1]
-                    # A little under the k-th score, since a total just below it may round up to a tie.
-                    floor = np.int64(bar & ~LOW_BITS).view(np.float64) * (1 - 1e-7)
+                    floor = _floor(bar)
                 keyed = size
     size = _as_keys(row_divisor, divisors, found, keyed, size, bar)
     if size > Index(max(k, FEW)):
         _keep_largest(keys, np.int64(size), k)
         return k
     return np.int64(size)  # type: ignore[return-value]
+
+
+@inlined
+def _insert(total: Any, col: Any, keys: Array, last: Any) -> Any:
+    """Put a column in its place in keys[: last + 1], if it has one. Returns the score to beat from now on."""
+    key, place = _as_key(total, np.int64(col)), last
+    if key > keys[last]:
+        while place and keys[place - ONE] < key:
+            keys[place] = keys[place - ONE]
+            place -= ONE
+        keys[place] = key
+    return _floor(keys[last])
+
+
+@jit
+def _best_few(totals: Array, lists: Array, matrix: Matrix, boosts: Array, k: int, keys: Array) -> int:
+    """`_best` and `_sort` in one, with no divisors. So short a list seldom changes, so it is kept in order."""
+    starts, cols, _ = matrix
+    keys[:k] = 0
+    floor, last = 0.0, Index(k - 1)
+    for part in range(len(lists)):
+        for at in range(Index(starts[lists[part]]), Index(starts[Index(lists[part]) + ONE])):
+            col = Index(cols[at])
+            total = totals[col] * boosts[col] if len(boosts) else totals[col]
+            totals[col] = 0
+            if total > floor:
+                floor = _insert(total, col, keys, last)
+    for col in range(Index(0 if len(lists) else len(totals))):
+        total = totals[col] * boosts[col] if len(boosts) else totals[col]
+        totals[col] = 0
+        if total > floor:
+            floor = _insert(total, col, keys, last)
+    while k and not keys[k - 1]:
+        k -= 1
+    return k
 
 
 @jit
@@ -333,7 +379,7 @@ def top_k(
     """
     use_max, grid, min_count = reduction
     (excluded_starts, excluded, _), only, not_self = pairs
-    as_row, divisors, _, categories = columns
+    as_row, divisors, boosts, categories = columns
     k, per_category = limits
     sums, counts, keys, passed, ordered, scores, in_category, own_row = work
     out_rows, out_cols, out_ranks, out_scores = out
@@ -372,17 +418,21 @@ def top_k(
         own_row[0] = row
         lists, matrix = (own_row, only) if listed else (inner_keys[:0] if sweep else inner_keys, right)
         divisor = as_row[row] if len(as_row) else 0.0
-        if weighted:
-            size = _best(sums, 0, lists, matrix, divisor, columns, room, (keys, passed, scores))
+        if weighted and room <= FEW and not len(as_row):
+            size = _best_few(sums, lists, matrix, boosts, room, ordered)
         else:
-            size = _best(counts, min_count, lists, matrix, divisor, columns, room, (keys, passed, scores))
+            found = (keys, passed, scores)
+            if weighted:
+                size = _best(sums, 0, lists, matrix, divisor, columns, room, found)
+            else:
+                size = _best(counts, min_count, lists, matrix, divisor, columns, room, found)
+            _sort(keys, size, ordered)
         if listed and sweep:
             sums[:] = 0
             counts[:] = 0
         elif listed:
             _clear(sums, counts, inner_keys, right, LOW_BITS)
 
-        _sort(keys, size, ordered)
         rank = 0
         for place in range(Index(size)):
             best = Index(LOW_BITS - (ordered[place] & LOW_BITS))
