@@ -324,7 +324,7 @@ def _best_few(totals: Array, lists: Array, matrix: Matrix, boosts: Array, k: int
     floor, last = 0.0, Index(k - 1)
     for part in range(len(lists)):
         for at in range(Index(starts[lists[part]]), Index(starts[Index(lists[part]) + ONE])):
-            col = Index(cols[at])
+            col: Any = Index(cols[at])
             total = totals[col] * boosts[col] if len(boosts) else totals[col]
             totals[col] = 0
             if total > floor:
