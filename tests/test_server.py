@@ -213,6 +213,30 @@ def test_impressions_go_after_their_time_although_no_server_runs_any_more(shop, 
     assert query("select count(*) from impressions") == [[0]]
 
 
+@pytest.mark.slow
+def test_an_experiment_keeps_its_impressions_for_as_long_as_it_runs(shop, cli, monkeypatch):
+    def users_after(days):
+        later = time.time() + days * 86_400
+        monkeypatch.setattr("sqlrec.commands.live.posted.time", SimpleNamespace(time=lambda: later))
+        cli("build")
+        return query("select distinct user_id from impressions order by 1")
+
+    with serving() as client:
+        client.listed(user="ann")
+    Path("sqlrec.toml").write_text('[experiment]\nname = "long"\narms = { item-knn = 1, popular = 1 }')
+    cli("build")
+    with serving() as client:
+        client.listed(user="eve")
+        client.listed(user="fay")
+    cli("build")
+    with duckdb.connect(DB) as connection:
+        connection.execute(
+            "update impressions set timestamp = timestamp + interval 20 day where user_id = 'fay'"
+        )
+    assert users_after(40) == [["eve"], ["fay"]]
+    assert users_after(51) == []
+
+
 def test_a_list_is_remembered_until_its_user_has_an_event_or_the_stock_changes(client, monkeypatch):
     asked, ask = [], QuickSession.ask
     monkeypatch.setattr(QuickSession, "ask", lambda *arguments: asked.append(1) or ask(*arguments))

@@ -1,5 +1,5 @@
 {% macro typed(id) %}{% if id in types %}cast({{ id }} as {{ types[id] }}) as {% endif %}{{ id }}{% endmacro %}
--- Posted events with the columns of `events`. One row per event.
+-- Posted events with the columns of `events`, and whether an export cannot have their time. One row per event.
 select
     {{ typed('user_id') }},
     {{ typed('item_id') }},
@@ -9,5 +9,6 @@ select
     quantity,
     {{ typed('basket_id') }},
     price,
-    cast({{ load_id }} as integer) as load_id
+    cast(null as integer) as load_id,
+    is_untimed
 from {{ posted }} as posted

@@ -145,14 +145,18 @@ def _with_live_events(steps: Steps, store: Store, theirs: Relation, live: Relati
     # A server that has yet to notice a later build reads the later ones from its journal.
     until = max(store.state.journal_positions.values(), default=0)
     taken = steps.view("taken", "journal/between", table=live, after=0, until=until)
-    return with_posted(
-        steps, theirs, steps.view("live", "journal/as_events", posted=taken, types=types, load_id=None)
+    posted = steps.view("live", "journal/as_events", posted=taken, types=types)
+    return with_posted(steps, theirs, posted, theirs)
+
+
+def with_posted(steps: Steps, stored: Relation, posted: Relation, their_table: Relation | None) -> Relation:
+    """Both kinds of events, and once only those that are of both.
+
+    Only a table of the user's own can have an event that was posted with no time. A loaded one came before it.
+    """
+    unmatched = steps.view(
+        "unmatched", "journal/unmatched", stored=stored, posted=posted, their_table=their_table
     )
-
-
-def with_posted(steps: Steps, stored: Relation, posted: Relation) -> Relation:
-    """Both kinds of events, and once only those that are of both."""
-    unmatched = steps.view("unmatched", "journal/unmatched", stored=stored, posted=posted)
     return steps.view("with_posted", "journal/all_events", stored=stored, posted=unmatched)
 
 

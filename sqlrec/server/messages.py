@@ -151,9 +151,9 @@ class Rows:
                 event_id = None if event.event_id in (None, "") else str(event.event_id)
                 # The database keeps whole microseconds.
                 seconds = seconds and round(seconds * 1e6) / 1e6
-                rows.append(
-                    (event_id, user, item, kind, basket, seconds, event.rating, event.quantity, event.price)
-                )
+                numbers = (seconds, event.rating, event.quantity, event.price)
+                is_untimed = event.timestamp is None or not self._has_times
+                rows.append((event_id, user, item, kind, basket, *numbers, int(is_untimed)))
         return rows
 
     def stock(self, changes: list[Stock]) -> list[tuple[Any, ...]]:

@@ -120,6 +120,8 @@ class State:
     database_id: str = ""
     #: The last position that has been taken in, by the name of the servers' journal.
     journal_positions: dict[str, int] = field(default_factory=dict)
+    #: Each load of posted events that came with no time, and the last load before they came.
+    untimed_loads: list[tuple[int, int]] = field(default_factory=list)
 
     # Forgetting
     #: Whether a load or an unload has taken rows with user ids out of a table. Their bytes may remain.

@@ -1,6 +1,6 @@
 """An event that was posted and is also in a loaded file counts once, and outlives that file's rows."""
 
-from sqlrec.relations import Subquery
+from sqlrec.relations import Relation, Subquery
 from sqlrec.storage.store import Store
 
 #: What `loads` calls posted events.
@@ -15,17 +15,25 @@ def posted_loads(store: Store) -> list[int]:
     return [load["load_id"] for load in records if load["source"] == SOURCE]
 
 
+def without_untimed(store: Store, events: Relation) -> Relation:
+    """A file's rows are not compared with what was posted with no time, since `set_aside` pairs those off."""
+    if not (load_ids := [load_id for load_id, _ in store.state.untimed_loads]):
+        return events
+    return Subquery(store.engine.render("journal/without_loads", events=events, load_ids=load_ids))
+
+
 def set_aside(store: Store) -> int:
     """Take those events out of `events`, while publishing. Returns how many there were."""
     if not (load_ids := posted_loads(store)):
         return 0
-    engine, params = store.engine, {"events": store.table("events"), "posted_loads": load_ids}
-    twice = engine.render("journal/exported", **params, delete=False)
-    if count := engine.count(Subquery(twice)):
-        store.append(ASIDE, twice)
-        engine.fetch("journal/exported", **params, delete=True)
+    engine, events = store.engine, store.engine.published("events")
+    params, before = {"events": events, "posted_loads": load_ids}, engine.count(events)
+    if not store.table(ASIDE):
+        store.put_table(ASIDE, engine.render("results/no_rows", relation=events))
+    untimed = [each for each in store.state.untimed_loads if each[0] in load_ids]
+    engine.fetch("journal/set_aside", **params, aside=store.table(ASIDE), untimed_loads=untimed)
     engine.fetch("journal/recount", **params, loads=store.table("loads"))
-    return count
+    return before - engine.count(events)
 
 
 def set_all_aside(store: Store) -> None:

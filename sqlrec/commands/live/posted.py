@@ -14,7 +14,7 @@ from sqlrec.dialects import Sql
 from sqlrec.errors import EngineError
 from sqlrec.execution.inline import Inline
 from sqlrec.execution.steps import Steps
-from sqlrec.pipeline.source import Source
+from sqlrec.pipeline.source import Source, their_events
 from sqlrec.relations import Relation, Subquery
 from sqlrec.storage.journal import open_file, others_beside
 from sqlrec.storage.journal.base import Kind
@@ -41,7 +41,8 @@ def current_source(
     With `always`, it reads the posted events even if there are none yet.
     """
     tables: dict[str, Relation] = {}
-    source, journal = open_source(steps, store, locate(session, store)), session.journal()
+    location = locate(session, store)
+    source, journal = open_source(steps, store, location), session.journal()
     if journal is None:
         return source, tables
     head, position = journal.head(), journal.taken_in(store.state)
@@ -52,10 +53,10 @@ def current_source(
         return steps.view(f"posted_{kind}", "journal/after", table=tables[kind], position=position)
 
     if always or head.events > position:
-        posted = steps.view(
-            "posted", "journal/as_events", posted=waiting("events"), types=id_types(store), load_id=None
-        )
-        source = replace(source, events=with_posted(steps, source.events, posted))
+        posted = steps.view("posted", "journal/as_events", posted=waiting("events"), types=id_types(store))
+        found = location.get("events")
+        theirs = their_events(steps, store.engine.source(found.table), found)[0] if found else None
+        source = replace(source, events=with_posted(steps, source.events, posted, theirs))
     if head.stock > position:
         source = _with_stock(steps, store, source, waiting("stock"))
     return source, tables
@@ -77,8 +78,11 @@ def _with_stock(steps: Steps, store: Store, source: Source, stock: Relation) -> 
     return replace(source, catalog=catalog, catalog_columns=tuple(types.items()))
 
 
-def absorb(session: Session) -> None:
-    """Move what the journal holds into the database. The position is stored with it, so it happens once."""
+def absorb(session: Session, last_load: int | None = None) -> None:
+    """Move what the journal holds into the database. The position is stored with it, so it happens once.
+
+    A command that has just loaded files gives the `last_load` before those.
+    """
     if (journal := session.journal()) is None:
         return
     engine = session.engine
@@ -97,7 +101,7 @@ def absorb(session: Session) -> None:
         events, stock, shown, types = rows("events"), rows("stock"), rows("shown"), id_types(store)
         with store.publishing():
             if events:
-                _add_events(store, events)
+                _add_events(store, events, store.state.last_load if last_load is None else last_load)
             # A catalogue of the user's own is theirs to change, and it stands again from now on.
             if stock and "items" not in store.state.source:
                 source = _with_stock(steps, store, open_source(steps, store, store.state.source), stock)
@@ -116,33 +120,45 @@ def absorb(session: Session) -> None:
 def _expire_impressions(store: Store, keep_days: float) -> None:
     if not (impressions := store.table("impressions")):
         return
-    params = {"impressions": impressions, "oldest": time.time() - keep_days * DAY}
+    period, oldest = store.state.experiment_period, time.time() - keep_days * DAY
+    params = {"impressions": impressions, "oldest": oldest, "test_start": period and period.start.time}
     if store.engine.fetch("journal/expire", **params, delete=False).values[0][0]:
         with store.publishing():
             store.engine.fetch("journal/expire", **params, delete=True)
             store.state.has_deleted_rows = True
 
 
-def _add_events(store: Store, posted: Relation) -> None:
+def _add_events(store: Store, posted: Relation, last_load: int) -> None:
     engine, state = store.engine, store.state
     read = engine.count(posted)
     if store.table("events"):
-        state.last_load += 1
-        store.append(
-            "events", engine.render("journal/as_events", posted=posted, types={}, load_id=state.last_load)
-        )
-        load = {"load_id": state.last_load, "kind": "events", "source": exported.SOURCE}
-        load |= {"loaded_at": datetime.now(UTC).replace(tzinfo=None, microsecond=0), "skipped": 0}
-        load |= {"read": read, "loaded": read, "already_there": 0}
-        store.append("loads", engine.render("loads/load", load=load))
+        events = Subquery(engine.render("journal/as_events", posted=posted, types={}))
+        _add_load(store, events, untimed=False)
+        if _add_load(store, events, untimed=True):
+            state.untimed_loads.append((state.last_load, last_load))
         exported.set_aside(store)
     else:
         new = engine.render("journal/live_events", posted=posted)
         if earlier := store.table(LIVE_EVENTS):
-            new = engine.render("journal/unmatched", posted=Subquery(new), stored=earlier)
+            new = engine.render("journal/unmatched", posted=Subquery(new), stored=earlier, their_table=None)
         store.append(LIVE_EVENTS, new)
     state.events_version += 1
     log.info(f"Took in {read:,} event(s) that were posted to `sqlrec serve`.")
+
+
+def _add_load(store: Store, posted: Relation, untimed: bool) -> bool:
+    """Those that came with no time are a load of their own, since they are matched with exports in another way."""
+    engine, state = store.engine, store.state
+    rows = engine.render("journal/as_load", posted=posted, untimed=untimed, load_id=state.last_load + 1)
+    if not (read := engine.count(Subquery(rows))):
+        return False
+    state.last_load += 1
+    store.append("events", rows)
+    load = {"load_id": state.last_load, "kind": "events", "source": exported.SOURCE}
+    load |= {"loaded_at": datetime.now(UTC).replace(tzinfo=None, microsecond=0), "skipped": 0}
+    load |= {"read": read, "loaded": read, "already_there": 0}
+    store.append("loads", engine.render("loads/load", load=load))
+    return True
 
 
 def erase(session: Session, user_ids: Sequence[str]) -> None:

@@ -84,8 +84,9 @@ def _add_events(job: Job, reading: Reading, staged: Staged) -> None:
         if not job.engine.count(in_span):
             return None
         if reading.positions.keys() & {"time", "basket"}:
-            return in_span
-        params = {"rows": staged.rows, "events": events, "identity": IDENTITY}
+            return exported.without_untimed(job.store, in_span)
+        earlier = exported.without_untimed(job.store, events)
+        params = {"rows": staged.rows, "events": earlier, "identity": IDENTITY}
         read = staged.count + staged.reasons["forgotten user"]
         found = job.engine.fetch("loads/repeated", loads=job.store.table("loads"), read=read, **params).values
         return workspace.subquery("ingest/nearby", stored=events, loads=[row[0] for row in found])

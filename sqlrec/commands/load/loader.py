@@ -53,8 +53,9 @@ def load(
             posted.absorb(session)
         job = Job(session, workspace, sources, options, kind)
         job.before_reading, job.accept = before_reading, accept
+        last_load = job.store.state.last_load
         _LOADERS[kind](job)
-        posted.absorb(session)
+        posted.absorb(session, last_load)
         return job.report
 
 

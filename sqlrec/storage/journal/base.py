@@ -23,6 +23,7 @@ COLUMNS: dict[Kind, dict[str, str]] = {
     "events": {
         **dict.fromkeys(("event_id", "user_id", "item_id", "event", "basket_id"), "text"),
         **dict.fromkeys(("seconds", "rating", "quantity", "price"), "number"),
+        "is_untimed": "whole",
     },
     "stock": {"item_id": "text", "available": "whole"},
     "shown": {
