@@ -106,6 +106,7 @@ def _add_events(job: Job, reading: Reading, staged: Staged) -> None:
     if "0" in reading.cells[0].nulls and job.engine.fetch("loads/guests", events=events).values[0][0]:
         log.info("The stored events of the user 0 are now guests' too.")
         job.store.state.events_version += 1
+    _reread_older(job, reading, staged)
     before, among = job.engine.count(in_span), nearby()
     loaded = _append(job, new(among))
     holds_span = staged.count - loaded == before and not (span["some_untimed"] and span["earliest"])
@@ -114,6 +115,15 @@ def _add_events(job: Job, reading: Reading, staged: Staged) -> None:
     _record(job, reading, LoadReport(loaded, staged.count - loaded, staged.reasons), span, holds_span)
     if loaded and "title" in reading.positions:
         titles.count(job.store, staged.rows, 1)
+
+
+def _reread_older(job: Job, reading: Reading, staged: Staged) -> None:
+    """Only the load that an older format's events became has no date."""
+    for load in event_loads(job.store):
+        if load["loaded_at"] is None:
+            no_ids = {cell.name: cell.nulls for cell in reading.cells if cell.role in ("user", "basket")}
+            params = {"events": job.store.table("events"), "rows": staged.rows, "no_ids": no_ids}
+            job.engine.fetch("loads/reread", load_id=load["load_id"], **params)
 
 
 def _load_in_one_pass(job: Job, reading: Reading) -> bool:

@@ -1,0 +1,31 @@
+-- Formats 1 and 2 stored each line as it was written. Read those as an export is read now, so that an overlap adds nothing.
+{% for column, words in no_ids | items if words %}
+update {{ events }} set {{ column }} = null where load_id = {{ load_id }} and {{ column }} in ({{ commas(words) }});
+{% endfor %}
+
+-- An order's later lines get the user and the time of its first.
+update {{ events }} as stored
+set user_id = line.user_id, timestamp = line.timestamp
+from {{ rows }} as line
+where stored.load_id = {{ load_id }}
+    and stored.user_id is null
+    and stored.basket_id = line.basket_id
+    and stored.item_id = line.item_id
+    and coalesce(stored.timestamp = line.timestamp, stored.timestamp is null)
+    and exists (
+        select 1
+        from {{ events }} as first_line
+        where first_line.load_id = {{ load_id }}
+            and first_line.basket_id = line.basket_id
+            and first_line.user_id is not distinct from line.user_id
+            and first_line.timestamp is not distinct from line.timestamp
+    )
+    -- The export still has it as a guest's.
+    and not exists (
+        select 1
+        from {{ rows }} as guest
+        where guest.user_id is null
+            and guest.basket_id = stored.basket_id
+            and guest.item_id = stored.item_id
+            and guest.timestamp is not distinct from stored.timestamp
+    )
