@@ -90,6 +90,25 @@ def test_auto_is_weighed_again_without_ease_and_its_script_says_so(sample, cli):
         assert connection.sql(shared).fetchall()[0][0] > len(ranks(rec.query, "recommendations")) / 2
 
 
+@pytest.mark.slow
+def test_weights_that_were_learned_on_a_sample_go_into_a_script_for_the_whole_table(sample, cli):
+    log = pd.read_csv(sample / "events.csv", parse_dates=["timestamp"])[["user_id", "item_id", "timestamp"]]
+    log = log.set_axis(["Customer", "sku", "date"], axis=1)
+    with sqlrec.connect("sample.duckdb") as rec:
+        rec.build(log[log.Customer != "u1"])
+        rec.forget("u2")
+    options = ("--dialect", "duckdb", "--db", "sample.duckdb", "--source", "orders")
+    script = cli("compile", *options, "--item-column", "product").out
+    assert "inflow" in script.partition("begin;")[0]
+    with duckdb.connect() as connection:
+        connection.from_df(log.rename(columns={"sku": "product"})).create("orders")
+        connection.execute(script)
+        lists = (
+            "select user_id, count(*) from sqlrec.recommendations where user_id in ('u1', 'u2') group by 1"
+        )
+        assert connection.sql(lists).fetchall() == [("u1", 10)]
+
+
 def test_settings_that_a_script_cannot_obey_are_named_on_the_terminal_and_in_it(cli):
     Path("sqlrec.toml").write_text(
         "[placements.home]\nn = 3\n[guards]\nmax_row_drop = 0.1\n"

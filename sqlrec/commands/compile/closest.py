@@ -15,7 +15,7 @@ log = logging.getLogger("sqlrec")
 
 FIXED = (
     "It gives up ease, and its weights are fixed and not learned. For learned ones, run `sqlrec build` on your "
-    "events or a sample of them, and compile with that --db."
+    "events or a sample of them, and add that --db."
 )
 #: Steps that run, and the events that the stored choice was made on.
 WithEvents = Callable[[], AbstractContextManager[tuple[Steps, Data]]]

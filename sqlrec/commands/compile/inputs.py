@@ -1,7 +1,9 @@
 """The tables that compiled SQL reads, and their columns: from a database, or from the options alone."""
 
 import logging
-from dataclasses import dataclass, field
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 from sqlrec.commands.locating import locate
 from sqlrec.commands.session import Session
@@ -63,12 +65,30 @@ def from_database(session: Session, store: Store, columns: Columns) -> Inputs:
     )
 
 
-def from_options(session: Session, columns: Columns, catalog_columns: str | None) -> Inputs:
+def is_sample(session: Session, store: Store) -> bool:
+    """Whether the database has loaded events, and so only stands in for the table that --source names."""
+    return bool(session.source and store.table("events"))
+
+
+def from_sample(session: Session, store: Store, columns: Columns, catalog_columns: str | None) -> Inputs:
+    """The table's columns are taken to have the names that the sample's had."""
+    headers = next(reversed(store.state.event_headers), {})
+    # A header with one of these in it stands for two columns.
+    usual = {
+        role: name for role, name in headers.items() if role != "title" and not re.search(r" (\+|or) ", name)
+    }
+    inputs = from_options(session, columns, catalog_columns, usual or USUAL_COLUMNS)
+    return replace(inputs, forgotten=store.state.forgotten)
+
+
+def from_options(
+    session: Session, columns: Columns, catalog_columns: str | None, usual: Mapping[str, str] = USUAL_COLUMNS
+) -> Inputs:
     chosen = chosen_columns(columns, "events")
     for role, name in chosen.items():
         if name.isdecimal():
-            raise SqlrecError(f"With no --db to look at, --{role}-column must be a name and not a position.")
-    names = {role: name for role, name in (USUAL_COLUMNS | chosen).items() if name != NO_COLUMN}
+            raise SqlrecError(f"With no table to look at, --{role}-column must be a name and not a position.")
+    names = {role: name for role, name in {**usual, **chosen}.items() if name != NO_COLUMN}
     if "item" not in names:
         raise SqlrecError("Events need an item. Name its column with --item-column.")
     location = {"events": SourceTable(session.source or "events", names)}
@@ -82,7 +102,7 @@ def from_options(session: Session, columns: Columns, catalog_columns: str | None
         location["follows"] = SourceTable(session.follows_source, links)
     if bool(session.items_source) != bool(catalog_columns):
         raise SqlrecError(
-            "With no --db to look at, --items-source and --catalog-columns go together. "
+            "With no table to look at, --items-source and --catalog-columns go together. "
             "List the id first, as in --catalog-columns sku,title,available:boolean,price:double."
         )
     entries = [entry.partition(":") for entry in (catalog_columns or "").split(",") if entry.strip()]

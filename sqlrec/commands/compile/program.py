@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlrec.commands.builds import building, planning
 from sqlrec.commands.compile.closest import closest_in_sql
-from sqlrec.commands.compile.inputs import Inputs, from_database, from_options
+from sqlrec.commands.compile.inputs import Inputs, from_database, from_options, from_sample, is_sample
 from sqlrec.commands.locating import locate, open_source
 from sqlrec.commands.session import Session
 from sqlrec.config import Guards, Rules
@@ -67,7 +67,9 @@ def record(session: Session, request: Request, target: Target) -> Program:
     steps = Script(target)
     with Session(":memory:") as empty:
         store = (session if request.look else empty).store()
-        if request.look:
+        if is_sample(session, store):
+            inputs = from_sample(session, store, request.columns, request.catalog_columns)
+        elif request.look:
             inputs = from_database(session, store, request.columns)
         else:
             inputs = from_options(session, request.columns, request.catalog_columns)
@@ -99,8 +101,14 @@ def _build(session: Session, store: Store, steps: Script, source: Source, reques
     @contextmanager
     def with_events() -> Iterator[tuple[Steps, Data]]:
         with running(store.engine, progress=session.progress) as runner:
-            events = open_source(runner, store, locate(session, store, request.columns))
-            yield runner, prepare(runner, events, model.events, tuple(rules.exclude_users))
+            location = (
+                store.state.source if is_sample(session, store) else locate(session, store, request.columns)
+            )
+            events = open_source(runner, store, location)
+            yield (
+                runner,
+                prepare(runner, events, model.events, tuple(rules.exclude_users), rules.exclude_items),
+            )
 
     model, caveat = (
         closest_in_sql(steps, data, model, with_events) if isinstance(model, Auto) else (model, "")
