@@ -281,6 +281,18 @@ def test_batches_that_are_written_together_each_learn_what_became_of_their_own_e
     assert client.tell(*batches[0], *batches[1], *batches[2])["already_there"] == 15
 
 
+@pytest.mark.slow
+def test_status_reads_the_events_again_only_after_a_while(client, monkeypatch):
+    def warned():
+        return {each["name"] for each in client.ask("status")["warnings"]}
+
+    before = warned()
+    client.tell({"user_id": "eve", "item_id": "jam"})
+    assert warned() == before
+    monkeypatch.setattr("sqlrec.server.questions.SECONDS_TO_TRUST_STATUS", 0)
+    assert warned() - before == {"events_since_build"}
+
+
 def test_the_first_event_type_and_the_first_rating_count_although_the_model_saw_none(client, cli):
     for event in (
         {"user_id": "eve", "event": "impression"},

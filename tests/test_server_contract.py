@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import sqlrec
-from sqlrec.commands.answers import rank, recommend, similar
+from sqlrec.commands.answers import explain, rank, recommend, similar
 from sqlrec.commands.answers.options import ListOptions
 from sqlrec.commands.live.quick import NeedsEngine
 from sqlrec.commands.session import Session
@@ -75,6 +75,22 @@ def compare(client, db, **options):
         for users in ([], ["u17"], ["nobody"]):
             rows = recommend.recommend(session, users, ["r9", "r2", "unknown"], asked).records()
             assert_same_list(client.ask("recommend", user=users, item=["r9", "r2", "unknown"], **query), rows)
+        listed = client.listed(user="u1", **query)
+        further = client.listed(user="u1", n=30, **query)[-1]
+        for item in (listed[0], listed[-1], further):
+            rows = explain.explain(session, "u1", item, asked).records()
+            reply = client.ask(
+                "explain", user="u1", item=item, **{k: v for k, v in query.items() if k != "reasons"}
+            )
+            assert (reply["status"], reply["summary"]) == (rows[0]["status"], rows[0]["summary"])
+            causes = {
+                (row["kind"], row["because"], row["label"]): row["contribution"]
+                for row in rows
+                if row["contribution"]
+            }
+            assert {
+                (row["kind"], row["because"], row["label"]): row["contribution"] for row in reply["causes"]
+            } == pytest.approx(causes)
         rows = similar.similar(session, "r2", None, asked).records()
         assert_same_list(client.ask("similar", item="r2", **query), rows)
         items = [f"r{number}" for number in range(50, 30, -1)]

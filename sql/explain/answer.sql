@@ -18,16 +18,22 @@ select
         then replace(lines.label, '{}', coalesce(cast(cause.item_id as {{ text }}), ''))
     end as label,
     lines.contribution,
+{% if together %}
     case
         when lines.kind in ('item'{{ ", 'user'" if by_users else '' }}) then coalesce(together.together, 0)
     end as together,
+{% else %}
+    null as together,
+{% endif %}
     cause.users as because_users,
     target.users as item_users
 from {{ target }} as target
 left join {{ seen }} as seen on seen.item_key = target.item_key
 left join {{ placed }} as placed on placed.item_key = target.item_key
 left join {{ lines }} as lines on true
+{% if together %}
 left join {{ together }} as together on together.kind = lines.kind and together.because_key = lines.because_key
+{% endif %}
 {{ named(lines, 'lines', tables, titles) }}
 {% if titles %}
 left join {{ titles }} as titles on titles.item_id = target.item_id

@@ -7,23 +7,25 @@ with common as (
 ){% if events %},
 
 -- Here `together` counts baskets, and one person may have filled them all. A guest is known only by a basket.
-buyers as (
-    select
-        user_id,
+lines as (
+    select distinct
         item_id,
-        basket_id,
-        coalesce('user ' || cast(user_id as {{ text }}), 'basket ' || cast(basket_id as {{ text }})) as buyer
+        dense_rank() over (order by user_id, basket_id) as basket_key,
+        dense_rank() over (order by user_id, case when user_id is null then basket_id end) as buyer_key
     from {{ events }} as events
     where basket_id is not null
 ),
 
+-- Only an item's own pairs are looked up, since pairing all the lines of a large basket takes far longer.
 backed as (
     select common.item_id, common.similar_id
-    from buyers as ours
-    join buyers as theirs on theirs.basket_id = ours.basket_id and coalesce(theirs.user_id = ours.user_id, true)
-    join common on common.item_id = ours.item_id and common.similar_id = theirs.item_id
+    from lines as ours
+    join common on common.item_id = ours.item_id
+    where exists (
+        select 1 from lines as theirs where theirs.basket_key = ours.basket_key and theirs.item_id = common.similar_id
+    )
     group by common.item_id, common.similar_id
-    having count(distinct ours.buyer) >= {{ min_users }}
+    having count(distinct ours.buyer_key) >= {{ min_users }}
 ){% endif %}
 
 

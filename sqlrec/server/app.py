@@ -124,7 +124,8 @@ class Handlers:
         return Response(body)
 
     async def explain(self, message: messages.Explain) -> Any:
-        return await run_in_threadpool(self.service.answer, partial(questions.explanation, message))
+        question = partial(questions.explanation, message)
+        return await run_in_threadpool(self.service.answer, question, questions.kind_of(message))
 
     async def search(self, message: messages.Search) -> Any:
         return await run_in_threadpool(self.service.answer, partial(questions.search, message))

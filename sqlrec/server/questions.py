@@ -1,6 +1,7 @@
 """Each message as a command, and the command's rows as a reply."""
 
 import logging
+import time
 from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any
@@ -20,6 +21,7 @@ from sqlrec.server.versions import Version
 from sqlrec.storage.models import find_built
 
 CAUSE_COLUMNS = ("kind", "because", "because_title", "label", "contribution")
+SECONDS_TO_TRUST_STATUS = 10
 
 
 def _options(message: Asking, reasons: bool = False) -> ListOptions:
@@ -78,8 +80,10 @@ def _allowed(version: Version, names: Any) -> list[str]:
     return [name for name in names if "title" in version.settings.item_columns or not name.endswith("title")]
 
 
-def kind_of(message: Listing) -> Hashable:
+def kind_of(message: Listing | Explain) -> Hashable:
     """Messages of one kind have the same plan."""
+    if isinstance(message, Explain):
+        return Explain, _options(message)
     items = (
         message.item if isinstance(message, Recommend) else message.items if isinstance(message, Rank) else ()
     )
@@ -105,7 +109,7 @@ def first_questions(session: Session) -> list[Callable[[Version, Session], Any]]
 
 
 def explanation(message: Explain, version: Version, session: Session) -> dict[str, Any]:
-    rows = explain.explain(session, message.user, message.item, _options(message)).records()
+    rows = explain.explain(session, message.user, message.item, _options(message), counts=False).records()
     about = {
         name: rows[0][name]
         for name in _allowed(version, ("model", "title", "status", "rank", "score", "source"))
@@ -129,5 +133,8 @@ def search(message: Search, version: Version, session: Session) -> dict[str, Any
     return console.search(session, message.q, by_title="title" in version.settings.item_columns)
 
 
-def overview(_: Version, session: Session) -> dict[str, Any]:
-    return console.overview(session)
+def overview(version: Version, session: Session) -> dict[str, Any]:
+    """Its warnings read every event, which a monitor that polls must not make the server do all the time."""
+    if not version.overview or time.monotonic() > version.overview[0] + SECONDS_TO_TRUST_STATUS:
+        version.overview = time.monotonic(), console.overview(session)
+    return version.overview[1]

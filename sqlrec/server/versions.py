@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from sqlrec.commands.live import console
 from sqlrec.commands.live.posted import id_types
@@ -84,6 +84,8 @@ class Version:
             self.run_id = served.run_id if served else 0
             self.rows = Rows(store.state, id_types(store))
             self.replies = Replies()
+            #: The last reply to /v1/status, after when it was worked out.
+            self.overview: tuple[float, dict[str, Any]] | None = None
             self.items = console.item_columns(store, self.settings.item_columns)
             self._opened = opened.pop_all()
 

@@ -1,5 +1,6 @@
 """`explain`: what an item's score is made of, or why the item is not in a user's list."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,11 +10,10 @@ from sqlrec.commands.answers.recommend import one_list
 from sqlrec.commands.session import Session
 from sqlrec.config import Rules
 from sqlrec.dialects import Sql
-from sqlrec.execution.product import TopK
-from sqlrec.pipeline.interactions import UserBatch
 from sqlrec.pipeline.lists import Lists, eligibility, fill, item_rules, labelled
 from sqlrec.pipeline.placements import Page, for_one_list, owners_of
 from sqlrec.placement import LONGEST_LIST
+from sqlrec.relations import Statement
 from sqlrec.rows import Rows
 
 COLUMNS = [
@@ -24,51 +24,80 @@ COLUMNS = [
 
 
 @dataclass(frozen=True)
+class _Depth:
+    """Which list to look for the item in."""
+
+    #: Past the list's length, or with its popular items, or with no cap on a category.
+    whole: bool = False
+    fills: bool = False
+    uncapped: bool = False
+
+
+def _causes(
+    context: ServingContext,
+    options: ListOptions,
+    depth: _Depth,
+    counts: bool,
+    *,
+    user: str,
+    item: str,
+    arguments: Mapping[str, str],
+) -> Statement:
+    steps, model, encoding = context.steps, context.model, context.encoding
+    batch, page = context.user(user), context.page_with(options, arguments)
+    top_k = eligibility(steps, context.source, batch, page.rules, page.n, page.where)
+    owners = owners_of(steps, batch.users, "user_key", Sql("asked_id"), None)
+    top_k = for_one_list(steps, page, top_k, owners)
+    top_k = replace(
+        top_k,
+        k=LONGEST_LIST if depth.whole else top_k.k,
+        per_category=None if depth.uncapped else top_k.per_category,
+    )
+    target = steps.table(
+        "target", "explain/target", items=encoding.items, asker=batch.users, top_k=top_k, item=item
+    )
+    ranked = model.rank(steps, context.fitted, batch, top_k)
+    lists = labelled(steps, model, Lists(ranked, fill(steps, ranked, batch, top_k) if depth.fills else None))
+    scored = steps.table("scored", "explain/placed", lists=ranked, target=target)
+    causes = model.contributions(steps, context.fitted, batch, scored, top_k)
+    lines = steps.table("lines", "explain/lines", causes=causes, target=target, boost=context.rules.boost)
+    together = counts and steps.view(
+        "together",
+        "explain/together",
+        interactions=context.tables["interactions"],
+        lines=lines,
+        target=target,
+        seen=batch.seen if context.counts_users else None,
+    )
+    return steps.select(
+        "explain/answer",
+        target=target,
+        seen=batch.seen,
+        placed=steps.view("placed", "explain/placed", lists=lists, target=target),
+        lines=lines,
+        together=together,
+        by_users=context.counts_users,
+        tables=context.tables,
+        titles=context.titles(),
+    )
+
+
+@dataclass(frozen=True)
 class _Pair:
     context: ServingContext
-    batch: UserBatch
+    options: ListOptions
+    page: Page
+    user_id: str
     item_id: str
+    counts: bool
 
-    def causes(self, top_k: TopK, with_fills: bool = False) -> list[dict[str, Any]]:
-        """The rows of sql/explain/answer.sql, for the list that `top_k` gives."""
-        context, batch = self.context.fork(), self.batch
-        steps, model, encoding = context.steps, context.model, context.encoding
-        target = steps.table(
-            "target",
-            "explain/target",
-            items=encoding.items,
-            asker=batch.users,
-            top_k=top_k,
-            item=self.item_id,
-        )
-        ranked = model.rank(steps, context.fitted, batch, top_k)
-        lists = labelled(
-            steps, model, Lists(ranked, fill(steps, ranked, batch, top_k) if with_fills else None)
-        )
-        scored = steps.table("scored", "explain/placed", lists=ranked, target=target)
-        causes = model.contributions(steps, context.fitted, batch, scored, top_k)
-        lines = steps.table("lines", "explain/lines", causes=causes, target=target, boost=context.rules.boost)
-        together = steps.view(
-            "together",
-            "explain/together",
-            interactions=context.tables["interactions"],
-            lines=lines,
-            target=target,
-            seen=batch.seen if context.counts_users else None,
-        )
-        return context.answer(
-            "explain/answer",
-            target=target,
-            seen=batch.seen,
-            placed=steps.view("placed", "explain/placed", lists=lists, target=target),
-            lines=lines,
-            together=together,
-            by_users=context.counts_users,
-            tables=context.tables,
-            titles=context.titles(),
-        ).records()
+    def causes(self, **depth: bool) -> list[dict[str, Any]]:
+        """The rows of sql/explain/answer.sql."""
+        ids = {"user": self.user_id, "item": self.item_id, "arguments": self.page.arguments}
+        return self.context.ask(_causes, self.options, _Depth(**depth), self.counts, **ids).records()
 
     def passes(self, rules: Rules, where: str | None = None) -> bool:
+        self.context.owner.leave_memory()
         context = self.context.fork()
         steps, encoding = context.steps, context.encoding
         top_k = item_rules(steps, context.source, encoding, rules, where)
@@ -76,23 +105,26 @@ class _Pair:
             "target",
             "explain/target",
             items=encoding.items,
-            asker=self.batch.users,
+            asker=context.user(self.user_id).users,
             top_k=top_k,
             item=self.item_id,
         )
         return bool(context.answer("explain/passes", target=target).values)
 
 
-def explain(session: Session, user: object, item: object, options: ListOptions = USUAL) -> Rows:
-    """One row per cause, for the list that `recommend` gives with the same options."""
+def explain(
+    session: Session, user: object, item: object, options: ListOptions = USUAL, counts: bool = True
+) -> Rows:
+    """One row per cause, for the list that `recommend` gives with the same options.
+
+    Without `counts`, `together` is null, and no one else's history is read.
+    """
     store = session.store()
     user_id, item_id = typed_id(store, "user", user), typed_id(store, "item", item)
     context = ServingContext.for_list(session, store, options, user_id)
-    pair, page = _Pair(context, context.user(user_id), item_id), context.page(options)
-    top_k = eligibility(context.steps, context.source, pair.batch, page.rules, page.n, page.where)
-    owners = owners_of(context.steps, pair.batch.users, "user_key", Sql("asked_id"), None)
+    page = context.page(options)
     with context.blaming_filters(page):
-        status, summary, rows = _standing(pair, for_one_list(context.steps, page, top_k, owners), page)
+        status, summary, rows = _standing(_Pair(context, options, page, user_id, item_id, counts))
     if page.placement.pinned or page.placement.new_slots:
         status, summary = _after_pins(one_list(context, options, user_id), rows, status, summary)
     if rows[0]["user_id"] is None or user_id in context.encoding.excluded_users:
@@ -120,10 +152,10 @@ def _name(rows: list[dict[str, Any]]) -> str:
     return str(rows[0]["item_id"]) + (f" ({rows[0]['title']})" if rows[0]["title"] else "")
 
 
-def _standing(pair: _Pair, top_k: TopK, page: Page) -> tuple[str, str, list[dict[str, Any]]]:
+def _standing(pair: _Pair) -> tuple[str, str, list[dict[str, Any]]]:
     """The status, a sentence about it, and the causes. Each query runs only if those before it settle nothing."""
-    name, rules = pair.context.built.name, pair.context.rules
-    rows = pair.causes(top_k)
+    name, page, rules = pair.context.built.name, pair.page, pair.page.rules
+    rows = pair.causes()
     if not rows:
         raise pair.context.unknown_item(pair.item_id)
     item = _name(rows)
@@ -141,17 +173,14 @@ def _standing(pair: _Pair, top_k: TopK, page: Page) -> tuple[str, str, list[dict
         return "seen", f"{item} is not listed: the user {why}.", rows
     if not rows[0]["is_allowed"]:
         return "filtered", f"{item} is not listed: {_failed_rule(pair, page)}.", rows
-    if (deep := pair.causes(replace(top_k, k=LONGEST_LIST)))[0]["rank"]:
-        return "ranked", f"{item} is not in the top {top_k.k}: it is at {place(deep)}.", deep
-    if (filled := pair.causes(top_k, with_fills=True))[0]["rank"]:
+    if (deep := pair.causes(whole=True))[0]["rank"]:
+        return "ranked", f"{item} is not in the top {page.n}: it is at {place(deep)}.", deep
+    if (filled := pair.causes(fills=True))[0]["rank"]:
         filled[0].update(kind="popular", contribution=0.0)
         why = f"{name} had too few items for this user, so popular ones follow with a score of 0"
         return "fallback", f"{item} is listed at rank {filled[0]['rank']:,}: {why}.", filled
-    if (
-        top_k.per_category
-        and (free := pair.causes(replace(top_k, k=LONGEST_LIST, per_category=None)))[0]["rank"]
-    ):
-        why = f"its category is full (max_per_category = {top_k.per_category}). With no cap it is at {place(free)}"
+    if (cap := rules.max_per_category) and (free := pair.causes(whole=True, uncapped=True))[0]["rank"]:
+        why = f"its category is full (max_per_category = {cap}). With no cap it is at {place(free)}"
         return "capped", f"{item} is not listed: {why}.", [row | {"rank": None} for row in free]
     return "no evidence", f"{item} is not listed: {name} has no evidence that links it to this user.", rows
 
