@@ -209,6 +209,14 @@ def test_plans_agree_on_wide_products_full_of_ties(steps, seed):
         assert found["statement"] == found["blocks"] == found["compiled"] == found["in pieces"]
 
 
+def test_a_setting_holds_on_the_cursors_that_run_blocks_and_is_put_back(steps):
+    engine, select = steps.engine, "select cast(current_setting('perfect_ht_threshold') as integer) as bits"
+    before = engine.arrays_aside(select)["bits"][0]
+    with engine.setting("perfect_ht_threshold", 19):
+        assert engine.arrays_aside(select)["bits"][0] == 19 != before
+    assert engine.arrays_aside(select)["bits"][0] == before
+
+
 def test_sorting_finds_the_distinct_pairs(steps):
     keys = np.random.default_rng(3).choice([0, 1, 2, 70_000, 2**31 - 1], (2, 40)).tolist()
     found = sorting.run_sorted(steps.engine, 0, "sorted", table(steps, "a", x=keys[0], y=keys[1]), "x", "y")

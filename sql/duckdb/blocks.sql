@@ -6,7 +6,7 @@ with right_sizes as (
 ),
 
 row_terms as (
-    select left_side.{{ left.key }} as row_key, count(*) as entries, coalesce(sum(right_sizes.entries), 0) + {{ row_cost }} as terms
+    select left_side.{{ left.key }} as row_key, coalesce(sum(right_sizes.entries), 0) + {{ row_cost }} as terms
     from {{ left.relation }} as left_side
     left join right_sizes on right_sizes.inner_key = left_side.{{ left.inner_key }}
     group by left_side.{{ left.key }}
@@ -15,13 +15,12 @@ row_terms as (
 placed as (
     select
         row_key,
-        entries,
         terms,
         floor(sum(terms) over (order by row_key rows unbounded preceding) / {{ size }}) as block
     from row_terms
 )
 
-select min(row_key) as first_key, max(row_key) as last_key, sum(entries) as entries, sum(terms) as terms
+select min(row_key) as first_key, max(row_key) as last_key, sum(terms) as terms
 from placed
 group by block
 order by block

@@ -12,6 +12,10 @@ keyed as (
         -- The tie-break rides in the digits that rounding freed.
         rounded - rounded * {{ col }} * pow(2, -51) as heap_key
     from eligible
+{% if excluded %}
+    -- Quicker than `not exists`, which allows for nulls.
+    anti join {{ excluded }} as skipped using ({{ row }}, {{ col }})
+{% endif %}
 ),
 
 best as (

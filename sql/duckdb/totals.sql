@@ -15,11 +15,11 @@ with terms as (
         {{ term(product, left_weight, 'unnest(right_side.weights)') }} as term,
 {% endif %}
         unnest(right_side.keys) as {{ top_k.col }}
-    from {{ left.relation }} as left_side
+    from {{ right.relation }} as right_side
+    join {{ left.relation }} as left_side on left_side.{{ left.inner_key }} = right_side.inner_key
 {% if product.scale %}
     cross join {{ product.scale }} as scale
 {% endif %}
-    join {{ right.relation }} as right_side on right_side.inner_key = left_side.{{ left.inner_key }}
 )
 
 {% if cells %}

@@ -53,14 +53,14 @@ def run_in_blocks(
     blocked = replace(product, left=left, right=packed)
 
     def run(block: tuple[int, ...]) -> None:
-        first, last, entries, terms = block
+        first, last, terms = block
         cells = (last + 1 - first) * width
 
-        def in_block(relation: Relation, key: str, **more: int) -> Relation:
+        def in_block(relation: Relation, key: str) -> Relation:
             params = {"relation": relation, "key": key, "first": first, "last": last + 1}
-            return Subquery(engine.render("duckdb/key_range", **params, **more))
+            return Subquery(engine.render("duckdb/key_range", **params))
 
-        rows = replace(left, relation=in_block(left.relation, left.key, entries=entries))
+        rows = replace(left, relation=in_block(left.relation, left.key))
         totals = engine.render(
             "duckdb/totals",
             product=replace(blocked, left=rows),
@@ -74,13 +74,21 @@ def run_in_blocks(
         select = engine.render(
             "duckdb/heaps" if use_heap else "operators/top_k",
             candidates=Subquery(totals),
-            top_k=replace(top_k, excluded=excluded, only=only),
+            top_k=replace(top_k, excluded=None if use_heap else excluded, only=only),
+            excluded=excluded,
             counts=top_k.divisors and not (left.weight or right.weight),
         )
         engine.append_scratch(result, select)
 
-    with engine.setting("perfect_ht_threshold", MOST_CELLS.bit_length()):
-        for _ in in_order(run, progress.through(blocks.values), engine.threads()):
+    threads = engine.threads()
+    with (
+        # Each block has a thread of ours. Told of no others, DuckDB does not split its groups to share them.
+        engine.setting("threads", 1 if len(blocks.values) > threads else threads),
+        engine.setting("perfect_ht_threshold", MOST_CELLS.bit_length()),
+        # DuckDB underrates a block's totals, and would hash them. So each join hashes the side that comes second.
+        engine.setting("disabled_optimizers", "join_order,build_side_probe_side"),
+    ):
+        for _ in in_order(run, progress.through(blocks.values), threads):
             pass
     for relation in helpers:
         engine.drop_scratch(relation)

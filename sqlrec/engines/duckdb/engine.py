@@ -113,15 +113,15 @@ class DuckDB(Engine):
             raise SqlrecError(f"--{setting.replace('_', '-')} cannot be {value}. {error}") from None
 
     @contextmanager
-    def setting(self, name: str, value: int) -> Iterator[None]:
-        """Give one of DuckDB's settings another value for the block."""
+    def setting(self, name: str, value: int | str) -> Iterator[None]:
+        """Give one of DuckDB's settings another value for the block, on every cursor."""
         before = self.rows(f"select current_setting('{name}')").values[0][0]
-        self.execute(f"set {name} = {value}")
+        self.execute(f"set global {name} = {self.dialect.literal(value)}")
         try:
             yield
         finally:
             with suppress(EngineError):
-                self.execute(f"set {name} = {before}")
+                self.execute(f"set global {name} = {self.dialect.literal(before)}")
 
     def _find_schema(self, has_source: bool) -> str:
         tables = {(schema, name) for schema, name, _, _ in self._catalog()}
