@@ -290,8 +290,8 @@ def test_causes_add_up_to_the_score_and_name_friends_but_no_stranger(rec):
 
 def test_compile_keeps_to_sql_and_says_so(built, caplog):
     script = built.compile("postgres", model="auto", settings={"weights": {"ease": 1, "similar_users": 1}})
-    assert "graph_link" in script
-    assert "ease_link" not in script
+    assert "auto__graph__links" in script
+    assert "auto__ease" not in script
     assert "auto__similar_users" in script
     assert "It gives up ease," in caplog.text
 

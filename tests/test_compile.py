@@ -84,7 +84,7 @@ def test_auto_is_weighed_again_without_ease_and_its_script_says_so(sample, cli):
         # Only a learned blend has the first boost, and the second is measured on ease.
         assert "inflow" in header
         assert "predictability" not in header
-        assert "ease_link" not in body
+        assert "auto__ease" not in body
         connection.execute(script)
         shared = "select count(*) from recommendations join sqlrec.recommendations using (user_id, item_id)"
         assert connection.sql(shared).fetchall()[0][0] > len(ranks(rec.query, "recommendations")) / 2

@@ -1,13 +1,12 @@
 {# The terms of `auto`. A term is a signal in some shape, summed over one view of the history. #}
 
 {# A signal's strength for one row of `links`. Squaring trusts a few strong links; a root trusts many weak ones. #}
-{% macro shaped(term) -%}
-    {% set value %}links.{{ term.signal }}_link{% endset -%}
-    {% set positive %}greatest({{ value }}, 0){% endset -%}
-    {% if term.shape == 'sharp' %}{{ positive }} * {{ value }}
-    {%- elif term.shape == 'niche' %}{{ positive }} * {{ value }} * links.rarity
-    {%- elif term.shape == 'broad' %}sqrt({{ positive }})
-    {%- else %}{{ value }}
+{% macro shaped(shape) -%}
+    {% set positive %}greatest(links.score, 0){% endset -%}
+    {% if shape == 'sharp' %}{{ positive }} * links.score
+    {%- elif shape == 'niche' %}{{ positive }} * links.score * exp(-0.4 * from_item.popularity)
+    {%- elif shape == 'broad' %}sqrt({{ positive }})
+    {%- else %}links.score
     {%- endif %}
 {%- endmacro %}
 

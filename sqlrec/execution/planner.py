@@ -1,8 +1,9 @@
 """How an engine runs the steps that can have a plan of their own. Every plan gives the same rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
-from sqlrec.execution.product import Credits, Product, TopK
+from sqlrec.execution.product import Credits, Product, RightSide, SparseMatrix, TopK
 from sqlrec.execution.progress import Progress
 from sqlrec.relations import Relation
 
@@ -24,6 +25,14 @@ class Planner:
 
     def choose_distinct(self, most: int | None) -> Callable[[str, Relation, str, str], Relation] | None:
         """A plan for up to `most` pairs, or None for the template."""
+        return None
+
+    def choose_adding(self) -> Callable[[str, Sequence[SparseMatrix]], Relation] | None:
+        """A plan for `Steps.added_up`, or None for the template."""
+        return None
+
+    def choose_totals(self) -> Callable[[Relation, Sequence[RightSide], Relation], dict[str, Any]] | None:
+        """A plan for `Steps.totals`, or None for the template."""
         return None
 
     def finds_causes(self) -> bool:

@@ -82,6 +82,15 @@ class TopK:
         return None if isinstance(self.k, Sql) else self.k
 
 
+@dataclass(frozen=True)
+class RightSide:
+    """One of the right sides of `Steps.totals`: (inner_key, item_key, and weights that no other side names)."""
+
+    relation: Relation
+    #: For each total, the columns of the left weight and of the right weight.
+    weights: dict[Sql, tuple[Sql, Sql]]
+
+
 #: The kind_key of an entry whose terms are shared out among several causes.
 SHARED = -1
 

@@ -1,6 +1,6 @@
 """Run steps in an engine's scratch space: time them, show progress, and name the one that fails."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +8,7 @@ from sqlrec.dialects import Sql
 from sqlrec.errors import EngineError
 from sqlrec.execution.derived import Derivation, Derived, derivation_of
 from sqlrec.execution.engine import Engine
-from sqlrec.execution.product import Credits, Product, TopK
+from sqlrec.execution.product import Credits, Product, RightSide, SparseMatrix, TopK
 from sqlrec.execution.progress import Progress, progress_bar
 from sqlrec.execution.steps import Steps
 from sqlrec.execution.timing import timed
@@ -50,6 +50,20 @@ class Runner(Steps):
             if plan:
                 return self._keep(plan(self.unique_name(name), product, top_k, self.progress))
         return super().top_k(name, product, top_k)
+
+    def added_up(self, name: str, parts: Sequence[SparseMatrix]) -> Relation:
+        if plan := self.planner.choose_adding():
+            with self.step(name):
+                return self._keep(plan(self.unique_name(name), parts))
+        return super().added_up(name, parts)
+
+    def totals(
+        self, left: Relation, rights: Sequence[RightSide], pairs: Relation
+    ) -> dict[str, "NDArray[Any]"]:
+        if plan := self.planner.choose_totals():
+            with self.step("totals"):
+                return plan(left, rights, pairs)
+        return super().totals(left, rights, pairs)
 
     def finds_causes(self) -> bool:
         return self.planner.finds_causes()

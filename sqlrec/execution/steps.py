@@ -5,11 +5,12 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 from sqlrec.dialects import Dialect, Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.execution.product import Credits, Product, SparseMatrix, TopK
+from sqlrec.execution.product import Credits, Product, RightSide, SparseMatrix, TopK
 from sqlrec.relations import Relation, Statement, Subquery, Table
 from sqlrec.rows import Rows
 from sqlrec.templates import render
@@ -19,6 +20,12 @@ if TYPE_CHECKING:
 
 # Leaves room for an engine's prefix within PostgreSQL's 63 bytes.
 LONGEST_NAME = 44
+# What it takes to hold all the columns of a pair, and a pair beside one entry of its user.
+BYTES_PER_PAIR = 2_000
+BYTES_PER_TERM = 60
+
+#: Cuts a relation down to one share of its rows.
+Share = Callable[[Relation], Relation]
 
 
 def slug(name: str) -> str:
@@ -85,6 +92,12 @@ class Steps(ABC):
         pairs = [(Sql(new), Sql(old)) for new, old in columns.items()]
         return self.view(name, "operators/columns", relation=relation, columns=pairs)
 
+    def share(self, key: str, part: int, parts: int, relation: Relation) -> Relation:
+        """A view of the rows whose `key` is in one of so many `parts`."""
+        if parts == 1:
+            return relation
+        return self.view("part", "operators/share", relation=relation, key=Sql(key), part=part, parts=parts)
+
     def top_k(self, name: str, product: Product, top_k: TopK, title: str = "") -> Relation:
         """`title` says what the step means, where its columns alone do not."""
         return self.table(name, "operators/top_k", product=product, top_k=top_k, title=Sql(title))
@@ -93,6 +106,22 @@ class Steps(ABC):
         """The second half of `top_k`, for scores from elsewhere. `keep` names more columns to carry along."""
         return self.table(
             name, "operators/top_k", candidates=candidates, top_k=top_k, keep=list(map(Sql, keep))
+        )
+
+    def added_up(self, name: str, parts: Sequence[SparseMatrix]) -> Relation:
+        """A table of matrices that share no key, with one row for each pair. Their weights are on the grid."""
+        return self.table(name, "operators/added_up", parts=parts)
+
+    def totals(
+        self, left: Relation, rights: Sequence[RightSide], pairs: Relation
+    ) -> dict[str, "NDArray[Any]"]:
+        """The totals of many products of `left`, which is (user_key, inner_key, and weights), as `arrays_by_pair`."""
+        return self.arrays_by_pair(
+            lambda share: self.render(
+                "operators/totals", left=share(left), rights=rights, pairs=share(pairs)
+            ),
+            pairs,
+            beside=left,
         )
 
     def finds_causes(self) -> bool:
@@ -156,6 +185,33 @@ class Steps(ABC):
     def arrays(self, template: str, /, **params: Any) -> dict[str, "NDArray[Any]"]:
         """A result with no nulls, as the input of a library call."""
         raise self._needs_data()
+
+    def arrays_by_pair(
+        self, select: Callable[[Share], Statement], pairs: Relation, beside: Relation | None = None
+    ) -> dict[str, "NDArray[Any]"]:
+        """A row for each of `pairs`, in the order of user_key and item_key, for a library to learn from.
+
+        Under a memory limit, a share of the users goes at a time. `select` may join `beside` to each pair.
+        """
+
+        def size() -> float:
+            terms = beside and self.terms(
+                *(SparseMatrix(each, "user_key", "user_key") for each in (pairs, beside))
+            )
+            return BYTES_PER_TERM * (terms or 0) + BYTES_PER_PAIR * self.count(pairs)
+
+        parts = self.shares_for(size)
+        selects = [select(partial(self.share, "user_key", part, parts)) for part in range(parts)]
+        with self.temporary():
+            if parts > 1:
+                tables = [self.add_table("pairs", each) for each in selects]
+                selects = [self.render("store/stacked", relations=tables)]
+            found = self.arrays("operators/in_order", pairs=Subquery(selects[0]))
+        # A learner needs no more digits, and they would take twice the memory.
+        return {
+            name: found.pop(name).astype("int32" if name.endswith("_key") else "float32")
+            for name in list(found)
+        }
 
     def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Relation:
         """The result of a library call, as a table."""

@@ -6,9 +6,9 @@ from typing import Literal
 
 from sqlrec.dialects import Sql
 from sqlrec.execution.product import Product, SparseMatrix, TopK
-from sqlrec.execution.steps import Steps
+from sqlrec.execution.steps import Share, Steps
 from sqlrec.pipeline.interactions import Data
-from sqlrec.pipeline.parts import Share, in_parts
+from sqlrec.pipeline.parts import in_parts
 from sqlrec.relations import Relation
 
 Similarity = Literal[

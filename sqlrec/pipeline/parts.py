@@ -1,19 +1,16 @@
 """Do a large join in parts, where it must fit in the memory of this process."""
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 
-from sqlrec.dialects import Sql
 from sqlrec.execution.product import SparseMatrix
-from sqlrec.execution.steps import Steps
-from sqlrec.relations import Relation, Statement
+from sqlrec.execution.steps import Share, Steps
+from sqlrec.relations import Relation
 
 TERMS_PER_PART = 1_000_000
 PARTS_AT_ONCE = 4
 MOST_PARTS = 4096
-Share = Callable[[Relation], Relation]
 
 
 def in_parts(
@@ -30,7 +27,7 @@ def in_parts(
     # DuckDB gives a small table's scan, and all that follows it, one thread. Parts side by side use more.
     for first in range(0, parts, PARTS_AT_ONCE):
         views = [
-            work(partial(_share, steps, left.key, part, parts))
+            work(partial(steps.share, left.key, part, parts))
             for part in range(parts)[first : first + PARTS_AT_ONCE]
         ]
         results.append(steps.table(name, "store/stacked", relations=views))
@@ -40,22 +37,3 @@ def in_parts(
     for result in results:
         steps.free(result)
     return whole
-
-
-@contextmanager
-def in_shares(
-    steps: Steps, name: str, key: str, size: Callable[[], float], select: Callable[[Share], Statement]
-) -> Iterator[Statement]:
-    """A SELECT of the rows of `select`, which would take `size` bytes at once. Only a memory limit splits it."""
-    parts = steps.shares_for(size)
-    selects = [select(partial(_share, steps, key, part, parts)) for part in range(parts)]
-    tables = [steps.add_table(name, each) for each in selects] if parts > 1 else []
-    yield steps.render("store/stacked", relations=tables) if tables else selects[0]
-    for table in tables:
-        steps.free(table)
-
-
-def _share(steps: Steps, key: str, part: int, parts: int, relation: Relation) -> Relation:
-    if parts == 1:
-        return relation
-    return steps.view("part", "operators/share", relation=relation, key=Sql(key), part=part, parts=parts)

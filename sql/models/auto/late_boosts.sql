@@ -5,7 +5,7 @@ with least_used as (
     where item_key = {{ last_key }}
 )
 
-select items.item_key, coalesce(boosts.boost, least_used.boost) as boost, {{ 0.0 }} as popularity
+select items.item_key, coalesce(boosts.boost, least_used.boost) as boost
 from {{ items }} as items
 left join {{ boosts }} as boosts on boosts.item_key = items.item_key
 cross join least_used

@@ -1,26 +1,19 @@
--- How related two items are, whatever sells now. One row per pair.
-with by_signals as (
-    select
-        links.item_key,
-        links.similar_key,
-        {{ 0.0 }}
-{% for signal, weight, wariness in signals %}
-            + {{ weight }} * links.{{ signal }}_link{% if wariness %} * pow((ours.users + {{ 1e-9 }}) / (theirs.users + {{ 1e-9 }}), {{ wariness }}){% endif %}
-
-{% endfor %}
-            as score
-    from {{ links }} as links
-    join {{ items }} as ours on ours.item_key = links.item_key
-    join {{ items }} as theirs on theirs.item_key = links.similar_key
-)
-
-{% if by_baskets %}
-select
-    item_key,
-    similar_key,
-    coalesce(by_signals.score, 0) + coalesce(by_baskets.score, 0) as score
-from by_signals
-full join {{ by_baskets }} as by_baskets using (item_key, similar_key)
-{% else %}
-select item_key, similar_key, score from by_signals
+-- How related two items are, whatever sells now. One row per signal and pair.
+{% for links, weight, wariness in signals %}
+{% if not loop.first %}
+union all
 {% endif %}
+select
+    links.item_key,
+    links.similar_key,
+    {{ weight }} * links.score{% if wariness %} * ours.size / theirs.size{% endif %} as score
+from {{ links }} as links
+{% if wariness %}
+{% set sizes %}(select item_key, pow(users + {{ 1e-9 }}, {{ wariness }}) as size from {{ items }} as items){% endset %}
+join {{ sizes }} as ours on ours.item_key = links.item_key
+join {{ sizes }} as theirs on theirs.item_key = links.similar_key
+{% endif %}
+{% else %}
+select item_key, item_key as similar_key, {{ 0.0 }} as score
+from {{ items }} as items
+{% endfor %}

@@ -56,22 +56,11 @@ def _fill(result: Relation, fetched: Matrices, pieces: Pieces, credits: Credits,
 def _credited(fetched: Matrices, credits: Credits) -> tuple[Matrix, Array, Array]:
     """The left side, with each entry's kind_key and cause_key."""
     left = credits.left
-    weight = {"w": left.weight} if left.weight else {}
-    found = matrices.columns(
-        fetched.engine,
-        left.relation,
-        False,
-        k=left.key,
-        v=left.inner_key,
-        kind="kind_key",
-        cause="cause_key",
-        **weight,
+    starts, cols, found = matrices.with_columns(
+        fetched.engine, left, "kind_key", "cause_key", *filter(None, [left.weight])
     )
-    places = np.arange(len(found["k"]), dtype=np.uint32)
-    starts, order, _ = matrices.grouped(matrices.as_keys(found.pop("k")), places, np.empty(0))
-    weights = found.pop("w")[order].astype(np.float64, copy=False) if weight else np.empty(0)
-    matrix = starts, matrices.as_keys(found.pop("v")[order]), weights
-    return matrix, found["kind"][order].astype(np.int8), matrices.as_keys(found["cause"][order])
+    weights = found[left.weight].astype(np.float64, copy=False) if left.weight else np.empty(0)
+    return (starts, cols, weights), found["kind_key"].astype(np.int8), matrices.as_keys(found["cause_key"])
 
 
 class _Job:

@@ -1,9 +1,9 @@
 """Choose how to run a top-k product. Every plan gives the same ranks."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sqlrec.engines.duckdb import sorting
 from sqlrec.engines.duckdb.blocks import BLOCK_TERMS, run_in_blocks
@@ -11,7 +11,7 @@ from sqlrec.engines.duckdb.limited import LimitedDuckDB
 from sqlrec.engines.duckdb.pieces import Pieces
 from sqlrec.execution.derived import derivation_of
 from sqlrec.execution.planner import Plan, Planner
-from sqlrec.execution.product import Credits, Product, SparseMatrix, TopK
+from sqlrec.execution.product import Credits, Product, RightSide, SparseMatrix, TopK
 from sqlrec.execution.progress import Progress
 from sqlrec.relations import Relation, Statement, Subquery
 
@@ -111,6 +111,20 @@ class DuckDBPlanner(Planner):
             return None
         memory = most * sorting.BYTES_PER_PAIR
         return partial(sorting.run_sorted, self.engine, memory) if memory < self._room() else None
+
+    def choose_adding(self) -> Callable[[str, Sequence[SparseMatrix]], Relation] | None:
+        if "compiled" not in self.used:
+            return None
+        from sqlrec.engines.duckdb import adding
+
+        return partial(adding.run_compiled, self.engine, None if self._is_roomy() else self._room())
+
+    def choose_totals(self) -> Callable[[Relation, Sequence[RightSide], Relation], dict[str, Any]] | None:
+        if "compiled" not in self.used:
+            return None
+        from sqlrec.engines.duckdb import totals
+
+        return partial(totals.run_compiled, self.engine, None if self._is_roomy() else self._room())
 
     def _room(self) -> int:
         return int(self.engine.memory_limit() * SHARE_OF_MEMORY)

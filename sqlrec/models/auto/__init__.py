@@ -26,7 +26,6 @@ from sqlrec.models.auto.settings import (
     FIXED_FUNNEL,
     FIXED_FUNNEL_BOOST,
     FIXED_WEIGHTS,
-    TERMS,
     TIMED_FEATURES,
     AutoSettings,
     supported,
@@ -78,9 +77,7 @@ class Auto(Model):
             cart = blend(steps.within("cart"), signals, used.for_carts())
             tables |= {"cart_blended": cart["blended"], "cart_boosts": cart["boosts"]}
         # Similar items come from the same links, but only a build asks for them.
-        data.cache["related", tables["blended"]] = cache(
-            partial(related_items, steps, data, signals["links"], {TERMS[name].signal for name in terms})
-        )
+        data.cache["related", tables["blended"]] = cache(partial(related_items, steps, data, signals))
         return Fitted(tables, {"used": asdict(used), "choice": choice})
 
     def _choice(self, steps: Steps, data: Data, found: Survey, stored: Any) -> Any:

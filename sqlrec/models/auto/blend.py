@@ -15,7 +15,7 @@ from sqlrec.models.auto.settings import (
     VIEWS,
     AutoSettings,
 )
-from sqlrec.models.auto.signals import Tables, in_units, side_by_side
+from sqlrec.models.auto.signals import Signals, Tables, in_units
 from sqlrec.pipeline.interactions import UserBatch
 from sqlrec.pipeline.model import Model
 from sqlrec.pipeline.source import Source
@@ -41,40 +41,49 @@ def stored_views(names: Iterable[str]) -> list[Sql]:
     return [Sql("all"), *(view for view in views_of(names) if view in ("latest", "recent", "frequent"))]
 
 
-def blend(steps: Steps, signals: Tables, settings: AutoSettings) -> Tables:
-    """The tables that scoring reads."""
+def blend(steps: Steps, signals: Signals, settings: AutoSettings, for_one_use: bool = False) -> Tables:
+    """The tables that scoring reads. A product adds up a pair's rows itself, so `for_one_use` leaves that to it."""
 
     def boosts_by(name: str, powers: Mapping[str, float]) -> Relation:
         listed = [(Sql(feature), power) for feature, power in sorted(powers.items())]
-        return steps.table(name, "models/auto/boosts", item_features=signals["item_features"], boosts=listed)
+        return steps.table(name, "models/auto/boosts", item_features=signals.item_features, boosts=listed)
 
     boosts = boosts_by("boosts", settings.boosts)
     has_repeats = settings.repeat_boosts and any(TERMS[name].signal == "repeats" for name in settings.weights)
     of_repeats = boosts_by("repeat_boosts", settings.repeat_boosts) if has_repeats else None
-    kept = {name: table for name, table in signals.items() if name not in ("links", "item_features")}
-    return kept | {
-        "boosts": boosts,
-        "blended": _blended(steps, signals["links"], boosts, settings.weights, of_repeats),
-    }
+    views = _weighed(steps, signals, settings.weights, boosts, of_repeats)
+    if for_one_use:
+        blended = steps.view("blended", "store/stacked", relations=[view.relation for view in views])
+    else:
+        blended = steps.added_up("blended", views)
+    return signals.tables | {"boosts": boosts, "blended": blended}
 
 
-def _blended(
+def _weighed(
     steps: Steps,
-    links: Relation,
-    boosts: Relation,
+    signals: Signals,
     weights: Mapping[str, float],
+    boosts: Relation,
     repeat_boosts: Relation | None = None,
-) -> Relation:
-    terms = [(TERMS[name], weight) for name, weight in sorted(weights.items()) if name not in OTHER_SIGNALS]
-    by_view = [(view, [each for each in terms if each[0].view == view]) for view in views_of(weights)]
-    return steps.table(
-        "blended",
-        "models/auto/blended",
-        links=links,
-        boosts=boosts,
-        repeat_boosts=repeat_boosts,
-        by_view=by_view,
-    )
+) -> list[SparseMatrix]:
+    """The blend in each view, with a row for every signal that links a pair."""
+    views = []
+    for view in views_of(weights):
+        shapes: dict[Sql, dict[Sql, float]] = {}
+        for name, weight in sorted(weights.items()):
+            if (term := TERMS[name]).route == view:
+                shapes.setdefault(term.signal, {})[term.shape] = weight
+        weighed = steps.view(
+            f"weighed_{view}",
+            "models/auto/weighed",
+            view=view,
+            signals=[(signal, signals.links[signal], own) for signal, own in shapes.items()],
+            item_features=signals.item_features,
+            boosts=boosts,
+            repeat_boosts=repeat_boosts,
+        )
+        views.append(SparseMatrix(weighed, "via_key", "item_key", "weight"))
+    return views
 
 
 def with_late_items(
@@ -97,7 +106,9 @@ def with_late_items(
         "boosts", "models/auto/late_boosts", boosts=tables["boosts"], items=items, last_key=last_key
     )
     found = descriptions.links(steps, source, items, {TERMS[name].signal for name in weights}, resolve)
-    described = _blended(steps, side_by_side(steps, in_units(steps, found, items), boosts), boosts, weights)
+    described = steps.added_up(
+        "blended", _weighed(steps, Signals(items, in_units(steps, found, items)), weights, boosts)
+    )
     params = {"blended": tables["blended"], "described": described, "last_key": last_key}
     return {"blended": steps.table("with_late_items", "models/auto/with_late_items", **params)}
 

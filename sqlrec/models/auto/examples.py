@@ -1,48 +1,76 @@
-"""What the blend is learned from, worked out for as many users at a time as fit in memory."""
+"""What the blend is learned from: every term and feature of some candidates."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Sequence
 
-import numpy as np
-
-from sqlrec.execution.product import SparseMatrix
+from sqlrec.dialects import Sql
+from sqlrec.execution.product import Product, RightSide, SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
-from sqlrec.models.auto.blend import UserFeatures
+from sqlrec.models.auto.blend import UserFeatures, views_of
+from sqlrec.models.auto.settings import HABIT_FEATURES, TERMS, AutoSettings
+from sqlrec.models.auto.signals import Signals
 from sqlrec.models.shared.solvers import Array
-from sqlrec.pipeline.parts import Share, in_shares
-from sqlrec.relations import Relation, Statement, Subquery
-
-# What it takes to hold a candidate beside one item of its user's history, and all the terms of a candidate.
-BYTES_PER_PAIR = 60
-BYTES_PER_CANDIDATE = 1_000
+from sqlrec.relations import Relation
 
 
 def examples_of(
-    steps: Steps, candidates: Relation, features: UserFeatures, **params: Any
+    steps: Steps,
+    candidates: Relation,
+    signals: Signals,
+    user_features: UserFeatures,
+    settings: AutoSettings,
+    names: Sequence[str],
+    item_features: Sequence[str],
 ) -> dict[str, Array]:
-    """The columns of sql/models/auto/examples.sql."""
+    """The columns of sql/models/auto/examples.sql, and NAME_term for the other terms in `names`."""
 
-    def size() -> float:
-        pairs = steps.terms(
-            *(SparseMatrix(each, "item_key", "user_key") for each in (candidates, features.histories))
+    def by_people(route: Sql, people: Relation) -> Relation:
+        params = {"route": route, "people": people, "likeness_power": settings.likeness_power}
+        product = Product(
+            SparseMatrix(
+                steps.view("closeness", "models/auto/closeness", **params),
+                "user_key",
+                "similar_key",
+                "weight",
+            ),
+            SparseMatrix(signals.tables["user_item_weights"], "item_key", "user_key", "weight"),
         )
-        return BYTES_PER_PAIR * (pairs or 0) + BYTES_PER_CANDIDATE * steps.count(candidates)
+        return steps.top_k(f"by_{route}", product, TopK(None, only=candidates))
 
-    def select(share: Share) -> Statement:
-        people = [(route, share(relation)) for route, relation in features.people]
-        own = {"candidates": share(candidates), "histories": share(features.histories), "people": people}
-        return steps.render("models/auto/examples", **own, **params)
+    habits = [Sql(name) for name in HABIT_FEATURES if name != "length" and "repeats_habit" in names]
+    scores = [(route, by_people(route, people)) for route, people in user_features.people]
+    found = steps.arrays_by_pair(
+        lambda share: steps.render(
+            "models/auto/examples",
+            candidates=share(candidates),
+            histories=share(user_features.histories),
+            by_people=[(route, share(table)) for route, table in scores],
+            popular_items=signals.tables.get("popular_items"),
+            item_features=signals.item_features,
+            features=list(map(Sql, item_features)),
+            habit_features=habits,
+        ),
+        candidates,
+    )
+    viewed = steps.view(
+        "viewed", "models/auto/viewed", histories=user_features.histories, views=views_of(names)
+    )
+    rights = [right for signal in signals.links if (right := _shapes(steps, signals, signal, names))]
+    return found | steps.totals(viewed, rights, candidates)
 
-    return fetched(steps, size, select)
 
-
-def fetched(
-    steps: Steps, size: Callable[[], float], select: Callable[[Share], Statement]
-) -> dict[str, Array]:
-    """Examples in the order of their users and items. The arguments are those of `in_shares`."""
-    with in_shares(steps, "examples", "user_key", size, select) as examples:
-        found = steps.arrays("models/auto/all_examples", examples=Subquery(examples))
-    # A learner needs no more digits, and they would take twice the memory.
-    return {
-        name: found.pop(name).astype(np.int32 if name == "user_key" else np.float32) for name in list(found)
-    }
+def _shapes(steps: Steps, signals: Signals, signal: str, names: Sequence[str]) -> RightSide | None:
+    """A term is the total of its view of a history, times its shape of a signal."""
+    terms = [TERMS[name] for name in names if TERMS[name].signal == signal]
+    if not terms:
+        return None
+    shapes = {term.shape: Sql(f"{signal}_{term.shape or 'plain'}") for term in terms}
+    relation = steps.view(
+        "shapes",
+        "models/auto/shapes",
+        links=signals.links[signal],
+        item_features=signals.item_features,
+        shapes=shapes,
+    )
+    return RightSide(
+        relation, {Sql(f"{term.name}_term"): (Sql(f"in_{term.view}"), shapes[term.shape]) for term in terms}
+    )

@@ -6,15 +6,13 @@ import numpy as np
 
 from sqlrec.dialects import Sql
 from sqlrec.execution.product import Product, SparseMatrix, TopK
-from sqlrec.execution.steps import Steps
-from sqlrec.models.auto.examples import BYTES_PER_CANDIDATE, fetched
+from sqlrec.execution.steps import Share, Steps
 from sqlrec.models.auto.funnel import Funnel
 from sqlrec.models.auto.funnel_learner import learn_funnel
 from sqlrec.models.auto.settings import FIXED_FUNNEL, FLOW_TERMS, STAGES, AutoSettings
 from sqlrec.models.auto.validation import Exam
 from sqlrec.models.shared.solvers import Array
 from sqlrec.pipeline.interactions import Data
-from sqlrec.pipeline.parts import Share
 from sqlrec.pipeline.roles import read_types
 from sqlrec.relations import Relation, Statement
 
@@ -104,7 +102,7 @@ class FunnelScorer:
                     stages=funnel.stages,
                 )
 
-            return fetched(steps, lambda: 2 * BYTES_PER_CANDIDATE * steps.count(candidates), select)
+            return steps.arrays_by_pair(select, candidates)
 
 
 def learned_funnel(funnel: Funnel, parts: list[dict[str, Array]]) -> AutoSettings:
@@ -115,10 +113,10 @@ def learned_funnel(funnel: Funnel, parts: list[dict[str, Array]]) -> AutoSetting
     def column(name: str) -> Array:
         """A stage that nobody in an exam reached has no columns there."""
         return np.concatenate(
-            [part.pop(name, np.zeros(len(part["user_key"]))) for part in parts], dtype=np.float64
+            [part.pop(name, np.zeros(len(part["user_key"]))) for part in parts], dtype=np.float32
         )
 
-    def terms(names: list[str], dtype: type) -> tuple[list[tuple[str, str]], Array]:
+    def terms(names: list[str]) -> tuple[list[tuple[str, str]], Array]:
         named = {
             (stage, str(term)): f"{term}_{key}_term" for stage, key in funnel.stages.items() for term in names
         }
@@ -127,7 +125,7 @@ def learned_funnel(funnel: Funnel, parts: list[dict[str, Array]]) -> AutoSetting
             for term, name in named.items()
             if any(name in part and part[name].any() for part in parts)
         }
-        rows: Array = np.empty((len(kept), len(hits)), dtype)
+        rows: Array = np.empty((len(kept), len(hits)), np.float32)
         for row, name in zip(rows, kept.values(), strict=True):
             row[:] = column(name)
         return list(kept), rows
@@ -136,8 +134,8 @@ def learned_funnel(funnel: Funnel, parts: list[dict[str, Array]]) -> AutoSetting
     users = np.concatenate(
         [part["user_key"].astype(np.int64) + (number << 32) for number, part in enumerate(parts)]
     )
-    flow_terms, flows = terms(list(FLOW_TERMS), np.float64)
-    own_terms, own = terms(list(funnel.own_terms), np.float32)
+    flow_terms, flows = terms(list(FLOW_TERMS))
+    own_terms, own = terms(list(funnel.own_terms))
     flow_weights, own_weights, power = learn_funnel(blend, flows, own, column("conversion"), users, hits)
     flow_weights[np.abs(flow_weights) * flows.std(axis=1) < LEAST_EFFECT * blend.std()] = 0
     weights: dict[str, dict[str, float]] = {stage: {} for stage in funnel.settings.funnel}

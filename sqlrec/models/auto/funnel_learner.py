@@ -27,23 +27,25 @@ def learn_funnel(
     blend, flows = blend / blend_size, flows / flow_sizes[:, None]
     # Only touched items have own terms. Each is about 1 at most, so one that is always small stays unimportant.
     touched = np.flatnonzero(own.any(axis=0))
-    own = own[:, touched].astype(np.float64)
+    own = np.ascontiguousarray(own[:, touched])
     _, starts, counts = np.unique(user_keys, return_index=True, return_counts=True)
     # As in nDCG, a user with many hits counts for more than one with few, but not in proportion.
     user_totals = np.sqrt(np.add.reduceat(hits, starts))
-    chosen, total = hits / np.repeat(user_totals, counts), user_totals.sum()
+    chosen, total = hits / np.repeat(user_totals, counts), float(user_totals.sum())
     priors = np.concatenate([[0.1, 0.1, POWER_PRIOR], [FLOW_PRIOR] * len(flows), [OWN_PRIOR] * len(own)])
 
     def loss(point: Array) -> tuple[float, Array]:
-        (scale, knee), power = np.exp(point[:2]), point[2]
-        flow_weights, own_weights = np.split(point[3:], [len(flows)])
+        # The candidates' arrays are single precision, which halves the time, and must stay so.
+        single = point.astype(np.float32)
+        (scale, knee), power = np.exp(single[:2]), single[2]
+        flow_weights, own_weights = np.split(single[3:], [len(flows)])
         lifts = np.exp(power * conversion)
         lifted = (blend + flow_weights @ flows) * lifts
         scores = lifted.copy()
         scores[touched] += own_weights @ own
         bent = scores * (scale / knee)
         root = np.sqrt(1 + bent * bent)
-        logits = knee * np.arcsinh(bent)
+        logits = knee * np.copysign(np.log(np.abs(bent) + root), bent)
         shifted = logits - np.repeat(np.maximum.reduceat(logits, starts), counts)
         odds = np.exp(shifted)
         all_odds = np.add.reduceat(odds, starts)
@@ -57,7 +59,11 @@ def learn_funnel(
                 own @ by_score[touched],
             ]
         )
-        value = user_totals @ np.log(all_odds) - chosen @ shifted + priors @ point**2
+        value = (
+            user_totals @ np.log(all_odds, dtype=float)
+            - (chosen * shifted).sum(dtype=float)
+            + priors @ point**2
+        )
         return value / total, (slopes + 2 * priors * point) / total
 
     # Own weights are larger than the others, and in these units the search moves them as readily.
@@ -83,4 +89,4 @@ def _sizes(values: Array) -> Array:
     """The root mean square of each row's entries that are not 0, or 1 if there are none."""
     squares = (values * values).sum(axis=1)
     sizes: Array = np.where(squares > 0, np.sqrt(squares / np.maximum((values != 0).sum(axis=1), 1)), 1.0)
-    return sizes
+    return sizes.astype(values.dtype)

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import partial
 from math import ceil
 from typing import Any
 
 import numpy as np
 
-from sqlrec.dialects import Sql
-from sqlrec.execution.product import Product, TopK
+from sqlrec.execution.product import TopK
 from sqlrec.execution.steps import Steps
-from sqlrec.models.auto.blend import blend, blend_product, stored_views, user_features_of
+from sqlrec.models.auto.blend import blend, blend_product, user_features_of
 from sqlrec.models.auto.examples import examples_of
 from sqlrec.models.auto.funnel import Funnel
 from sqlrec.models.auto.funnel_judge import FunnelScorer, learned_funnel, starting_funnel
@@ -20,16 +20,14 @@ from sqlrec.models.auto.settings import (
     CART_TERMS,
     FIXED_FUNNEL_BOOST,
     FIXED_WEIGHTS,
-    HABIT_FEATURES,
     ITEM_FEATURES,
-    OTHER_SIGNALS,
     TERMS,
     TIMED_FEATURES,
     AutoSettings,
     Term,
     supported,
 )
-from sqlrec.models.auto.signals import Tables, fit_signals, starting_in
+from sqlrec.models.auto.signals import Signals, fit_signals
 from sqlrec.models.auto.survey import Survey
 from sqlrec.models.auto.validation import Exam, Validation
 from sqlrec.models.shared.solvers import Array
@@ -40,6 +38,8 @@ from sqlrec.relations import Relation
 CANDIDATES = 70
 # The first round only has to find a blend whose candidates are worth learning from.
 FIRST_USERS = 2_000
+# Blocks of half the usual size take a third of the time, and teach the same weights.
+EASE_BLOCK_SIZE = 750
 # At their full power, the boosts put this week's hit in a quarter of all carts' lists, and gain almost nothing.
 CART_BOOST_SHARE = 0.5
 #: The blends that find the first candidates give every kind of signal a chance.
@@ -83,50 +83,39 @@ class Scorer:
     """One exam, with what any blend of the terms in `names` needs to sit it."""
 
     def __init__(
-        self, steps: Steps, exam: Exam, signals: Tables, settings: AutoSettings, names: Sequence[str]
+        self, steps: Steps, exam: Exam, signals: Signals, settings: AutoSettings, names: Sequence[str]
     ) -> None:
         self.steps, self.exam, self.signals, self.names = steps, exam, signals, names
-        self.user_features = user_features_of(steps, signals, settings, names, exam.batch)
-
-    def product(self, settings: AutoSettings) -> Product:
-        tables = blend(self.steps, self.signals, settings)
-        return blend_product(self.steps, tables, settings, self.user_features)
+        self.user_features = user_features_of(steps, signals.tables, settings, names, exam.batch)
 
     def ranked(self, settings: AutoSettings, top_k: TopK) -> Relation:
-        return self.steps.top_k("ranked", self.product(settings), top_k)
+        tables = blend(self.steps, self.signals, settings, for_one_use=True)
+        return self.steps.top_k(
+            "ranked", blend_product(self.steps, tables, settings, self.user_features), top_k
+        )
 
     def narrowed(self, stride: int) -> "Scorer":
         """The same for one user in `stride`, with only the links that they need."""
-
-        def some(relation: Relation) -> Relation:
-            share = {"key": Sql("user_key"), "part": 0, "parts": stride}
-            return self.steps.view("some", "operators/share", relation=relation, **share)
-
-        narrow, features = copy(self), self.user_features
-        people = [(route, some(relation)) for route, relation in features.people]
-        narrow.user_features = replace(features, histories=some(features.histories), people=people)
-        links = starting_in(self.steps, self.signals["links"], [narrow.user_features.histories])
-        narrow.signals = self.signals | {"links": links}
+        some = partial(self.steps.share, "user_key", 0, stride)
+        narrow, histories = copy(self), some(self.user_features.histories)
+        people = [(route, some(relation)) for route, relation in self.user_features.people]
+        narrow.user_features = replace(self.user_features, histories=histories, people=people)
+        links = {
+            name: self.steps.view("starting_in", "models/auto/starting_in", links=links, histories=histories)
+            for name, links in self.signals.links.items()
+        }
+        narrow.signals = replace(self.signals, links=links)
         return narrow
 
     def examples(self, settings: AutoSettings, item_features: Sequence[str]) -> dict[str, Array]:
-        with self.steps.temporary():
-            ranked, truth = (
-                self.ranked(settings, replace(self.exam.top_k, k=CANDIDATES)),
-                self.exam.trial.truth,
+        steps = self.steps
+        with steps.temporary():
+            ranked = self.ranked(settings, replace(self.exam.top_k, k=CANDIDATES))
+            candidates = steps.table(
+                "candidates", "models/auto/candidates", ranked=ranked, truth=self.exam.trial.truth
             )
             return examples_of(
-                self.steps,
-                self.steps.table("candidates", "models/auto/candidates", ranked=ranked, truth=truth),
-                self.user_features,
-                tables=self.signals,
-                likeness_power=settings.likeness_power,
-                views=stored_views(self.names),
-                habit_features=[
-                    Sql(name) for name in HABIT_FEATURES if name != "length" and "repeats_habit" in self.names
-                ],
-                terms=[TERMS[name] for name in self.names if name not in OTHER_SIGNALS],
-                item_features=list(map(Sql, item_features)),
+                steps, candidates, self.signals, self.user_features, settings, self.names, item_features
             )
 
 
@@ -196,8 +185,7 @@ class Judge:
                     start,
                     self.names + self.cart_names,
                     self.model.resolve,
-                    # The funnel also follows links from items that weigh nothing in a history.
-                    [] if "funnel" in parts else validation.histories_on(exam.data),
+                    EASE_BLOCK_SIZE,
                 )
                 for exam in validation.exams
             }
@@ -206,19 +194,19 @@ class Judge:
                 return [Scorer(steps, exam, signals[exam.data.interactions], start, names) for exam in exams]
 
             of_users = scorers(validation.exams, self.names)
-            best = self._learned(
-                of_users, start, [ceil(sum(exam.users for exam in validation.exams) / FIRST_USERS), 1]
-            )
+            first_stride = ceil(sum(exam.users for exam in validation.exams) / FIRST_USERS)
+            best, shares = self._learned(of_users, start, [first_stride, 1])
             if "funnel" in parts and validation.of_target:
-                best = self._with_funnel(of_users, best)
+                best, ndcg = self._with_funnel(of_users, best)
+            else:
+                ndcg = self._ndcg_of(of_users, best)
             if not validation.carts:
-                return best
+                return Attempt(best, ndcg, shares)
+            of_carts = scorers(validation.carts, self.cart_names)
             cart_start = replace(start, weights=supported(FIRST_CART_WEIGHTS, parts))
-            cart = self._learned(
-                scorers(validation.carts, self.cart_names), cart_start, [1], CART_BOOST_SHARE
-            )
-        both = replace(best.settings, cart_weights=cart.settings.weights, cart_boosts=cart.settings.boosts)
-        return replace(best, settings=both, cart_ndcg=cart.ndcg)
+            cart, _ = self._learned(of_carts, cart_start, [1], CART_BOOST_SHARE)
+            both = replace(best, cart_weights=cart.weights, cart_boosts=cart.boosts)
+            return Attempt(both, ndcg, shares, self._ndcg_of(of_carts, cart))
 
     def _suited(self) -> dict[str, Any]:
         """How to weigh a history in this kind of log. None is the usual way."""
@@ -234,9 +222,10 @@ class Judge:
 
     def _learned(
         self, scorers: list[Scorer], settings: AutoSettings, strides: list[int], boost_share: float = 1.0
-    ) -> Attempt:
-        """Each round adds the candidates of the blend before it, for one user in its stride.
+    ) -> tuple[AutoSettings, dict[str, float]]:
+        """A blend, and its terms' shares.
 
+        Each round adds the candidates of the blend before it, for one user in its stride.
         The earlier ones stay, or a round would forget why the round before had turned those items down.
         """
         shares: dict[str, float] = {}
@@ -252,13 +241,15 @@ class Judge:
                 shares = learned.pop("shares")
                 learned["boosts"] = {feature: power * boost_share for feature, power in found.boosts.items()}
                 settings = replace(settings, **learned)
-        del parts
+        return settings, shares
+
+    def _ndcg_of(self, scorers: list[Scorer], settings: AutoSettings) -> float:
         with self.steps.temporary():
             lists = [scorer.narrowed(1).ranked(settings, scorer.exam.top_k) for scorer in scorers]
-            return Attempt(settings, self._ndcg([scorer.exam for scorer in scorers], lists), shares)
+            return self._ndcg([scorer.exam for scorer in scorers], lists)
 
-    def _with_funnel(self, scorers: list[Scorer], best: Attempt) -> Attempt:
-        steps, settings, exams = self.steps, best.settings, self.validation.exams
+    def _with_funnel(self, scorers: list[Scorer], settings: AutoSettings) -> tuple[AutoSettings, float]:
+        steps, exams = self.steps, self.validation.exams
         if not (is_given := bool(settings.funnel)):
             funnel = starting_funnel(steps, exams[0].data)
             settings = replace(settings, funnel=funnel, funnel_boost=FIXED_FUNNEL_BOOST)
@@ -270,8 +261,7 @@ class Judge:
                 on_top.append(FunnelScorer(steps, scorer.exam, settings, product, tables["boosts"]))
             if not is_given:
                 settings = learned_funnel(Funnel(steps, settings), [each.examples() for each in on_top])
-            ndcg = self._ndcg(exams, [each.ranked(settings) for each in on_top])
-        return replace(best, settings=settings, ndcg=ndcg)
+            return settings, self._ndcg(exams, [each.ranked(settings) for each in on_top])
 
     def _ndcg(self, exams: list[Exam], lists: list[Relation]) -> float:
         total = 0.0

@@ -1,10 +1,8 @@
 """The product page's list: what the signals say about two items, with no trend and no pull to best-sellers."""
 
-from collections.abc import Collection
-
-from sqlrec.dialects import Sql
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
+from sqlrec.models.auto.signals import Signals
 from sqlrec.pipeline.baskets import bought_together
 from sqlrec.pipeline.interactions import Data
 from sqlrec.pipeline.model import FALLBACK_NEIGHBORS
@@ -26,25 +24,21 @@ SIGNALS = {
 IN_ORDER = ("sequence", "onward")
 
 
-def related_items(steps: Steps, data: Data, links: Relation, signals: Collection[str]) -> Relation:
-    """(item_key, similar_key, rank, score, together), from the `signals` that `links` has."""
-    together = None if data.by_baskets else bought_together(steps, data).get("together")
-    related = steps.view(
-        "related",
-        "models/auto/related",
-        links=links,
-        items=data.items,
-        signals=[
-            (Sql(name), *how)
-            for name, how in SIGNALS.items()
-            if name in signals and not (name in IN_ORDER and "together" in signals)
-        ],
-        by_baskets=together and steps.view("unit", "models/auto/unit", signal=together, items=data.items),
-    )
+def related_items(steps: Steps, data: Data, signals: Signals) -> Relation:
+    """(item_key, similar_key, rank, score, together). It is the last to read `signals`, and frees them."""
+    weighed = [
+        (signals.links[name], *how)
+        for name, how in SIGNALS.items()
+        if name in signals.links and not (name in IN_ORDER and "together" in signals.links)
+    ]
+    if not data.by_baskets and (together := bought_together(steps, data).get("together")):
+        weighed.append((steps.view("unit", "models/auto/unit", signal=together, items=data.items), 1.0, 0.0))
+    related = steps.view("related", "models/auto/related", signals=weighed, items=data.items)
     product = Product(
         SparseMatrix(steps.view("itself", "models/auto/itself", items=data.items), "item_key", "similar_key"),
         SparseMatrix(related, "similar_key", "item_key", "score"),
     )
     best = steps.top_k("similar", product, TopK(FALLBACK_NEIGHBORS, "item_key", "similar_key", not_self=True))
-    steps.free(links)
+    for table in signals.links.values():
+        steps.free(table)
     return with_together(steps, best, SparseMatrix(data.interactions, "item_key", "user_key"))

@@ -1,9 +1,8 @@
 """From data to signals: the items' features, and every kind of link between two items."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field, replace
 
-from sqlrec.dialects import Sql
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.models.auto import descriptions
@@ -20,13 +19,10 @@ from sqlrec.pipeline.baskets import recently_together
 from sqlrec.pipeline.interactions import Data
 from sqlrec.pipeline.model import Model
 from sqlrec.pipeline.neighbors import SimilaritySettings
-from sqlrec.pipeline.parts import Share, in_shares
-from sqlrec.relations import Relation, Statement
+from sqlrec.relations import Relation
 
 NEIGHBORS = 100
 MOST_LINKS = 3_000_000
-# While it is joined to the other signals.
-BYTES_PER_LINK = 50
 # Beyond one item for this many interactions, the rest have too few users to be worth a solve.
 INTERACTIONS_PER_EASE_ITEM = 10
 LEAST_EASE_ITEMS = 3_000
@@ -44,18 +40,26 @@ EASE_PER_TREND = 5
 Tables = dict[str, Relation]
 
 
+@dataclass(frozen=True)
+class Signals:
+    """What a blend is made from."""
+
+    item_features: Relation
+    #: Each signal between items: (item_key, similar_key, score), in its own units.
+    links: Tables
+    #: Those of the other routes, which scoring reads as they are.
+    tables: Tables = field(default_factory=dict)
+
+
 def fit_signals(
     steps: Steps,
     data: Data,
     settings: AutoSettings,
     names: Iterable[str],
     resolve: Callable[..., Model],
-    histories: Sequence[Relation] = (),
-) -> Tables:
-    """The tables that the terms in `names` read: item_features and links, and those of the other routes.
-
-    Given `histories`, the links are only those that score them.
-    """
+    ease_block_size: int = EaseSettings.block_size,
+) -> Signals:
+    """Those that the terms in `names` read."""
     signals = {TERMS[name].signal for name in names}
     days = settings.trend_days
     item_features = steps.table(
@@ -70,25 +74,30 @@ def fit_signals(
     boosts = settings.boosts | settings.repeat_boosts | settings.cart_boosts
     by_links = [signal for feature, signal in LINK_FEATURES.items() if feature in boosts]
     found = _item_signals(
-        steps, data, settings, {*signals, *by_links, *(["graph"] if by_links else [])}, resolve
+        steps,
+        data,
+        settings,
+        {*signals, *by_links, *(["graph"] if by_links else [])},
+        resolve,
+        ease_block_size,
     )
     if "lately" in signals:
         found["lately"] = _lately(steps.within("lately"), data, settings, item_features)
-    units = in_units(steps, found, data.items)
+    links = in_units(steps, found, data.items)
+    for table in found.values():
+        steps.free(table)
     if by_links:
         item_features = steps.table(
             "link_features",
             "models/auto/link_features",
             item_features=item_features,
             items=data.items,
-            graph=units["graph"],
-            ease=units.get("ease"),
+            graph=links["graph"],
+            ease=links.get("ease"),
         )
-    used = {name: starting_in(steps, units[name], histories) for name in units if name in signals}
-    links = side_by_side(steps, used, item_features)
-    tables = {"item_features": item_features, "links": links}
-    for table in found.values():
-        steps.free(table)
+    for name in set(links) - signals:
+        steps.free(links.pop(name))
+    tables = {}
     if signals & {"similar_users", "friends"}:
         pairs = data.everyone.history if data.by_baskets else data.interactions
         tables["user_item_weights"] = steps.table(
@@ -99,36 +108,23 @@ def fit_signals(
         tables["popular_items"] = steps.table(
             "popular_items", "models/auto/trending", item_features=item_features, length=TRENDING_ITEMS
         )
-    return tables
-
-
-def starting_in(steps: Steps, links: Relation, histories: Sequence[Relation]) -> Relation:
-    if not histories:
-        return links
-    return steps.view("starting_in", "models/auto/starting_in", links=links, histories=histories)
+    return Signals(item_features, links, tables)
 
 
 def in_units(steps: Steps, found: Tables, items: Relation) -> Tables:
     return {
-        name: steps.view("unit", "models/auto/unit", signal=table, items=items)
-        for name, table in found.items()
+        name: steps.within(name).table("links", "models/auto/unit", signal=signal, items=items)
+        for name, signal in found.items()
     }
 
 
-def side_by_side(steps: Steps, units: Tables, item_features: Relation) -> Relation:
-    def size() -> float:
-        return BYTES_PER_LINK * sum(map(steps.count, units.values()))
-
-    def select(share: Share) -> Statement:
-        signals = [(Sql(name), share(unit)) for name, unit in units.items()]
-        return steps.render("models/auto/links", signals=signals, item_features=item_features)
-
-    with in_shares(steps, "links", "item_key", size, select) as links:
-        return steps.add_table("links", links)
-
-
 def _item_signals(
-    steps: Steps, data: Data, settings: AutoSettings, signals: Collection[str], resolve: Callable[..., Model]
+    steps: Steps,
+    data: Data,
+    settings: AutoSettings,
+    signals: Collection[str],
+    resolve: Callable[..., Model],
+    ease_block_size: int,
 ) -> Tables:
     """Each is (item_key, similar_key, score)."""
     measure = SimilaritySettings(
@@ -156,6 +152,7 @@ def _item_signals(
             settings.ease_degree_power,
             settings.ease_popularity_power,
             k=wide,
+            block_size=ease_block_size,
             max_items=min(worthwhile, EaseSettings.max_items),
         )
         found["ease"] = ease_weights(

@@ -18,7 +18,6 @@ from sqlrec.pipeline.source import Source
 from sqlrec.pipeline.split_options import DEFAULT_CART_SIZE, Split
 from sqlrec.pipeline.splits import Fold, make_folds
 from sqlrec.pipeline.trial import Training, Trial
-from sqlrec.relations import Relation
 
 LEAST_INTERACTIONS = 5_000
 LEAST_USERS = 200
@@ -60,10 +59,6 @@ class Validation:
     split: str
     #: False if too few users reached the target, so that every positive event is a hit.
     of_target: bool
-
-    def histories_on(self, data: Data) -> list[Relation]:
-        """Of the users and carts whose fold has that training data."""
-        return [exam.batch.history for exam in self.exams + self.carts if exam.data is data]
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 from sqlrec.dialects import Sql
 from sqlrec.execution.product import SparseMatrix, TopK
-from sqlrec.execution.steps import Steps
+from sqlrec.execution.steps import Share, Steps
 from sqlrec.models.shared.baseline import Baseline
 from sqlrec.models.shared.knn_settings import Recipe
 from sqlrec.pipeline.neighbors import Comparison, among, best
-from sqlrec.pipeline.parts import Share, in_parts
+from sqlrec.pipeline.parts import in_parts
 from sqlrec.relations import Relation
 
 FEW_OF_THE_TERMS = 0.05
