@@ -44,7 +44,7 @@ select
 from sqlrec_source as mentions
 group by item_id;
 
--- 4. Those with more items than a person has, such as crawlers. One row per user.
+-- 4. The users with more items than a person would have (max_history), such as crawlers. One row per user.
 create temporary table sqlrec_heavy_users as
 select users.user_key, users.user_id, count(distinct events.item_id) as items
 from sqlrec_users as users
@@ -198,7 +198,7 @@ select users.user_key
 from sqlrec_users as users
 where not exists (select 1 from sqlrec_item_knn__ranked as ranked where ranked.user_key = users.user_key and ranked.rank = 10);
 
--- 17. How far down the popular items each user may have to look: 2^level, past those that they must skip.
+-- 17. [fallback] How far down the popular items each user may have to look: 2^level, past those that they must skip.
 -- One row per user. The margin of 1e-9 keeps a rounding error from cutting a level off.
 create temporary table sqlrec_item_knn__fallback__depths as
 select users.user_key, cast(ceil(ln(cast(10 + count(skipped.item_key) as double)) / ln(2.0e0) + 1e-9) as integer) as level
@@ -206,7 +206,7 @@ from sqlrec_item_knn__short_lists as users
 left join sqlrec_seen as skipped on skipped.user_key = users.user_key
 group by users.user_key;
 
--- 18. The 2^level most popular items that a list may hold. One row per level and item.
+-- 18. [fallback] The 2^level most popular items that a list may hold. One row per level and item.
 create temporary table sqlrec_item_knn__fallback__leaders as
 with placed as (
     select
@@ -221,7 +221,7 @@ select levels.level, placed.item_key, placed.popularity
 from (select distinct level from sqlrec_item_knn__fallback__depths as depths) as levels
 join placed on placed.place <= pow(2, levels.level);
 
--- 19. Offer each user the most popular items that they may have. One row per user_key and rank.
+-- 19. [fallback] Offer each user the most popular items that they may have. One row per user_key and rank.
 create temporary table sqlrec_item_knn__fallback__ranked as
 with totals as (
     select

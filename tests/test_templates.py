@@ -1,5 +1,6 @@
 """The templates stay readable as SQL, and the worked example is what `compile` writes today."""
 
+import re
 from pathlib import Path
 
 import jinja2
@@ -36,6 +37,18 @@ def test_string_operations_are_noticed(source):
 def test_no_template_of_the_recommender_builds_sql_from_strings():
     templates = [path for path in ROOT.glob("sql/**/*.sql") if "ingest" not in path.parts]
     assert [path for path in templates if builds_text(text := path.read_text()) or "where true" in text] == []
+
+
+def test_a_template_that_a_script_uses_several_times_is_titled_for_each_use(cli):
+    columns = ["--time-column", "at", "--basket-column", "order_id", "--event-column", "type"]
+    script = cli("compile", "--dialect", "postgres", "--model", "ensemble", *columns).out
+    titles = re.findall(r"^-- \d+\. (.*)", script, re.MULTILINE)
+    assert [title.partition("Number the users")[0] for title in titles if "Number the users" in title] == [
+        "",
+        "[user-knn] ",
+        "[baskets as users] ",
+        "[fallback, guests' visits as users] ",
+    ]
 
 
 def test_the_worked_example_is_current_and_short(cli):

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 import sqlrec
@@ -128,3 +129,12 @@ def test_a_wrong_address_is_one_message_with_no_token(cli):
     failed = cli("status", "--db", f"sc://127.0.0.1:{free_port()}/;token=hunter2", ok=False)
     assert "Cannot connect" in failed.err
     assert "hunter2" not in failed.err
+
+
+@pytest.mark.parametrize("rows", [0, 2])
+def test_a_library_result_keeps_its_types_even_with_no_rows(cluster, rows):
+    arrays = {"item_key": np.arange(rows, dtype=np.int32), "weight": np.full(rows, 0.5)}
+    with sqlrec.connect(cluster.session, schema="uploads") as remote, remote.engine.scratch_space():
+        table = remote.engine.upload("result", arrays)
+        assert remote.engine.columns(table) == {"item_key": "int", "weight": "double"}
+        assert sorted(remote.engine.rows(remote.engine.all_rows(table)).values) == [(0, 0.5), (1, 0.5)][:rows]

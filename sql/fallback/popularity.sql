@@ -6,7 +6,7 @@ select
     demand.item_key,
     count(*) as users,
 {% if half_life %}
-    -- An unknown time is long ago.
+    -- An unknown time is long ago: 1e9 days. Halving stops after 100 half-lives, before it would round to zero.
     sum({{ on_grid(faded) }}) as popularity
 from {{ demand }} as demand
 cross join {{ half_life }} as half_life

@@ -28,7 +28,7 @@ midway as (
 {% endif %}
 select
 {% if shape.time %}
-    -- A mistyped year must not become the present.
+    -- A mistyped year must not become the present, so skip times over a day (86,400 seconds) ahead.
     coalesce(
         max(case when {{ time }} <= {{ seconds('current_timestamp') }} + 86400 then {{ time }} end),
         max({{ time }})

@@ -23,7 +23,7 @@
 {% macro number(role) -%}
     {% if role in columns -%}
         {% set value %}cast({{ columns[role] | identifier }} as {{ double }}){% endset -%}
-        case when abs({{ value }}) <= 1e308 then {{ value }} end as {{ role }}
+        case when abs({{ value }}) <= 1e308 /* finite */ then {{ value }} end as {{ role }}
     {%- else -%}
         {{ column(role, role, double) }}
     {%- endif %}

@@ -6,6 +6,8 @@
 -- {{ title }} One row per {{ row }} and rank.
 {% elif col == 'item_key' and row == 'user_key' %}
 -- Score what each user's history points to, and keep the best items. One row per user and rank.
+{% elif col == 'similar_key' and row == 'item_key' %}
+-- Add up what links each pair of items, and keep each item's closest. One row per item and rank.
 {% else %}
 -- For each {{ row }}, keep the closest by {{ col }}. One row per {{ row }} and rank.
 {% endif %}

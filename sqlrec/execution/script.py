@@ -28,11 +28,16 @@ class Step:
     #: "table" or "view"
     kind: str
     select: Statement
+    #: The `Steps.path` that it was added under.
+    path: tuple[str, ...] = ()
+    #: What it is for, where its template serves several purposes.
+    purpose: str = ""
 
     @property
     def comment(self) -> list[str]:
         """The lines at the top of its template, which say what a row is."""
-        return [line[3:] for line in takewhile(lambda line: line[:3] == "-- ", self.select.split("\n"))]
+        lines = [line[3:] for line in takewhile(lambda line: line[:3] == "-- ", self.select.split("\n"))]
+        return [f"[{self.purpose}] {lines[0]}", *lines[1:]] if self.purpose and lines else lines
 
     @property
     def body(self) -> Sql:
@@ -52,7 +57,7 @@ class Script(Steps):
         return self._record(name, "view", select) if self.target.has_views else Subquery(select)
 
     def _record(self, name: str, kind: str, select: Statement) -> Relation:
-        step = Step(f"sqlrec_{self.unique_name(name)}", kind, select)
+        step = Step(f"sqlrec_{self.unique_name(name)}", kind, select, self.path)
         table = Table(self.target.step(step.name, kind))
         self._steps[table] = step
         return table

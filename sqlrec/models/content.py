@@ -164,11 +164,15 @@ class Content(Model):
             SparseMatrix(vectors, "item_key", "term_key", "weight"),
             self._postings(steps, candidates),
         )
-        return steps.top_k("nearest", product, TopK(k, "item_key", "similar_key", not_self=True))
+        top_k = TopK(k, "item_key", "similar_key", not_self=True)
+        return steps.top_k("nearest", product, top_k, "Keep the items whose words and tags are most alike.")
 
     def _profiles(self, steps: Steps, fitted: Fitted, batch: UserBatch) -> Relation:
         terms = Product(batch.matrix(), SparseMatrix(fitted["vectors"], "term_key", "item_key", "weight"))
-        totals = steps.top_k("term_totals", terms, TopK(self.settings.profile_terms, "user_key", "term_key"))
+        top_k = TopK(self.settings.profile_terms, "user_key", "term_key")
+        totals = steps.top_k(
+            "term_totals", terms, top_k, "Add up the terms of each user's items, and keep the heaviest."
+        )
         profiles = steps.table("profiles", "models/content/profiles", totals=totals)
         steps.free(totals)
         return profiles

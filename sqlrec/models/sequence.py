@@ -84,7 +84,10 @@ def second_hop(steps: Steps, first: Relation, k: int) -> Relation:
         SparseMatrix(leading, "item_key", "similar_key", "score"),
         SparseMatrix(leading, "similar_key", "item_key", "score"),
     )
-    reached = steps.top_k("reached", product, TopK(k, "item_key", "similar_key", not_self=True))
+    top_k = TopK(k, "item_key", "similar_key", not_self=True)
+    reached = steps.top_k(
+        "reached", product, top_k, "Follow two links in a row, and keep the strongest paths."
+    )
     return steps.view("onward", "models/sequence/onward", reached=reached)
 
 

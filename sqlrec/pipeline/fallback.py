@@ -40,6 +40,7 @@ def guest_interactions(steps: Steps, data: Data) -> Relation | None:
     if data.by_baskets or not (encoding.shape.basket or encoding.shape.time):
         # They are counted already, or nothing tells one guest from another.
         return None
+    steps = steps.within("guests")
     theirs = steps.view(
         "guest_events", "fallback/guest_events", events=encoding.uncancelled(steps, data.source.events)
     )

@@ -32,6 +32,16 @@ from sqlrec.storage.store import Store
 
 log = logging.getLogger("sqlrec")
 
+#: Labels for the steps under some names of `Steps.within`, since a script may use one template several times.
+PURPOSES = {
+    "baskets": "baskets as users",
+    "cosine": "similar items by cosine",
+    "guests": "guests' visits as users",
+    "new_items": "new items",
+    "together": "the signal together, baskets as users",
+    "trial": "a trial that chooses min_count",
+}
+
 
 @dataclass(frozen=True)
 class Request:
@@ -82,9 +92,13 @@ def record(session: Session, request: Request, target: Target) -> Program:
         f"{name} = {json.dumps(value)}" for name, value in used.items() if value not in (None, [], {})
     ]
     outputs = [Step(name, "table", select) for name, select in selects.items()]
-    return Program(
-        steps.dialect, title, settings, inputs, steps.needed_for(selects.values()), outputs, caveat
-    )
+    needed = [_with_purpose(step) for step in steps.needed_for(selects.values())]
+    return Program(steps.dialect, title, settings, inputs, needed, outputs, caveat)
+
+
+def _with_purpose(step: Step) -> Step:
+    # A path starts with the model. What follows mostly speaks for itself, as a member's name does.
+    return replace(step, purpose=", ".join(PURPOSES.get(name, name) for name in step.path[1:]))
 
 
 Recorded = tuple[str, dict[str, Any], dict[str, Statement], str]

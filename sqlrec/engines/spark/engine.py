@@ -14,7 +14,7 @@ from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
-from pyspark.sql.pandas.types import from_arrow_schema
+import pyarrow as pa
 
 from sqlrec.dialects import DIALECTS
 from sqlrec.engines.names import DEFAULT_SCHEMA, split_name
@@ -101,8 +101,12 @@ class Spark(Engine):
     def _viewed(self, views: ExitStack, rows: Any) -> Statement:
         """A SELECT of an Arrow table, which works until `views` closes."""
         view = f"sqlrec_frame_{secrets.token_hex(6)}"
-        # Spark infers no schema where there are no rows.
-        self.session.createDataFrame(rows, from_arrow_schema(rows.schema)).createTempView(view)
+        if rows.num_rows:
+            frame = self.session.createDataFrame(rows)
+        else:
+            # Spark takes no types from an empty table, so it gets a row of nulls to drop.
+            frame = self.session.createDataFrame(rows.take(pa.nulls(1, pa.int64()))).limit(0)
+        frame.createTempView(view)
         views.callback(self.session.catalog.dropTempView, view)
         return self.all_rows(Table(view))
 
@@ -146,8 +150,6 @@ class Spark(Engine):
         return self._in_schema(stored)
 
     def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Relation:
-        import pyarrow as pa
-
         with translated_errors(), ExitStack() as views:
             return self.create_scratch(name, self._viewed(views, pa.table(dict(arrays))))
 

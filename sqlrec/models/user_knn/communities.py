@@ -57,8 +57,9 @@ def local_communities(steps: Steps, edges: Relation, peers: Relation, size: int)
     for step in range(2, WALK_LENGTH + 1):
         last = step == WALK_LENGTH
         top_k = TopK(size if last else 2 * size, "seed_key", "member_key", not_self=last)
+        further = Product(walk, SparseMatrix(moves, "to_key", "from_key", "weight"))
         walked = steps.top_k(
-            "walked", Product(walk, SparseMatrix(moves, "to_key", "from_key", "weight")), top_k
+            "walked", further, top_k, f"Where a random walk is likeliest to be after {step} steps."
         )
         walk = SparseMatrix(walked, "seed_key", "member_key", "score")
     return steps.table(
