@@ -276,4 +276,10 @@ def _say_what_is_left(
         log.warning('The column "%s" of your items holds that id too. Clear it there, and reload.', name)
     if set(session.config.rules.exclude_users) & set(user_ids):
         log.warning("exclude_users in sqlrec.toml holds that id too. Take it out there.")
+    if mined := [name for name in ("itemsets", "rules") if session.store().table(name)]:
+        log.warning(
+            "The stored %s still count them, by no name. Run `sqlrec %s` again.",
+            " and ".join(mined),
+            mined[-1],
+        )
     log.info("Out of reach: the files that you loaded, exports, backups and tables of your own.")
