@@ -66,6 +66,10 @@ class Rules:
     #: Each [placements.NAME]. They are kept with the rules, since stored lists obey both.
     placements: dict[str, Placement] = field(default_factory=dict)
 
+    def with_repeats(self, repeats: bool | None) -> "Rules":
+        """What --repeats or --no-repeats says replaces both settings. None leaves them."""
+        return self if repeats is None else replace(self, repeats=repeats, repeat_after_days=None)
+
 
 @dataclass(frozen=True)
 class Experiment:

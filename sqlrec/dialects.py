@@ -20,6 +20,8 @@ class Dialect:
     text: str = "varchar"
     quote_mark: str = '"'
     backslash_escapes: bool = False
+    #: Whether sql/macros/text.sql can split text into words in it.
+    splits_text: bool = True
     #: Whether dbt will read the SQL as a template.
     for_dbt: bool = False
 
@@ -90,9 +92,16 @@ DIALECTS = {
         Dialect("duckdb"),
         Dialect("postgres", double="double precision", text="text"),
         Dialect("spark", text="string", quote_mark="`", backslash_escapes=True),
-        Dialect("snowflake", backslash_escapes=True),
-        Dialect("bigquery", double="float64", text="string", quote_mark="`", backslash_escapes=True),
+        Dialect("snowflake", backslash_escapes=True, splits_text=False),
+        Dialect(
+            "bigquery",
+            double="float64",
+            text="string",
+            quote_mark="`",
+            backslash_escapes=True,
+            splits_text=False,
+        ),
     )
 }
 #: No build runs in it. It holds the journal, and runs the small steps of a live answer.
-SQLITE = Dialect("sqlite")
+SQLITE = Dialect("sqlite", splits_text=False)

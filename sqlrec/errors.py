@@ -10,6 +10,11 @@ class SqlrecError(Exception):
 class EngineError(SqlrecError):
     """The database refused a statement."""
 
+    @property
+    def cause(self) -> str:
+        """The first line of what it said, without the name of the step."""
+        return str(self.__cause__ or self).splitlines()[0]
+
 
 def unknown(what: str, name: str, known: Iterable[str]) -> SqlrecError:
     """The error for a name that is not among the known ones."""

@@ -15,6 +15,16 @@ class Rows:
     def records(self) -> list[dict[str, Any]]:
         return [dict(zip(self.columns, row, strict=True)) for row in self.values]
 
+    @property
+    def first(self) -> dict[str, Any]:
+        """The first row, by column."""
+        return dict(zip(self.columns, self.values[0], strict=True))
+
+    @property
+    def value(self) -> Any:
+        """The first column of the first row."""
+        return self.values[0][0]
+
     def without(self, *names: str, empty: bool = False) -> "Rows":
         """Less these columns and, with `empty`, those that are null in every row."""
         kept = [

@@ -76,6 +76,11 @@ def assignments(pairs: Iterable[str]) -> dict[str, str]:
     return found
 
 
+def by_field_name(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Users may write min-count for min_count."""
+    return {key.replace("-", "_"): plain(value) for key, value in values.items()}
+
+
 def plain(value: Any) -> Any:
     """A value from Python as JSON can store it. Those that come from a frame are numpy's."""
     if isinstance(value, Mapping):

@@ -35,7 +35,7 @@ def explain(
     if format != "table":
         output.show(rows, format)
         return
-    first = rows.records()[0]
+    first = rows.first
     print(output.printable(first["summary"]))
     if first["contribution"] is not None:
         print()

@@ -15,7 +15,7 @@ from sqlrec.execution.steps import Steps
 from sqlrec.ingest.options import ReadOptions
 from sqlrec.pipeline.exclusions import without_items
 from sqlrec.pipeline.interactions import Data
-from sqlrec.pipeline.mining.levels import Apriori, Levels, only_value, threshold_of
+from sqlrec.pipeline.mining.levels import Apriori, Levels, threshold_of
 from sqlrec.pipeline.mining.settings import Measure, RuleFilters, Search, check
 from sqlrec.pipeline.mining.tables import selects, transactions
 from sqlrec.pipeline.source import Source
@@ -58,7 +58,7 @@ def mine(
             for result, select in results.items():
                 store.put_table(result, select)
         stored = {result: engine.count(engine.published(result)) for result in results}
-        _report(steps, data, search, levels, only_value(steps, threshold), stored)
+        _report(steps, data, search, levels, steps.read(threshold).value, stored)
     if not filters and store.table("rules"):
         log.info("The table rules is as an earlier run left it. `sqlrec rules` replaces both tables.")
     if n and n < stored[name]:
@@ -73,11 +73,10 @@ def _open(session: Session, steps: Steps, store: Store, sources: list[Any], opti
         return open_source(steps, store, locate(session, store, options))
     if session.source:
         raise SqlrecError("Give either files or --source, not both.")
-    events, catalog = loader.stage_events(store.engine, sources, options, store.state), store.table("items")
+    events = loader.stage_events(store.engine, sources, options, store.state)
     if not store.engine.count(events):
         raise SqlrecError("The input has no events to mine.")
-    columns = tuple(store.engine.columns(catalog).items()) if catalog else ()
-    return Source(events, catalog=catalog, catalog_columns=columns)
+    return store.with_catalog(Source(events))
 
 
 def _known(steps: Steps, store: Store, data: Data, option: str, typed: str | None) -> str | None:
@@ -93,7 +92,7 @@ def _known(steps: Steps, store: Store, data: Data, option: str, typed: str | Non
 def _report(
     steps: Steps, data: Data, search: Search, levels: Levels, min_count: int, stored: dict[str, int]
 ) -> None:
-    total, unit = only_value(steps, data.population), "baskets" if data.by_baskets else "users"
+    total, unit = int(steps.read(data.population).value), "baskets" if data.by_baskets else "users"
     found = " and ".join(
         f"{count:,} {name.removesuffix('s') if count == 1 else name}" for name, count in stored.items()
     )
@@ -102,7 +101,7 @@ def _report(
     if not total:
         log.warning("No event is left after returns, cancellations and the event settings.")
     elif not levels.counts[0]:
-        best = steps.rows("mining/best_item", items=data.items).values[0][0]
+        best = steps.rows("mining/best_item", items=data.items).value
         log.warning(
             f"Nothing is frequent. The best support is {best / total:.4g} ({best:,} of {total:,} {unit}). "
             f"Lower {threshold}."

@@ -89,4 +89,4 @@ def _write(engine: DuckDB, relation: Relation, path: Path) -> int:
             formula=spreadsheet.FORMULA,
             number=spreadsheet.NUMBER,
         )
-    return int(written.values[0][0])
+    return int(written.value)

@@ -154,7 +154,7 @@ def _available_now(steps: Runner, store: Store, source: Source, record: ModelRec
         is_list = (
             {"item_key", "rank"} <= set(columns) and "similar_key" not in columns and role != "explained"
         )
-        if is_list and not role.startswith(FITTED) and steps.peek("rollback/unavailable", **lists):
+        if is_list and not role.startswith(FITTED) and steps.rows("rollback/unavailable", **lists).values:
             owners = [Sql(column) for column in columns if column in OWNERS]
             changes[role] = steps.table(
                 role, "rollback/still_listable", columns=columns, owners=owners, **lists

@@ -7,7 +7,6 @@ from sqlrec.commands.locating import open_source
 from sqlrec.commands.session import Session
 from sqlrec.config import Rules
 from sqlrec.execution.inline import Inline
-from sqlrec.pipeline.source import TITLE_COLUMNS
 from sqlrec.storage.models import find_built
 from sqlrec.storage.store import Store
 
@@ -28,11 +27,10 @@ def suspects(store: Store, rules: Rules) -> dict[str, str]:
     """The name of each such item that the served model has learned from, by id."""
     steps = Inline(store.engine.dialect)
     source = open_source(steps, store, store.state.source)
-    title = source.catalog_column(*TITLE_COLUMNS)
     found = store.engine.fetch(
         "status/service_items",
         items=store.tables_of(find_built(store))["items"],
-        titles=title and steps.view("titles", "serve/titles", catalog=source.catalog, title=title),
+        titles=source.titles(steps),
         limit=MOST_NAMED + len(rules.exclude_items),
     )
     return {item_id: name for item_id, name in found.values if item_id not in rules.exclude_items}

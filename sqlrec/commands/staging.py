@@ -1,7 +1,7 @@
 """Events from files or frames as a relation beside the model's tables. Nothing is stored."""
 
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -30,12 +30,18 @@ def stage(
             "in_order", engine.render("batches/in_order", events=events, since=since)
         )
 
-    if steps.in_process:
+    if store.engine.in_process:
         return read(store.engine)
-    # Files are read by DuckDB, wherever the events are.
-    with closing(DuckDB(None)) as reader, reader.scratch_space():
+    with file_reader() as reader:
         cells = reader.arrays(reader.render("evaluation/split/as_text", events=read(reader)))
     return steps.view("given", "evaluation/split/from_text", cells=steps.upload("given_cells", cells))
+
+
+@contextmanager
+def file_reader() -> Iterator[DuckDB]:
+    """Files are read by DuckDB, wherever the events are."""
+    with closing(DuckDB(None)) as reader, reader.scratch_space():
+        yield reader
 
 
 def names_of(sources: Sequence[Any]) -> str:

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from sqlrec.dialects import Dialect
+from sqlrec.execution.capabilities import Capabilities
 from sqlrec.execution.functions import Function
 from sqlrec.execution.planner import Planner
 from sqlrec.execution.product import Product, TopK
-from sqlrec.relations import Relation, Statement
+from sqlrec.relations import Relation, Statement, Subquery
 from sqlrec.rows import Rows
 from sqlrec.templates import render
 
@@ -37,13 +38,15 @@ class Engine(ABC):
     dialect: Dialect
     #: The database as messages may show it, with no password.
     label: str
-    #: Whether the data is in this process, where library code can have it for free.
+    #: Whether it runs inside this process. A server has other writers, and readers to keep waiting.
     in_process: ClassVar[bool] = False
-    #: Whether a `Steps.derived` step is quicker here as a subquery than as a table.
-    derives: ClassVar[bool] = False
+    can: ClassVar[Capabilities] = Capabilities()
 
     def render(self, template: str, /, **params: Any) -> Statement:
         return render(self.dialect, template, **params)
+
+    def subquery(self, template: str, /, **params: Any) -> Relation:
+        return Subquery(self.render(template, **params))
 
     def fetch(self, template: str, /, **params: Any) -> Rows:
         return self.rows(self.render(template, **params))
@@ -52,7 +55,7 @@ class Engine(ABC):
         return self.render("store/all_rows", relation=relation)
 
     def count(self, relation: Relation) -> int:
-        return int(self.fetch("store/count_rows", relation=relation).values[0][0])
+        return int(self.fetch("store/count_rows", relation=relation).value)
 
     def file(self) -> Path | None:
         """The database's file, if it is one."""
@@ -69,7 +72,7 @@ class Engine(ABC):
         return self.create_scratch(name, self.render("operators/top_k", product=product, top_k=top_k))
 
     def terms(self, product: Product) -> float:
-        return float(self.fetch("operators/work", left=product.left, right=product.right).values[0][0])
+        return float(self.fetch("operators/work", left=product.left, right=product.right).value)
 
     def threads(self) -> int:
         """How many a library call may use."""

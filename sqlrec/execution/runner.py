@@ -25,7 +25,7 @@ class Runner(Steps):
     def __init__(self, engine: Engine, progress: Progress, sql_only: bool) -> None:
         super().__init__(engine.dialect)
         self.engine = engine
-        self.in_process = engine.in_process
+        self.in_process, self.can = engine.in_process, engine.can
         self.progress = progress
         self.planner = engine.planner(sql_only)
         self._made: list[Relation] = []
@@ -76,7 +76,7 @@ class Runner(Steps):
         self, name: str, template: str, tables: dict[str, Relation], /, key: str, **params: Any
     ) -> Relation:
         derivation = Derivation(self.dialect, template, tables, Sql(key), params)
-        if self.engine.derives:
+        if self.can.derived_steps:
             return Derived(derivation.select(), derivation)
         table = self.add_table(name, derivation.select())
         self.free(derivation.rows)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from sqlrec.dialects import Dialect, Sql
 from sqlrec.errors import SqlrecError
+from sqlrec.execution.capabilities import Capabilities
 from sqlrec.execution.product import Credits, Product, RightSide, SparseMatrix, TopK
 from sqlrec.relations import Relation, Statement, Subquery, Table
 from sqlrec.rows import Rows
@@ -42,10 +43,12 @@ def needed_for(steps: Mapping[Table, Statement], selects: Iterable[Statement]) -
 
 
 class Steps(ABC):
-    #: Whether steps run as they are added, so that `rows`, `arrays` and `upload` work.
+    #: Whether steps run as they are added, so that `rows`, `arrays` and `upload` work. Only a model that chooses
+    #: its settings from the data needs to ask: for the rest, `peek` and `known_count` give None.
     has_data = False
     #: Whether the data is in this process, and not in a warehouse.
     in_process = False
+    can = Capabilities()
 
     def __init__(self, dialect: Dialect) -> None:
         self.dialect = dialect
@@ -170,9 +173,14 @@ class Steps(ABC):
         """A small result, in Python."""
         raise self._needs_data()
 
-    def peek(self, template: str, /, **params: Any) -> list[tuple[Any, ...]] | None:
+    def peek(self, template: str, /, **params: Any) -> Rows | None:
         """`rows`, for a warning or a shortcut that can be done without. None where there is no data yet."""
-        return self.rows(template, **params).values if self.has_data else None
+        return self.rows(template, **params) if self.has_data else None
+
+    def known_value(self, relation: Relation) -> Any:
+        """The one value in a relation. None where it has no row, or there is no data yet."""
+        found = self.peek("store/all_rows", relation=relation)
+        return found.value if found and found.values else None
 
     def known_count(self, relation: Relation) -> int | None:
         return self.count(relation) if self.has_data else None
@@ -180,7 +188,7 @@ class Steps(ABC):
     def terms(self, left: SparseMatrix, right: SparseMatrix) -> float | None:
         """How many terms their product has, if that is known."""
         found = self.peek("operators/work", left=left, right=right)
-        return float(found[0][0]) if found else None
+        return float(found.value) if found else None
 
     def arrays(self, template: str, /, **params: Any) -> dict[str, "NDArray[Any]"]:
         """A result with no nulls, as the input of a library call."""
@@ -224,6 +232,9 @@ class Steps(ABC):
     def shares_for(self, size: Callable[[], float]) -> int:
         """In how many shares to do a step that would take this many bytes at once."""
         return 1
+
+    def read(self, relation: Relation) -> Rows:
+        return self.rows("store/all_rows", relation=relation)
 
     def count(self, relation: Relation) -> int:
         return int(self.rows("store/count_rows", relation=relation).values[0][0])

@@ -74,7 +74,7 @@ def make_model(
             f'"{name}" cannot name a model. Use up to 40 letters, digits, - and _, from a letter.'
         )
     section = {key: value for key, value in configured.get(name, {}).items() if key != "model"}
-    values = {key.replace("-", "_"): value for key, value in {**events, **section, **overrides}.items()}
+    values = settings.by_field_name({**events, **section, **overrides})
     own_names, event_names = settings.names(kind.Settings), settings.names(EventSettings)
     for key in values:
         if key not in own_names + event_names:

@@ -9,7 +9,7 @@ from sqlrec.errors import SqlrecError
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.models.shared.dense import dot_products, head_of
-from sqlrec.models.shared.properties import DIALECTS, Property, PropertySettings, choose_properties
+from sqlrec.models.shared.properties import Property, PropertySettings, choose_properties
 from sqlrec.models.shared.vectors import Vectors, directions, find_vectors, nearest_by_cosine
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted, Model
@@ -61,7 +61,7 @@ class Content(Model):
 
     def can_describe(self, steps: Steps, source: Source) -> bool:
         """Whether there is anything to compare items by, on this engine."""
-        has_words = steps.dialect.name in DIALECTS and choose_properties(source, self.settings)
+        has_words = steps.dialect.splits_text and choose_properties(source, self.settings)
         return bool(has_words or self.vectors(steps, source))
 
     def fit(self, steps: Steps, data: Data) -> Fitted:
@@ -113,7 +113,7 @@ class Content(Model):
         return Fitted({"vectors": vectors}, notes)
 
     def _properties(self, steps: Steps, source: Source) -> list[Property]:
-        if steps.dialect.name not in DIALECTS:
+        if not steps.dialect.splits_text:
             raise SqlrecError(
                 f"{self.name} splits text only on DuckDB, PostgreSQL and Spark. Choose another model here."
             )
@@ -249,8 +249,7 @@ class Content(Model):
         return self._nearest(steps, rows_of(terms, only), rows_of(terms, within), self.settings.k)
 
     def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Relation:
-        links = SparseMatrix(data.interactions, "item_key", "user_key")
-        return with_together(steps, self.neighbors(steps, fitted), links)
+        return with_together(steps, self.neighbors(steps, fitted), data.item_users)
 
 
 MODEL = Content

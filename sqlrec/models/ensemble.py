@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.execution.product import SparseMatrix, TopK
+from sqlrec.execution.product import TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.models.shared.hybrids import Hybrid, predictions
 from sqlrec.pipeline.interactions import Data, UserBatch
@@ -109,11 +109,7 @@ class Ensemble(Hybrid):
         merged = steps.view(
             "merged", "models/ensemble/merged", shares=shares, top_k=top_k, members=len(lists), sources=False
         )
-        return with_together(
-            steps,
-            steps.keep_best("nearest", merged, top_k),
-            SparseMatrix(data.interactions, "item_key", "user_key"),
-        )
+        return with_together(steps, steps.keep_best("nearest", merged, top_k), data.item_users)
 
     def predict(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Relation) -> Relation:
         found = [predictions(member, member.sees(batch), pairs) for member in self.members(steps, fitted)]

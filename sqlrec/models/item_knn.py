@@ -61,7 +61,7 @@ class ItemKnn(Knn):
         if not self.for_lists.needs_ratings:
             return item_neighbors(steps, data, measure)
         neighbors = self._comparison(steps, fitted, replace(self.for_lists, measure=measure)).nearest()
-        return with_together(steps, neighbors, SparseMatrix(data.interactions, "item_key", "user_key"))
+        return with_together(steps, neighbors, data.item_users)
 
     def _comparison(
         self, steps: Steps, fitted: Fitted, recipe: Recipe, pairs: Relation | None = None
@@ -129,7 +129,7 @@ class ItemKnn(Knn):
             # The textbook measure compares whole columns of ratings, though lists rest on the likes alone.
             whole = SparseMatrix(data.opinions, "item_key", "user_key", "weight")
             neighbors = nearest(steps, whole, data.population, measure, together=False)
-            return with_together(steps, neighbors, SparseMatrix(data.interactions, "item_key", "user_key"))
+            return with_together(steps, neighbors, data.item_users)
         return fitted["neighbors"]
 
     def predict(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Relation) -> Relation:

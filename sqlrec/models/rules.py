@@ -9,7 +9,7 @@ from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.mining.lattice import Lattice
-from sqlrec.pipeline.mining.levels import Apriori, only_value, threshold_of
+from sqlrec.pipeline.mining.levels import Apriori, threshold_of
 from sqlrec.pipeline.mining.settings import HIGHEST_LIMIT, MOST_RESULTS, CountBy, RuleFilters, Search
 from sqlrec.pipeline.mining.tables import transaction_unit
 from sqlrec.pipeline.model import Fitted, Model
@@ -67,7 +67,7 @@ class AssociationRules(Model):
         if (count := steps.known_count(rules)) is not None:
             log.info(
                 f"%s has {count:,} rules of up to {own.max_length} items (max_length), "
-                f"each in at least {only_value(steps, threshold):,} {unit} (min_count).",
+                f"each in at least {steps.read(threshold).value:,} {unit} (min_count).",
                 self.name,
             )
         return Fitted({"rules": rules, "paths": paths}, {"longest": longest})

@@ -112,9 +112,7 @@ class Sequence(Model):
         )
 
     def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Relation:
-        return with_together(
-            steps, fitted["successors"], SparseMatrix(data.interactions, "item_key", "user_key")
-        )
+        return with_together(steps, fitted["successors"], data.item_users)
 
 
 MODEL = Sequence

@@ -8,11 +8,12 @@ from typing import Literal
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.execution.product import SparseMatrix, TopK
+from sqlrec.execution.product import TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.models.shared.hybrids import Hybrid, Member, predictions
-from sqlrec.models.shared.properties import DIALECTS, PropertySettings, choose_properties
+from sqlrec.models.shared.properties import PropertySettings, choose_properties
 from sqlrec.models.shared.thresholds import learn_thresholds
+from sqlrec.pipeline.batches import of_users
 from sqlrec.pipeline.dates import seconds_of
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted
@@ -81,7 +82,7 @@ class Switch(Hybrid):
             )
         names, thresholds = self.settings.members, self.thresholds
         if not names:
-            described = steps.dialect.name in DIALECTS and choose_properties(data.source, PropertySettings())
+            described = steps.dialect.splits_text and choose_properties(data.source, PropertySettings())
             names = ["content" if described else "popular", "item-knn"]
             if not described and (self.learns or not self.settings.thresholds):
                 # One item already says more than the best-sellers do.
@@ -116,8 +117,8 @@ class Switch(Hybrid):
             chosen = member.steps.view(
                 "chosen", "models/switch/chosen", choices=choices, member=member.number
             )
-            own = member.sees(replace(batch, users=_of_users(member.steps, batch.users, chosen)))
-            seen, history = (_of_users(member.steps, each, chosen) for each in (own.seen, own.history))
+            own = member.sees(replace(batch, users=of_users(member.steps, batch.users, chosen)))
+            seen, history = (of_users(member.steps, each, chosen) for each in (own.seen, own.history))
             yield member, replace(own, seen=seen, history=history), chosen
 
     def rank(self, steps: Steps, fitted: Fitted, batch: UserBatch, top_k: TopK) -> Relation:
@@ -130,7 +131,7 @@ class Switch(Hybrid):
     ) -> Relation:
         parts = [
             member.model.contributions(
-                member.steps, member.fitted, own, _of_users(steps, pairs, chosen), top_k
+                member.steps, member.fitted, own, of_users(steps, pairs, chosen), top_k
             )
             for member, own, chosen in self._groups(steps, fitted, batch)
         ]
@@ -143,21 +144,17 @@ class Switch(Hybrid):
         nearest = steps.table(
             "nearest", "models/switch/neighbors", lists=self.members_neighbors(steps, fitted, data)
         )
-        return with_together(steps, nearest, SparseMatrix(data.interactions, "item_key", "user_key"))
+        return with_together(steps, nearest, data.item_users)
 
     def predict(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Relation) -> Relation:
         found = [
-            predictions(member, own, _of_users(steps, pairs, chosen))
+            predictions(member, own, of_users(steps, pairs, chosen))
             for member, own, chosen in self._groups(steps, fitted, batch)
         ]
         if not any(found):
             return super().predict(steps, fitted, batch, pairs)
         members = [{"relation": each, "weight": 1.0} for each in found if each]
         return steps.view("predictions", "models/hybrids/predictions", members=members)
-
-
-def _of_users(steps: Steps, relation: Relation, chosen: Relation) -> Relation:
-    return steps.view("of_users", "lists/of_users", relation=relation, users=chosen)
 
 
 MODEL = Switch

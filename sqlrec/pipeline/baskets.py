@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 
-from sqlrec.dialects import Sql
 from sqlrec.execution.product import Product, SparseMatrix
 from sqlrec.execution.steps import Steps
-from sqlrec.pipeline.interactions import Data, basket_pairs, without_users
+from sqlrec.pipeline.interactions import Data, basket_pairs, population_of, without_users
 from sqlrec.pipeline.neighbors import SimilaritySettings, best_by_size, nearest
 from sqlrec.relations import Relation
 
@@ -17,7 +16,8 @@ def _lines(steps: Steps, data: Data) -> tuple[Relation, Relation]:
     """The interactions and the population, with baskets in the place of users."""
     if data.by_baskets:
         return data.interactions, data.population
-    if (key := ("basket_lines", repr(data.encoding.settings))) not in data.cache:
+
+    def count() -> tuple[Relation, Relation]:
         # Nothing here reads occasions, which are slow to count.
         encoding = replace(data.encoding, settings=replace(data.encoding.settings, occasions=False))
         events = without_users(
@@ -25,28 +25,26 @@ def _lines(steps: Steps, data: Data) -> tuple[Relation, Relation]:
         )
         _, pairs, heavy = basket_pairs(steps, "basket_pairs", encoding, events, data.event_count)
         lines = encoding.widened(steps, "lines", pairs, learning=True, heavy=heavy)
-        population = steps.table(
-            "population", "interactions/population", interactions=lines, key=Sql("user_key"), users=None
-        )
-        data.cache[key] = lines, population
-    found: tuple[Relation, Relation] = data.cache[key]
-    return found
+        return lines, population_of(steps, lines)
+
+    return data.once(("basket_lines", repr(data.encoding.settings)), count)
 
 
 def bought_together(steps: Steps, data: Data) -> dict[str, Relation]:
     """The tables behind the result of that name, by role. There are none without baskets."""
     if not data.encoding.shape.basket:
         return {}
-    if (key := ("bought_together", repr(data.encoding.settings))) not in data.cache:
-        steps = steps.within("baskets")
+    steps = steps.within("baskets")
+
+    def tables() -> dict[str, Relation]:
         lines, population = _lines(steps, data)
-        data.cache[key] = {
+        return {
             "together": nearest(steps, SparseMatrix(lines, "item_key", "user_key"), population, TOGETHER),
             "basket_items": steps.table("items", "baskets/items", items=data.items, lines=lines),
             "basket_population": population,
         }
-    tables: dict[str, Relation] = data.cache[key]
-    return tables
+
+    return data.once(("bought_together", repr(data.encoding.settings)), tables)
 
 
 def recently_together(steps: Steps, data: Data, settings: SimilaritySettings, days: float | None) -> Relation:

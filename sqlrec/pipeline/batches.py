@@ -27,10 +27,14 @@ def carts(
     return UserBatch(users, pairs, pairs, encoding, is_cart=True)
 
 
+def of_users(steps: Steps, relation: Relation, chosen: Relation) -> Relation:
+    """The rows of `relation` whose user_key is in `chosen`."""
+    return steps.view("of_users", "lists/of_users", relation=relation, users=chosen)
+
+
 def some_of(steps: Steps, batch: UserBatch, chosen: Relation) -> UserBatch:
     """Those of `batch` whose user_key is in `chosen`."""
     users, seen, history = (
-        steps.view("of_users", "lists/of_users", relation=relation, users=chosen)
-        for relation in (batch.users, batch.seen, batch.history)
+        of_users(steps, each, chosen) for each in (batch.users, batch.seen, batch.history)
     )
     return replace(batch, users=users, seen=seen, history=history)

@@ -6,9 +6,9 @@ from typing import Any
 from sqlrec.config import EventSettings
 from sqlrec.dialects import Sql
 from sqlrec.execution.steps import Steps
-from sqlrec.pipeline.exclusions import uncancelled
+from sqlrec.pipeline.exclusions import follows_in_effect, uncancelled
 from sqlrec.pipeline.roles import types_of
-from sqlrec.pipeline.source import Shape
+from sqlrec.pipeline.source import Shape, Source
 from sqlrec.relations import Relation
 
 
@@ -66,6 +66,9 @@ class Encoding:
     def in_effect(self, steps: Steps, events: Relation, types: Relation | None = None) -> Relation:
         """The events that still stand, with what they mean. Give their `types` if those are at hand."""
         return self.interpreted(steps, self.uncancelled(steps, events), types)
+
+    def follows(self, steps: Steps, source: Source) -> Relation | None:
+        return follows_in_effect(steps, source, self.settings, self.excluded_users)
 
     def uncancelled(self, steps: Steps, events: Relation) -> Relation:
         return uncancelled(steps, events, self.settings, self.excluded_users)

@@ -18,10 +18,8 @@ CONTENDERS = 200
 
 def wanted_now(steps: Steps, data: Data) -> Relation | None:
     """(item_key, users, popularity), or None where `data.items` says the same."""
-    if (key := ("wanted_now", repr(data.encoding.settings))) not in data.cache:
-        data.cache[key] = _popularity(steps.within("fallback"), data)
-    found: Relation | None = data.cache[key]
-    return found
+    key = ("wanted_now", repr(data.encoding.settings))
+    return data.once(key, lambda: _popularity(steps.within("fallback"), data))
 
 
 def _popularity(steps: Steps, data: Data) -> Relation | None:
@@ -63,7 +61,7 @@ def _half_life(steps: Steps, demand: Relation) -> Relation:
     )
     chosen = steps.table("half_life", "fallback/half_life", daily=daily, length=JUDGED_LENGTH)
     steps.free(daily)
-    if (found := steps.peek("store/all_rows", relation=chosen)) and (days := found[0][0]):
+    if days := steps.known_value(chosen):
         span = f"{days:g} days" if days > 1 else f"{24 * days:g} hours"
         log.info("New visitors get what is popular now: an event counts half after %s.", span)
     return chosen

@@ -1,9 +1,9 @@
 """From events to interactions. No model reads events: weights, cancellations, returns and decay all act here."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlrec.config import EVERY_TYPE, EventSettings
 from sqlrec.dialects import Sql
@@ -12,11 +12,13 @@ from sqlrec.execution.product import SparseMatrix
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.encoding import Encoding
 from sqlrec.pipeline.exclusions import follows_in_effect, uncancelled, without_items
-from sqlrec.pipeline.roles import fault_in, read_types, types_of, with_roles
+from sqlrec.pipeline.roles import fault_in, known_types, types_of, with_roles
 from sqlrec.pipeline.source import Shape, Source, how_to_add_events, measure
 from sqlrec.relations import ABSENT, Relation
 
 log = logging.getLogger("sqlrec")
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,11 @@ class UserBatch:
     ) -> "UserBatch":
         pairs = encoding.pairs(steps, "batch_pairs", encoding.in_effect(steps, events), users)
         return cls.of_pairs(steps, encoding, users, pairs, events=events, follows=follows)
+
+    @classmethod
+    def of_source(cls, steps: Steps, encoding: Encoding, users: Relation, source: Source) -> "UserBatch":
+        """These users, with their events and follows as they stand now."""
+        return cls.of_events(steps, encoding, users, source.events, encoding.follows(steps, source))
 
     def matrix(self) -> SparseMatrix:
         """The histories as the left side of a product."""
@@ -99,17 +106,30 @@ class Data:
     def crawlers(self) -> Relation | None:
         return self.encoding.crawlers
 
+    @property
+    def item_users(self) -> SparseMatrix:
+        """Who has each item, with no weights."""
+        return SparseMatrix(self.interactions, "item_key", "user_key")
+
+    def once(self, key: object, make: Callable[[], T]) -> T:
+        """What `make` gives, for all the models of a build that ask under this key."""
+        if key not in self.cache:
+            self.cache[key] = make()
+        found: T = self.cache[key]
+        return found
+
     def under(self, steps: Steps, settings: EventSettings) -> "Data":
         """The same keys with other event settings, for a member of a hybrid."""
         if settings == self.encoding.settings:
             return self
-        if (key := ("under", repr(settings))) not in self.cache:
+
+        def netted() -> Data:
             encoding = _with_types(steps, self.source, self.encoding.under(settings), is_member=True)
-            self.cache[key] = _interactions(
+            return _interactions(
                 steps, self.source, encoding, self.everyone.users, self.event_count, draft=False
             )
-        data: Data = self.cache[key]
-        return replace(data, cache=self.cache)
+
+        return replace(self.once(("under", repr(settings)), netted), cache=self.cache)
 
 
 def prepare(
@@ -140,9 +160,8 @@ def _with_types(steps: Steps, source: Source, encoding: Encoding, is_member: boo
     if not encoding.shape.event:
         return encoding
     types = types_of(steps, source.whole or source.events, settings, True)
-    if not steps.has_data:
+    if (found := known_types(steps, types)) is None:
         return replace(encoding, types=types)
-    found = read_types(steps, types)
     if (fault := fault_in(settings, found)) and not is_member:
         raise SqlrecError(fault)
     if fault:
@@ -156,7 +175,8 @@ def _unrated(steps: Steps, source: Source, settings: EventSettings) -> Relation 
         return None
     events = source.whole or source.events
     unrated = steps.table("unrated", "interactions/unrated", events=events, chosen=settings.unrated)
-    return None if steps.peek("store/all_rows", relation=unrated) == [(None,)] else unrated
+    found = steps.peek("store/all_rows", relation=unrated)
+    return None if found and found.values == [(None,)] else unrated
 
 
 def _interactions(
@@ -173,7 +193,7 @@ def _interactions(
         people = without_users(steps, events, crawlers)
         facts = steps.table("facts", "interactions/facts", events=people, shape=shape, settings=settings)
         encoding = replace(encoding, facts=facts)
-        if crawlers and steps.has_data and not by_baskets:
+        if crawlers and not by_baskets and steps.known_count(crawlers):
             # Nor do the pages that only it found make the catalogue any larger.
             theirs = without_users(steps, encoding.uncancelled(steps, source.events), crawlers)
             items = steps.table(
@@ -207,14 +227,15 @@ def _interactions(
         or settings.event_weights
         or encoding.typed
     )
-    population = steps.table(
-        "population",
-        "interactions/population",
-        interactions=opinions,
-        key=Sql("user_key"),
-        users=units if draft and not may_lose_users else None,
-    )
+    population = population_of(steps, opinions, units if draft and not may_lose_users else None)
     return Data(source, encoding, interactions, opinions, population, everyone, by_baskets, event_count)
+
+
+def population_of(steps: Steps, interactions: Relation, users: Relation | None = None) -> Relation:
+    """One row: (total). Give `users` if each of them has an interaction, since those are quicker to count."""
+    return steps.table(
+        "population", "interactions/population", interactions=interactions, key=Sql("user_key"), users=users
+    )
 
 
 def basket_pairs(
@@ -274,7 +295,7 @@ def _heavy(steps: Steps, users: Relation, events: Relation, max_history: int, un
 
 
 def _report_heavy(steps: Steps, heavy: Relation | None, max_history: int, unit: str) -> None:
-    if heavy and (found := steps.peek("store/all_rows", relation=heavy)):
+    if heavy and (rows := steps.peek("store/all_rows", relation=heavy)) and (found := rows.values):
         heaviest = sorted(found, key=lambda row: (-row[2], row[0]))[:5]
         log.warning(
             f"Not learning from {len(found):,} {unit}(s) with more than {max_history:,} items: %s. "

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from sqlrec.config import Rules
-from sqlrec.dialects import Sql
 from sqlrec.errors import EngineError, SqlrecError, unknown
 from sqlrec.execution.product import TopK
 from sqlrec.execution.steps import Steps
@@ -51,9 +50,8 @@ def blaming_rules(source: Source, rules: Rules, where: str | None) -> Iterator[N
             ", ".join(dict(source.catalog_columns))
             or "item_id (load more with `sqlrec load FILE --as items`)"
         )
-        cause = str(error.__cause__ or error).splitlines()[0]
         raise SqlrecError(
-            f"{' or '.join(suspects)} failed. {cause} The items' columns are: {columns}."
+            f"{' or '.join(suspects)} failed. {error.cause} The items' columns are: {columns}."
         ) from error
 
 
@@ -158,7 +156,7 @@ def make_lists(steps: Steps, model: Model, fitted: Fitted, batch: UserBatch, top
 def fill(steps: Steps, ranked: Relation, batch: UserBatch, top_k: TopK) -> Relation:
     """Popular items for the users whose lists in `ranked` are short."""
     short = steps.table("short_lists", "lists/short", users=batch.users, ranked=ranked, n=top_k.k)
-    if top_k.excluded and steps.in_process:
+    if top_k.excluded and steps.can.copies_exclusions:
         # Few lists are short, and a product would go through everyone's pairs.
         pairs = steps.columns("excluded", top_k.excluded, user_key="user_key", item_key="item_key")
         top_k = replace(top_k, excluded=among(steps, pairs, "user_key", short))
@@ -169,9 +167,13 @@ def fill(steps: Steps, ranked: Relation, batch: UserBatch, top_k: TopK) -> Relat
 
 def labelled(steps: Steps, model: Model, lists: Lists, explained: bool = False) -> Relation:
     """(user_key, item_key, rank, score, source), and reason if the model's rows are `explained`."""
-    source = Sql("ranked.source") if model.names_sources else model.name
     return steps.view(
-        "lists", "lists/labelled", ranked=lists.ranked, fills=lists.fills, source=source, explained=explained
+        "lists",
+        "lists/labelled",
+        ranked=lists.ranked,
+        fills=lists.fills,
+        source=model.source,
+        explained=explained,
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, ClassVar
 
 from sqlrec.config import EventSettings, Hide
+from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.product import Credits, Product, TopK
 from sqlrec.execution.steps import Steps
@@ -108,6 +109,11 @@ class Model:
         """
         return steps.top_k("ranked", self.product(steps, fitted, batch), top_k)
 
+    @property
+    def source(self) -> str:
+        """What the rows of `rank` are labelled as, in a template that calls them `ranked`."""
+        return Sql("ranked.source") if self.names_sources else self.name
+
     def contributions(
         self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Relation, top_k: TopK
     ) -> Relation:
@@ -148,11 +154,8 @@ class Model:
 
     def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Relation:
         """(item_key, similar_key, rank, score, together). `neighbors.with_together` adds the last."""
-        if "cosine_neighbors" not in data.cache:
-            settings = SimilaritySettings(k=FALLBACK_NEIGHBORS)
-            data.cache["cosine_neighbors"] = item_neighbors(steps.within("cosine"), data, settings)
-        neighbors: Relation = data.cache["cosine_neighbors"]
-        return neighbors
+        settings = SimilaritySettings(k=FALLBACK_NEIGHBORS)
+        return data.once("cosine_neighbors", lambda: item_neighbors(steps.within("cosine"), data, settings))
 
     @property
     def similar_source(self) -> str:
@@ -162,6 +165,10 @@ class Model:
     def fallback(self, steps: Steps, fitted: Fitted, data: Data) -> Relation | None:
         """(item_key, users, popularity), for new visitors and short lists. None stands for `data.items`."""
         return wanted_now(steps, data)
+
+    @property
+    def predicts(self) -> bool:
+        return type(self).predict is not Model.predict
 
     def predict(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Relation) -> Relation:
         """(user_key, item_key, prediction): ratings for those of `pairs` that the model has evidence about."""

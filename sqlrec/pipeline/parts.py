@@ -20,7 +20,7 @@ def in_parts(
 
     `work` returns a view. It is given a function that cuts any relation with that key down to the share.
     """
-    terms = steps.terms(left, right) if steps.in_process else None
+    terms = steps.terms(left, right) if steps.can.joins_in_memory else None
     parts = min(math.ceil(terms / TERMS_PER_PART), MOST_PARTS) if terms else 1
 
     results = []

@@ -72,9 +72,8 @@ def blaming_placement(page: Page) -> Iterator[None]:
             "params": placement.params,
         }
         known = "".join(f" `{name}` has: {', '.join(each)}." for name, each in columns.items() if each)
-        cause = str(error.__cause__ or error).splitlines()[0]
         raise SqlrecError(
-            f"{' or '.join(suspects)} of the placement {page.name} failed. {cause}{known}"
+            f"{' or '.join(suspects)} of the placement {page.name} failed. {error.cause}{known}"
         ) from error
 
 
@@ -90,11 +89,11 @@ def owners_of(steps: Steps, relation: Relation, key: str, user: str | None, view
 
 def placed(steps: Steps, page: Page, top_k: TopK, owners: Relation, make: Ranker) -> Relation:
     """The lists that `make` gives, under the placement's filter and greatest age."""
-    # A live answer is one list.
-    if not (steps.has_data and page.placement.where):
+    # A live answer, which cannot count anything beforehand, is one list.
+    if not page.placement.where or (items := steps.known_count(page.encoding.items)) is None:
         return make(None, for_one_list(steps, page, top_k, owners))
     top_k = _young_enough(steps, page, top_k)
-    parts = [make(*part) for part in _parts(steps, page, top_k, owners)]
+    parts = [make(*part) for part in _parts(steps, page, top_k, owners, items)]
     return steps.table("placed", "store/stacked", relations=parts) if parts else make(owners, top_k)
 
 
@@ -154,7 +153,9 @@ def _passing(steps: Steps, page: Page, top_k: TopK, owners: Relation) -> Relatio
     )
 
 
-def _parts(steps: Steps, page: Page, top_k: TopK, owners: Relation) -> Iterator[tuple[Relation, TopK]]:
+def _parts(
+    steps: Steps, page: Page, top_k: TopK, owners: Relation, items: int
+) -> Iterator[tuple[Relation, TopK]]:
     """Some owners at a time, with what their lists may hold.
 
     Owners who look the same to the filter, such as all vegans, are a segment, and it is tested once for them.
@@ -174,7 +175,7 @@ def _parts(steps: Steps, page: Page, top_k: TopK, owners: Relation) -> Iterator[
         "parts",
         "placements/parts",
         segments=segments,
-        items=steps.count(page.encoding.items),
+        items=items,
         large=PAIRS_WORTH_A_PASS,
         at_once=PAIRS_AT_ONCE,
     )

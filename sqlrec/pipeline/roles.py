@@ -54,10 +54,15 @@ def types_of(
     return steps.table("types", "interactions/types", events=events, settings=settings, decided_by=decided_by)
 
 
+def known_types(steps: Steps, types: Relation) -> list[EventType] | None:
+    """The commonest first. None where there is no data yet."""
+    if not (found := steps.peek("store/all_rows", relation=types)):
+        return None
+    return sorted((EventType(**row) for row in found.records()), key=lambda each: (-each.events, each.event))
+
+
 def read_types(steps: Steps, types: Relation | None) -> list[EventType]:
-    """The commonest first."""
-    rows = steps.rows("store/all_rows", relation=types).records() if types else []
-    return sorted((EventType(**row) for row in rows), key=lambda each: (-each.events, each.event))
+    return (known_types(steps, types) if types else None) or []
 
 
 def target_types(steps: Steps, types: Relation | None) -> list[str]:

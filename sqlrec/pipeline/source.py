@@ -87,6 +87,11 @@ class Source:
     def with_catalog(self, catalog: Relation, types: dict[str, str]) -> "Source":
         return replace(self, catalog=catalog, catalog_columns=tuple(types.items()))
 
+    def titles(self, steps: Steps) -> Relation | None:
+        """(item_id, title), if the catalogue has titles."""
+        title = self.catalog_column(*TITLE_COLUMNS)
+        return steps.view("titles", "serve/titles", catalog=self.catalog, title=title) if title else None
+
     def catalog_column(self, *wanted: str) -> str | None:
         """The first of these that the catalogue has, as it spells it."""
         spelled = {name.lower(): name for name, _ in self.catalog_columns}
@@ -134,5 +139,5 @@ def measure(steps: Steps, source: Source) -> tuple[int | None, Shape]:
     """How many events there are, and which columns they fill. Before there is data, all that they have may."""
     if not (found := steps.peek("interactions/shape", events=source.events)):
         return None, source.shape
-    events, *counts = found[0]
+    events, *counts = found.values[0]
     return events, Shape(*map(bool, counts))

@@ -100,7 +100,7 @@ def make_folds(
 
     With `of_baskets`, the test is made of whole baskets, and it does not matter whether they have users.
     """
-    counts = steps.rows("interactions/shape", events=source.events).records()[0]
+    counts = steps.rows("interactions/shape", events=source.events).first
     if not counts["events"]:
         raise SqlrecError(f"There are no events to evaluate on. {how_to_add_events(steps.dialect)}")
     kind, has_baskets = split.split, bool(counts["has_basket"])
@@ -174,7 +174,7 @@ class _Window:
 def newest_time(steps: Steps, source: Source, events: EventSettings) -> float | None:
     """The present as a build takes it, in seconds since 1970."""
     facts = steps.rows("interactions/facts", events=source.events, shape=Shape(rating=False), settings=events)
-    latest: float | None = facts.records()[0]["latest"]
+    latest: float | None = facts.first["latest"]
     return latest
 
 
@@ -185,7 +185,7 @@ def _windows(
     if split.horizon is None:
         if cut is None:
             share = split.test_share or DEFAULT_SHARE
-            cut = steps.rows("evaluation/split/cut", moments=moments, share=share).values[0][0]
+            cut = steps.rows("evaluation/split/cut", moments=moments, share=share).value
         return [] if cut is None else [_Window(float(cut))]
     horizon, folds = _horizon(split.horizon), split.folds or 1
     if cut is None:

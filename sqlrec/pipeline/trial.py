@@ -11,7 +11,7 @@ from sqlrec.pipeline.interactions import Data, UserBatch, prepare
 from sqlrec.pipeline.lists import eligibility, make_lists, with_fallback
 from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.notices import quiet
-from sqlrec.pipeline.source import Shape
+from sqlrec.pipeline.source import Source, measure
 from sqlrec.pipeline.splits import EmptyFold, Fold
 from sqlrec.relations import Relation, Statement
 
@@ -38,12 +38,12 @@ def held_out(
     """`known_users` are those with a history, if they are not the users of `data`."""
     events = data.encoding.uncancelled(steps, test)
     events = steps.view("test_events", "evaluation/text_ids", events=events, by_baskets=by_baskets)
-    _, *counts = steps.rows("interactions/shape", events=events).values[0]
+    _, shape = measure(steps, Source(events))
     users = _keys(steps, "user", events, known_users or data.everyone.users)
     items = _keys(steps, "item", events, data.items)
     # Age decides what models learn from, and has no bearing on what is a hit.
     settings = replace(data.encoding.settings, window_days=None, half_life_days=None)
-    encoding = replace(data.encoding, items=items, settings=settings, shape=Shape(*map(bool, counts)))
+    encoding = replace(data.encoding, items=items, settings=settings, shape=shape)
     pairs = encoding.pairs(steps, "test_pairs", encoding.interpreted(steps, events), users)
     return HeldOut(users, items, encoding.widened(steps, "held_out", pairs))
 
@@ -81,7 +81,7 @@ class Trial:
         if self.fold.cart_size:
             test = self._divide(steps, held_out(steps, data, self.fold.test, by_baskets=True))
             # Whatever the rule on repeats, what is in a cart needs no recommending.
-            self.rules = replace(self.rules, repeats=False, repeat_after_days=None)
+            self.rules = self.rules.with_repeats(False)
             #: All who may be asked about, judged or not: users, or else the fold's histories or carts.
             self.askers = self._askers(steps, data)
         else:
@@ -200,7 +200,7 @@ class Trial:
             catalog=self.catalog,
             surprise=self._surprise(steps, lists),
             n=self.n,
-        ).records()[0]
+        ).first
 
     def _surprise(self, steps: Steps, lists: Relation) -> Relation:
         compared = steps.view(

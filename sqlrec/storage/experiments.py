@@ -9,7 +9,7 @@ from sqlrec.storage.store import Store
 
 def latest_moment(store: Store, facts: list[Relation]) -> Moment:
     """The newest event that some models, given by their table of facts, were built from."""
-    times = [store.engine.rows(store.engine.all_rows(table)).records()[0]["latest"] for table in facts]
+    times = [store.engine.rows(store.engine.all_rows(table)).first["latest"] for table in facts]
     return Moment(
         max((float(time) for time in times if time is not None), default=None), store.state.last_load
     )

@@ -10,6 +10,7 @@ from sqlrec.pipeline.encoding import Encoding
 from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.source import Shape
 from sqlrec.relations import Relation
+from sqlrec.settings import by_field_name
 
 # Tables with this in front are the model's own `Fitted.tables`.
 FITTED = "fit_"
@@ -50,8 +51,7 @@ class ModelRecord:
 
     def written(self) -> dict[str, Any]:
         """What sqlrec.toml says of this model's settings."""
-        written = self.events | self.configured.get(self.name, {})
-        return {key.replace("-", "_"): value for key, value in written.items()}
+        return by_field_name(self.events | self.configured.get(self.name, {}))
 
     def refreshed(self, config: Config) -> "ModelRecord":
         """With the settings file as it is now. What has been edited there since replaces an older --set."""
@@ -84,6 +84,4 @@ class ModelRecord:
 
     def under(self, rules: Rules) -> Rules:
         """`rules`, with what --repeats said for this model."""
-        if self.repeats is None:
-            return rules
-        return replace(rules, repeats=self.repeats, repeat_after_days=None)
+        return rules.with_repeats(self.repeats)

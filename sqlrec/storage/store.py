@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from sqlrec.engines.duckdb.file import COPY_TABLE
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.engine import STATE_TABLE, Definition, Engine
-from sqlrec.relations import Relation, Statement, Subquery
+from sqlrec.pipeline.source import Source
+from sqlrec.relations import Relation, Statement
 from sqlrec.storage.record import ModelRecord
 from sqlrec.storage.state import FORMAT_VERSION, ID_LENGTH, State
 
@@ -44,11 +45,16 @@ class Store:
         """The loaded events with today's columns, also where a read-only file of an older format lacks some."""
         table = self.table("events")
         if table and self._has_older_events():
-            return Subquery(self.engine.render("loads/older_events", events=table))
+            return self.engine.subquery("loads/older_events", events=table)
         return table
 
     def _has_older_events(self) -> bool:
         return self.table("events") is not None and not self.state.last_load
+
+    def with_catalog(self, source: Source) -> Source:
+        """`source`, with the items that were loaded."""
+        items = self.table("items")
+        return source.with_catalog(items, self.engine.columns(items)) if items else source
 
     def tables_of(self, record: ModelRecord) -> dict[str, Relation]:
         """A served model's tables, by role."""

@@ -80,7 +80,7 @@ def upload(engine: Engine, select: str, url: str, table: str) -> int:
     *schema, name = split_name(table)
     with ExitStack() as stack:
         server = stack.enter_context(closing(_open(url, read_only=False)))
-        server.schema = schema[-1] if schema else server.rows("select current_schema()").values[0][0]
+        server.schema = schema[-1] if schema else server.rows("select current_schema()").value
         if len(schema) > 1 or not server.schema or len(name.encode()) > 63:
             raise SqlrecError(f'Write "{table}" as schema.table, with at most 63 bytes in each part.')
         _check_ours(server, name)
@@ -124,7 +124,7 @@ def _restored_types(
                 with suppress(EngineError), server.connection.transaction():
                     kind = Sql(choice[name])
                     changed = server.fetch("transfer/changed_ids", relation=staged, name=name, type=kind)
-                    if not changed.values[0][0]:
+                    if not changed.value:
                         restored[name] = kind
     return restored
 

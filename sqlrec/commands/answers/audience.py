@@ -6,7 +6,6 @@ from sqlrec.commands.answers.context import ServingContext, typed_id
 from sqlrec.commands.session import Session
 from sqlrec.execution.product import TopK
 from sqlrec.execution.runner import running
-from sqlrec.pipeline.exclusions import follows_in_effect
 from sqlrec.pipeline.interactions import UserBatch
 from sqlrec.pipeline.lists import (
     DEFAULT_LENGTH,
@@ -40,8 +39,7 @@ def audience(
         raise context.unknown_item(item_id)
     with running(session.engine, progress=session.progress) as steps:
         target = steps.table("target", "serve/viewed", items=encoding.items, item=item_id)
-        follows = follows_in_effect(steps, source, encoding.settings, encoding.excluded_users)
-        batch = UserBatch.of_events(steps, encoding, tables["users"], source.events, follows)
+        batch = UserBatch.of_source(steps, encoding, tables["users"], source)
         top_k = narrowed(
             steps, TopK(1, excluded=hidden(steps, source, batch, context.rules)), encoding, target
         )
@@ -68,6 +66,6 @@ def audience(
         )
     if not found.values:
         log.warning("No user is left: each one already has the item, or the events have no users.")
-    elif found.records()[0]["source"] == "active":
+    elif found.first["source"] == "active":
         log.warning('Nothing links "%s" to any user, so these are the most active ones.', item_id)
     return found

@@ -14,7 +14,6 @@ from sqlrec.errors import SqlrecError
 from sqlrec.execution.runner import Runner, running
 from sqlrec.ingest.options import ReadOptions
 from sqlrec.pipeline import batches
-from sqlrec.pipeline.exclusions import follows_in_effect
 from sqlrec.pipeline.interactions import UserBatch
 from sqlrec.pipeline.lists import affords_reasons
 from sqlrec.relations import Relation
@@ -37,7 +36,7 @@ def for_users(session: Session, store: Store, user_ids: list[str], options: List
         for model in experiment["limits"] if experiment else [options.model]:
             context = ServingContext.for_list(session, store, replace(options, model=model), user_ids[0])
             source, encoding = context.source, context.encoding
-            follows = follows_in_effect(steps, source, encoding.settings, encoding.excluded_users)
+            follows = encoding.follows(steps, source)
             askers = steps.table(
                 "askers",
                 "batches/askers",
@@ -65,7 +64,7 @@ def for_histories(
     """A list for each user or session in `sources`, from those events alone, in the order of their ids."""
     context = ServingContext.for_list(session, store, options, None)
     with running(session.engine, progress=session.progress) as steps:
-        latest = steps.rows("store/all_rows", relation=context.encoding.facts).records()[0]["latest"]
+        latest = steps.read(context.encoding.facts).first["latest"]
         events = stage(steps, store, sources, reading, latest)
         batch = batches.histories(steps, context.encoding, context.tables["users"], events)
         if not steps.count(batch.users):

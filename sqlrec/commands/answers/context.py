@@ -20,13 +20,12 @@ from sqlrec.execution.product import TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline import batches
 from sqlrec.pipeline.encoding import Encoding
-from sqlrec.pipeline.exclusions import follows_in_effect
 from sqlrec.pipeline.interactions import UserBatch
 from sqlrec.pipeline.lists import blaming_rules, check_length, item_rules
 from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.pages import user_lists
 from sqlrec.pipeline.placements import Page, blaming_placement, owners_of
-from sqlrec.pipeline.source import TITLE_COLUMNS, Source
+from sqlrec.pipeline.source import Source
 from sqlrec.relations import Relation, Statement
 from sqlrec.rows import Rows
 from sqlrec.storage.ids import stored_id
@@ -82,9 +81,7 @@ class ServingContext:
         # Events since the build may fill columns that were empty then, such as a first return.
         encoding = replace(built.encoding(made, find), shape=source.shape)
         tables = {role: find(name) for role, name in built.tables.items()}
-        rules = built.under(rules)
-        if repeats is not None:
-            rules = replace(rules, repeats=repeats, repeat_after_days=None)
+        rules = built.under(rules).with_repeats(repeats)
         return cls(session, store, steps, source, built, made, built.fitted(find), encoding, rules, tables)
 
     @classmethod
@@ -123,7 +120,7 @@ class ServingContext:
         # Not the build's pairs: plain SQL can change the events and leave no sign of it.
         steps, source = self.steps, self.source
         events = steps.table("own_events", "serve/own_events", events=source.events, user=user_id)
-        follows = follows_in_effect(steps, source, self.encoding.settings, self.encoding.excluded_users)
+        follows = self.encoding.follows(steps, source)
         users = steps.table(
             "asker", "serve/asker", users=self.tables["users"], events=events, follows=follows, user=user_id
         )
@@ -172,7 +169,7 @@ class ServingContext:
         # The model knows most, and then their events need not be read.
         if self.ask(_known_user, user=user_id).values:
             return True
-        return self.ask(_asker, user=user_id).records()[0]["user_id"] is not None
+        return self.ask(_asker, user=user_id).first["user_id"] is not None
 
     def lists(
         self,
@@ -215,9 +212,7 @@ class ServingContext:
         }
 
     def titles(self) -> Relation | None:
-        """(item_id, title), if the catalogue has titles."""
-        title = self.source.catalog_column(*TITLE_COLUMNS)
-        return title and self.steps.view("titles", "serve/titles", catalog=self.source.catalog, title=title)  # type: ignore[return-value]
+        return self.source.titles(self.steps)
 
     def answer(self, template: str, /, **params: Any) -> Rows:
         return self.finite(self.store.engine.rows(self.steps.select(template, **params)))
@@ -293,4 +288,4 @@ def arm_of(session: Session, store: Store, user_id: str) -> str | None:
     def select(user: str) -> Statement:
         return session.steps().select("serve/arm", experiment=arm_limits(store.state.experiment), user=user)
 
-    return str(session.ask(arm_of, select, {"user": user_id}).values[0][0])
+    return str(session.ask(arm_of, select, {"user": user_id}).value)

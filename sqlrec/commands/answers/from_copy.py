@@ -12,7 +12,7 @@ from sqlrec.engines.duckdb.file import COPY_TABLE
 from sqlrec.errors import SqlrecError, unknown
 from sqlrec.execution.inline import Inline
 from sqlrec.pipeline.lists import DEFAULT_LENGTH, blaming_rules, check_length
-from sqlrec.pipeline.source import TITLE_COLUMNS, Source
+from sqlrec.pipeline.source import Source
 from sqlrec.relations import ABSENT, Relation, Statement
 from sqlrec.rows import Rows
 from sqlrec.storage.results import arm_limits
@@ -86,7 +86,12 @@ def similar(
 ) -> Rows:
     if item_id is None or (user_id is not None and options.placement):
         raise _needs_history(store, "`similar --user`")
-    engine, source, where, n = store.engine, _catalog(store), options.where, _length(options)
+    engine, source, where, n = (
+        store.engine,
+        store.with_catalog(Source(ABSENT)),
+        options.where,
+        _length(options),
+    )
     steps = Inline(engine.dialect)
     if lists := _placed(store, options, for_items=True):
         pairs = steps.view(
@@ -110,7 +115,7 @@ def similar(
             "serve/similar_items", pairs=pairs, titles=titles_of(store), user=user_id, experiment=experiment
         )
     if not found.values and not where:
-        least = engine.rows(engine.all_rows(engine.published(COPY_TABLE))).records()[0]["min_users"]
+        least = engine.rows(engine.all_rows(engine.published(COPY_TABLE))).first["min_users"]
         log.warning('This copy has no neighbour of "%s" that at least %d users share.', item_id, least)
     return found
 
@@ -151,17 +156,8 @@ def _model(store: Store, asked: str | None) -> str:
     return name
 
 
-def _catalog(store: Store) -> Source:
-    items = store.table("items")
-    columns = tuple(store.engine.columns(items).items()) if items else ()
-    return Source(ABSENT, catalog=items, catalog_columns=columns)
-
-
 def titles_of(store: Store) -> Relation | None:
-    source = _catalog(store)
-    if not (title := source.catalog_column(*TITLE_COLUMNS)):
-        return None
-    return Inline(store.engine.dialect).view("titles", "serve/titles", catalog=source.catalog, title=title)
+    return store.with_catalog(Source(ABSENT)).titles(Inline(store.engine.dialect))
 
 
 def _needs_history(store: Store, what: str) -> SqlrecError:

@@ -7,14 +7,13 @@ from typing import Any
 from sqlrec.commands.answers.context import ServingContext, typed_id
 from sqlrec.commands.load import loader
 from sqlrec.commands.session import Session
-from sqlrec.engines.duckdb.engine import DuckDB
+from sqlrec.commands.staging import file_reader
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.runner import running
 from sqlrec.execution.steps import Steps
 from sqlrec.ingest.options import ReadOptions
 from sqlrec.models import make_model
 from sqlrec.models.shared.baseline import Baseline, current, known_ratings
-from sqlrec.pipeline.exclusions import follows_in_effect
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.relations import Relation
@@ -43,7 +42,7 @@ def predict(
     context = ServingContext.about(session, store, model)
     if not context.built.shape.rating:
         raise SqlrecError(NO_RATINGS)
-    if model is None and type(context.model).predict is Model.predict:
+    if model is None and not context.model.predicts:
         log.info("%s only makes lists, so item-knn predicts, with its defaults.", context.built.name)
         # It needs no table but the ratings, so it need not have been built.
         stand_in = make_model("item-knn", {}, asdict(context.model.events), {})
@@ -59,10 +58,7 @@ def predict(
         users = steps.table(
             "askers", "predict/askers", pairs=asked, users=context.tables["users"], events=source.events
         )
-        follows = follows_in_effect(steps, source, encoding.settings, encoding.excluded_users)
-        found = _from_built(
-            steps, context, UserBatch.of_events(steps, encoding, users, source.events, follows), asked
-        )
+        found = _from_built(steps, context, UserBatch.of_source(steps, encoding, users, source), asked)
         return steps.rows("predict/answer", pairs=asked, predictions=found)
 
 
@@ -101,14 +97,9 @@ def _predictions(steps: Steps, model: Model, fitted: Fitted, batch: UserBatch, p
 
 
 def _read_pairs(source: Any, options: ReadOptions, state: State) -> dict[str, Any]:
-    # Files are read by DuckDB, wherever the model is.
-    reader = DuckDB(None)
-    try:
-        with reader.scratch_space():
-            events = loader.stage_events(reader, [source], options, state)
-            lines = reader.arrays(reader.render("predict/file_pairs", events=events))
-    finally:
-        reader.close()
+    with file_reader() as reader:
+        events = loader.stage_events(reader, [source], options, state)
+        lines = reader.arrays(reader.render("predict/file_pairs", events=events))
     if not len(lines["line"]):
         raise SqlrecError(
             "--pairs has no row with both a user and an item. Name them with --user-column and --item-column."

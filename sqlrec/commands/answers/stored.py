@@ -7,7 +7,6 @@ from functools import partial
 from sqlrec.commands.answers.context import ServingContext
 from sqlrec.commands.answers.options import ListOptions
 from sqlrec.commands.live.stamps import checksum, reads_clock
-from sqlrec.dialects import Sql
 from sqlrec.execution.inline import Inline
 from sqlrec.pipeline.lists import item_rules
 from sqlrec.relations import Relation, Statement
@@ -46,7 +45,7 @@ def _is_current(context: ServingContext) -> bool:
     if replace(context.rules, placements={}) != replace(built.rules, placements={}):
         return False
     engine, events = store.engine, store.events()
-    run = engine.fetch("status/run", runs=store.table("runs"), run_ids=[built.run_id]).records()[0]
+    run = engine.fetch("status/run", runs=store.table("runs"), run_ids=[built.run_id]).first
     if not events or run["recommendations"] > MOST_ROWS:
         return False
     steps, source = Inline(engine.dialect), replace(context.source, events=events)
@@ -67,8 +66,12 @@ def _stored(context: ServingContext, reasons: bool, *, user: str) -> Statement:
         "position": journal and journal.taken_in(context.store.state),
     }
     asker = steps.table("asker", "serve/unchanged_asker", users=tables["users"], user=user, **since)
-    source = Sql("ranked.source") if model.names_sources else model.name
     lists = steps.view(
-        "stored", "serve/stored_list", ranked=tables["ranked"], asker=asker, source=source, reasons=reasons
+        "stored",
+        "serve/stored_list",
+        ranked=tables["ranked"],
+        asker=asker,
+        source=model.source,
+        reasons=reasons,
     )
     return steps.select("serve/recommend", **context.shown(lists, asker))

@@ -27,7 +27,7 @@ from sqlrec.models import kind_of
 from sqlrec.models.shared.hybrids import fit_once
 from sqlrec.pipeline.audits import audit
 from sqlrec.pipeline.baskets import bought_together
-from sqlrec.pipeline.exclusions import follows_in_effect, without_items
+from sqlrec.pipeline.exclusions import without_items
 from sqlrec.pipeline.interactions import Data, UserBatch, prepare
 from sqlrec.pipeline.lists import with_fallback
 from sqlrec.pipeline.model import Fitted, Model
@@ -152,7 +152,7 @@ def build_one(
         "results/run_counts",
         tables=tables,
         previous=previous and store.tables_of(previous),
-    ).records()[0]
+    ).first
     run = {
         **_this_run(record, started),
         "events": data.event_count,
@@ -176,15 +176,15 @@ def _this_run(record: ModelRecord, started: float) -> dict[str, Any]:
 def _report_facts(steps: Steps, data: Data) -> None:
     report_types(steps, data.encoding.types, data.encoding.settings)
     if data.encoding.unrated:
-        code = steps.rows("store/all_rows", relation=data.encoding.unrated).values[0][0]
+        code = steps.read(data.encoding.unrated).value
         log.info("A rating of %g means that the item was not rated (unrated).", code)
-    if not steps.rows("store/all_rows", relation=data.population).values[0][0]:
+    if not steps.read(data.population).value:
         raise SqlrecError(
             "No event is left to learn from after returns, cancellations and the event settings. "
             "Check [events] and [rules] in sqlrec.toml, and --set."
         )
     if data.encoding.shape.rating:
-        facts = steps.rows("store/all_rows", relation=data.encoding.facts).records()[0]
+        facts = steps.read(data.encoding.facts).first
         if facts["like_threshold"] is not None:
             log.info("A rating below %g is a dislike (like_threshold).", facts["like_threshold"])
     if not data.encoding.shape.user:
@@ -246,8 +246,7 @@ def relist(
                     "items", "new_items/with_catalog", items=encoding.items, catalog=own.catalog
                 )
                 encoding = replace(encoding, items=known)
-            follows = follows_in_effect(steps, source, model.events, encoding.excluded_users)
-            batch = UserBatch.of_events(steps, encoding, stored["users"], source.events, follows)
+            batch = UserBatch.of_source(steps, encoding, stored["users"], source)
             fitted = record.fitted(engine.published)
             with quiet():
                 late = model.with_late_items(steps, fitted, own, encoding.items)

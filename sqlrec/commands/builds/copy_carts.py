@@ -24,7 +24,7 @@ def cart_tables(
     model, encoding, source, tables = context.model, context.encoding, context.source, context.tables
     # Pairs that come from descriptions say nothing about anyone.
     is_private = not isinstance(model, Content)
-    rules = replace(context.built.rules, repeats=False, repeat_after_days=None)
+    rules = context.built.rules.with_repeats(False)
     lines = steps.table(
         "lines", "snapshot/cart_lines", tables=tables, min_users=min_users if is_private else 0
     )

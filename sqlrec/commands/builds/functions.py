@@ -18,7 +18,7 @@ from sqlrec.execution.functions import CART, LENGTH, NAMES, USER, Function
 from sqlrec.execution.inline import Inline
 from sqlrec.pipeline.lists import eligibility
 from sqlrec.placement import LONGEST_LIST
-from sqlrec.relations import Statement, Subquery
+from sqlrec.relations import Statement
 from sqlrec.storage.results import arm_limits
 from sqlrec.storage.store import Store
 
@@ -86,7 +86,7 @@ def _put(engine: Engine, functions: list[Function]) -> None:
 
 def _body(engine: Engine, lists: list[Statement], experiment: Experiment | None) -> Statement:
     """`lists` has a SELECT for each model that may be the one asked."""
-    every = Subquery(engine.render("results/union", parts=lists))
+    every = engine.subquery("results/union", parts=lists)
     return engine.render(
         "functions/body", lists=every, n=LENGTH, user=_as_text(engine), experiment=arm_limits(experiment)
     )

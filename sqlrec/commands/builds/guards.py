@@ -146,7 +146,7 @@ def collapses(steps: Steps, store: Store, candidates: Iterable[Candidate], limit
 def figures(
     steps: Steps, tables: Mapping[str, Relation], earlier_users: Relation | None = None
 ) -> dict[str, Any]:
-    found = steps.rows("guards/figures", tables=tables, earlier_users=earlier_users).records()[0]
+    found = steps.rows("guards/figures", tables=tables, earlier_users=earlier_users).first
     # Without lists there is no share, and so none to rise from.
     return found | {"fallback": 1.0 if found["fallback"] is None and not earlier_users else found["fallback"]}
 

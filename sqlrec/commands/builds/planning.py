@@ -12,7 +12,7 @@ from sqlrec.ingest.options import Columns
 from sqlrec.models import DEFAULT_MODEL, make_model
 from sqlrec.pipeline.lists import check_length
 from sqlrec.pipeline.model import Model
-from sqlrec.settings import plain
+from sqlrec.settings import by_field_name
 from sqlrec.storage.models import find_built
 from sqlrec.storage.record import ModelRecord
 from sqlrec.storage.store import Store
@@ -94,10 +94,9 @@ def _record(session: Session, store: Store, name: str, request: Request) -> Mode
     elif name not in built and built:
         default = find_built(store)
         record = replace(record, events=default.events, configured=default.configured)
-    given = {key.replace("-", "_"): plain(value) for key, value in (request.settings or {}).items()}
     return replace(
         record,
-        overrides=given or record.overrides,
+        overrides=by_field_name(request.settings or {}) or record.overrides,
         n=check_length(record.n if request.n is None else request.n),
         repeats=record.repeats if request.repeats is None else request.repeats,
     )

@@ -119,7 +119,7 @@ def _origin(path: Path, spare: Path) -> str | None:
             name = probe.dialect.literal(str(file))
             probe.execute(f"attach {name} as found (type duckdb, read_only)")
             about = probe.all_rows(Table(probe.dialect.identifier("found", "main", COPY_TABLE)))
-            return str(probe.rows(about).records()[0]["origin"])
+            return str(probe.rows(about).first["origin"])
 
     if not path.is_file():
         return None

@@ -46,7 +46,7 @@ def fingerprint(
     if not record.model().reads_only_source or engine.count(source.events) < LEAST_EVENTS:
         return None
     # An event in the future becomes the latest when its day comes.
-    if engine.fetch("duckdb/future_events", events=source.events).values[0][0]:
+    if engine.fetch("duckdb/future_events", events=source.events).value:
         return None
     tables = [
         each and [engine.columns(each), engine.fetch("duckdb/checksum", relation=each).values]

@@ -83,10 +83,7 @@ def _usual(session: Session, store: Store, has_settings: bool, task: Task) -> li
     default = session.config.default_model or store.state.default_model or DEFAULT_MODEL
     names = [default] if has_settings else list(store.state.models) or [default]
     if task == "rating":
-        predicting = [
-            name for name in names if type(configure(session, store, name)).predict is not Model.predict
-        ]
-        return predicting or ["item-knn"]
+        return [name for name in names if configure(session, store, name).predicts] or ["item-knn"]
     return names
 
 

@@ -26,7 +26,7 @@ from sqlrec.pipeline.split_options import ACCURACY, DEFAULT_CART_SIZE, Split, Ta
 from sqlrec.pipeline.splits import Fold, cart_folds, checked, make_folds
 from sqlrec.relations import Relation
 from sqlrec.rows import Rows
-from sqlrec.settings import parse, plain
+from sqlrec.settings import by_field_name, parse
 from sqlrec.storage.store import Store
 
 log = logging.getLogger("sqlrec")
@@ -163,8 +163,7 @@ def _checked(request: Request) -> Request:
         request.task != "cart" or not 1 <= request.cart_size <= LARGEST_CART
     ):
         raise SqlrecError(f"--cart-size goes with --task cart, and is from 1 to {LARGEST_CART}.")
-    settings = {key.replace("-", "_"): plain(value) for key, value in request.settings.items()}
-    return replace(request, settings=settings, split=checked(request.split))
+    return replace(request, settings=by_field_name(request.settings), split=checked(request.split))
 
 
 def _rules(session: Session, store: Store, candidates: list[Candidate], repeats: bool | None) -> Rules:
@@ -172,7 +171,7 @@ def _rules(session: Session, store: Store, candidates: list[Candidate], repeats:
     rules = session.current_rules(store)
     if repeats is None and all(candidate.model.repeats != rules.repeats for candidate in candidates):
         repeats = not rules.repeats
-    return rules if repeats is None else replace(rules, repeats=repeats, repeat_after_days=None)
+    return rules.with_repeats(repeats)
 
 
 def _what_is_a_hit(session: Session, store: Store, chosen: list[Candidate]) -> EventSettings:

@@ -2,14 +2,12 @@
 
 import logging
 from collections.abc import Collection, Sequence
-from contextlib import closing
 from dataclasses import fields, replace
 from typing import Any
 
 from sqlrec.commands.evaluate.candidates import Candidate
-from sqlrec.commands.staging import name_of, names_of, stage
+from sqlrec.commands.staging import file_reader, name_of, names_of, stage
 from sqlrec.config import EventSettings
-from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.steps import Steps
 from sqlrec.ingest.headers import NO_COLUMN, plain
@@ -43,7 +41,7 @@ def fold(
 
     def events(sources: Sequence[Any], role: str, since: float | None = None) -> Relation:
         staged = stage(steps, store, sources, options, since)
-        if not steps.rows("interactions/shape", events=staged).records()[0][f"has_{role}"]:
+        if not steps.rows("interactions/shape", events=staged).first[f"has_{role}"]:
             raise SqlrecError(
                 f"No event in {names_of(sources)} has a {role}, so there is no list to test. Name the column "
                 f"with --{role}-column, or load the events and use --split random."
@@ -67,7 +65,7 @@ def name_of_lists(source: Any, taken: Collection[str]) -> str:
 def read_lists(steps: Steps, store: Store, source: Any, options: ReadOptions) -> Relation:
     """(user_id, item_id, place), where a user's best item has the lowest place."""
     options = replace(options, layout="table", no_header=False)
-    with closing(DuckDB(None)) as reader, reader.scratch_space(), Workspace(reader) as workspace:
+    with file_reader() as reader, Workspace(reader) as workspace:
         found = resolve(workspace, [source], options)
         names = open_table(workspace, found[0], options, "events").names
         spelled = {plain(name): name for name in names}
@@ -87,7 +85,7 @@ def read_lists(steps: Steps, store: Store, source: Any, options: ReadOptions) ->
     lists = steps.table(
         "other_lists", "evaluation/given/lists", events=events, by_row=not order, is_rank=is_rank
     )
-    faults = steps.rows("evaluation/given/misordered", lists=lists).records()[0]
+    faults = steps.rows("evaluation/given/misordered", lists=lists).first
     if faults["unplaced"]:
         raise SqlrecError(f"{faults['unplaced']:,} row(s) of {name_of(source)} have no {order}. Fill it in.")
     if is_rank and faults["shared_places"]:
@@ -102,7 +100,7 @@ def check_lists(steps: Steps, trial: Trial, candidate: Candidate, lists: Relatio
     """Say what makes another tool's lists look worse than the tool is."""
     found = steps.rows(
         "evaluation/given/handicaps", lists=lists, judged=trial.judged, excluded=trial.top_k.excluded
-    ).records()[0]
+    ).first
     if not found["listed_users"]:
         raise SqlrecError(f"{candidate.label} has no list for any user of the test. Check its user ids.")
     if missing := found["judged_users"] - found["listed_users"]:

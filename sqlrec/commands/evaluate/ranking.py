@@ -82,7 +82,7 @@ def score_lists(
         tested=tested.relation(steps),
         judged=scores[candidates[0]].relation(steps),
     )
-    return scores, asked | {"split": split} | counts.records()[0]
+    return scores, asked | {"split": split} | counts.first
 
 
 def _terms(steps: Steps, trial: Trial) -> dict[str, str]:
@@ -108,5 +108,5 @@ def summarize(
             "evaluation/ranking/summary", scores=own.relation(steps), metrics=ACCURACY, apart=APART
         )
         gained = {} if candidate is baseline else gain(steps, own, scores[baseline], metric)
-        records.append(candidate.record(metric, own.settings) | accuracy.records()[0] | own.means() | gained)
+        records.append(candidate.record(metric, own.settings) | accuracy.first | own.means() | gained)
     return records

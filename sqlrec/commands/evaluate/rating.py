@@ -89,7 +89,7 @@ def summarize(
     """One record for each candidate, in the order given. A gain is a fall in the error."""
     records: dict[Candidate, dict[str, Any]] = {
         candidate: candidate.record(metric)
-        | steps.rows("evaluation/rating/summary", scores=own.relation(steps)).records()[0]
+        | steps.rows("evaluation/rating/summary", scores=own.relation(steps)).first
         | own.means()
         for candidate, own in scores.items()
     }

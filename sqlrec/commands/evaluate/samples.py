@@ -11,7 +11,6 @@ from sqlrec.commands.evaluate.ranking import Fit
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline import batches
 from sqlrec.pipeline.lists import eligibility, item_rules, make_lists
-from sqlrec.pipeline.source import TITLE_COLUMNS
 from sqlrec.pipeline.split_options import DEFAULT_CART_SIZE
 from sqlrec.pipeline.trial import Trial
 from sqlrec.relations import Relation
@@ -72,8 +71,7 @@ class Samples:
         )
         carts = steps.table("carts", "evaluation/report/owners", lines=lines)
         batch = batches.carts(steps, data.encoding, carts, lines)
-        rules = replace(trial.rules, repeats=False, repeat_after_days=None)
-        top_k = eligibility(steps, data.source, batch, rules, ITEMS_ON_A_PAGE)
+        top_k = eligibility(steps, data.source, batch, trial.rules.with_repeats(False), ITEMS_ON_A_PAGE)
         lists = make_lists(steps, fit.model, fit.fitted, batch, top_k)
         section = _Section(steps, trial, self.carts, carts, ITEMS_ON_A_PAGE)
         section.take("own", "test", lines, data.items)
@@ -91,9 +89,6 @@ class _Section:
     truth: Relation | None = None
 
     def take(self, name: str, kind: str, relation: Relation, items: Relation) -> None:
-        source = self.trial.data.source
-        column = source.catalog_column(*TITLE_COLUMNS)
-        titles = column and self.steps.view("titles", "serve/titles", catalog=source.catalog, title=column)
         found = self.steps.rows(
             "evaluation/report/shown",
             kind=kind,
@@ -101,7 +96,7 @@ class _Section:
             items=items,
             sampled=self.sampled,
             truth=self.truth,
-            titles=titles,
+            titles=self.trial.data.source.titles(self.steps),
             most=self.most,
         )
         for owner, rows in groupby(found.records(), itemgetter("user_id")):

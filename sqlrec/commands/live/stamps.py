@@ -32,7 +32,7 @@ def checksum(store: Store) -> str | None:
         return None
     steps = Inline(store.engine.dialect)
     select = steps.select("serve/checksum", source=open_source(steps, store, {}))
-    return str(store.engine.rows(select).values[0][0])
+    return str(store.engine.rows(select).value)
 
 
 def state_stamp(engine: Engine) -> Hashable:

@@ -92,9 +92,7 @@ class Job:
         self.store.state.last_load += 1
         now = datetime.now(UTC).replace(tzinfo=None, microsecond=0)
         load = {"load_id": self.store.state.last_load, "loaded_at": now, "kind": self.kind, "source": label}
-        self.store.append(
-            "loads", self.engine.render("loads/load", load=load | report.rows().records()[0] | more)
-        )
+        self.store.append("loads", self.engine.render("loads/load", load=load | report.rows().first | more))
 
     @contextmanager
     def publishing(self) -> Iterator[None]:

@@ -79,7 +79,7 @@ def take_back(store: Store, load: dict[str, Any]) -> int:
         loads=store.table("loads"),
         shared=shared,
         identity=IDENTITY,
-    ).values[0][0]
+    ).value
     removed -= exported.bring_back(store)
     titles.discard(store, load_id)
     store.state.events_version += 1

@@ -42,7 +42,7 @@ def status(session: Session) -> Rows:
         source, _ = current_source(session, store, Inline(store.engine.dialect))
         shared = _shared_baskets(store, source.events)
         baskets = _by_basket(store, source.events, shared)
-        totals = store.engine.fetch("status/totals", events=source.events, baskets=baskets).records()[0]
+        totals = store.engine.fetch("status/totals", events=source.events, baskets=baskets).first
         events = totals["events"]
     if source and (events or models):
         findings += [*_sizes(totals, location), *_data(store, source, location, rules, totals, shared)]
@@ -67,15 +67,13 @@ def fail_on_warnings(rows: Rows) -> None:
 
 def _shared_baskets(store: Store, events: Relation) -> Relation | None:
     """None if there are none, as is usual. Later queries then need not look for them again."""
-    shared = Inline(store.engine.dialect).view("shared", "interactions/shared_baskets", events=events)
+    shared = store.engine.subquery("interactions/shared_baskets", events=events)
     return shared if store.engine.count(shared) else None
 
 
 def _by_basket(store: Store, events: Relation, shared: Relation | None) -> Relation:
     """The events with baskets in the place of users, told apart as a build does it."""
-    return Inline(store.engine.dialect).view(
-        "lines", "interactions/basket_events", events=events, shared=shared
-    )
+    return store.engine.subquery("interactions/basket_events", events=events, shared=shared)
 
 
 def _sizes(totals: dict[str, Any], location: Location) -> Iterator[Finding]:
@@ -106,8 +104,7 @@ def _data(
 ) -> Iterator[Finding]:
     engine = store.engine
     # A user who is excluded, or an item that is filtered out, has been dealt with.
-    events = Inline(engine.dialect).view(
-        "counted",
+    events = engine.subquery(
         "interactions/in_effect",
         events=source.events,
         settings=EventSettings(),
@@ -188,13 +185,13 @@ def _model(
     store: Store, built: ModelRecord, rules: Rules, limits: Guards, source: Source | None, events: int
 ) -> Iterator[Finding]:
     engine, name, tables = store.engine, built.name, store.tables_of(built)
-    run = engine.fetch("status/run", runs=store.table("runs"), run_ids=[built.run_id]).records()[0]
+    run = engine.fetch("status/run", runs=store.table("runs"), run_ids=[built.run_id]).first
     # Reloading items changes the lists, and adds no row to `runs`.
-    counts = engine.fetch("results/run_counts", tables=tables, previous=None).records()[0]
+    counts = engine.fetch("results/run_counts", tables=tables, previous=None).first
     role = "Served by default. " if name == store.state.default_model else ""
     detail = f"{role}Built {run['built_at']:%Y-%m-%d %H:%M} UTC, for {counts['users']:,} users."
     yield Finding("recommendations", counts["recommendations"], detail, model=name)
-    figures = counts | engine.fetch("guards/figures", tables=tables, earlier_users=None).records()[0]
+    figures = counts | engine.fetch("guards/figures", tables=tables, earlier_users=None).first
     yield from operations.of_model(built, run, figures, limits)
 
     if source:
@@ -209,7 +206,7 @@ def _model(
                 users=tables["users"],
                 max_history=encoding.settings.max_history,
             )
-        ).values[0][0]
+        ).value
         stale = later or events != run["events"] or data_version(store) != built.events_version
         yield Finding(
             "events_since_build",

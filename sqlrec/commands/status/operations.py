@@ -19,7 +19,7 @@ LEAST_AVAILABLE = 0.1
 def arrivals(store: Store, latest: float | None, limits: Guards) -> Iterator[Finding]:
     """`latest` is the time of the newest event. Where they have none, the last load that added any stands in."""
     if latest is None and (loads := store.table("loads")):
-        latest = store.engine.fetch("status/last_load", loads=loads).values[0][0]
+        latest = store.engine.fetch("status/last_load", loads=loads).value
     if latest is not None:
         days = _days_since(float(latest))
         fix = (

@@ -13,6 +13,7 @@ from sqlrec.dialects import DIALECTS
 from sqlrec.engines.duckdb.file import file_of, open_file, with_advice
 from sqlrec.engines.names import split_name
 from sqlrec.errors import EngineError, SqlrecError
+from sqlrec.execution.capabilities import Capabilities
 from sqlrec.execution.engine import OWNER_MARK, STATE_TABLE, Definition, Engine
 from sqlrec.execution.functions import LENGTH, USUAL_LENGTH, Function
 from sqlrec.execution.inline import values_of
@@ -58,7 +59,8 @@ def _without_progress_bar(connection: duckdb.DuckDBPyConnection) -> duckdb.DuckD
 
 class DuckDB(Engine):
     dialect = DIALECTS["duckdb"]
-    in_process = derives = True
+    in_process = True
+    can = Capabilities.every()
 
     def __init__(
         self,

@@ -122,7 +122,7 @@ class Connection:
         """
         with self.transaction() if self.is_idle else nullcontext():
             self.execute("set local enable_mergejoin = off")
-            plan = self.rows(f"explain (format json)\n{select}").values[0][0][0]["Plan"]
+            plan = self.rows(f"explain (format json)\n{select}").value[0]["Plan"]
             if _loops_to_match_keys(plan):
                 self.execute("set local enable_nestloop = off")
             yield

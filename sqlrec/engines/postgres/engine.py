@@ -75,7 +75,7 @@ class Postgres(Engine):
     def in_own_schema(self) -> Iterator[None]:
         set_path = partial(self.connection.fetch, "search_path", local=self.connection.is_pooled)
         with self.connection.pinned():
-            before = self.rows("show search_path").values[0][0]
+            before = self.rows("show search_path").value
             set_path(path=f"{self.dialect.identifier(self.schema)}, {before}")
             try:
                 yield
@@ -126,7 +126,7 @@ class Postgres(Engine):
 
     def check_rights(self, table: str = STATE_TABLE) -> None:
         """Say before any work, and not after it, that the work could not be done, or kept in `table`."""
-        if self.rows("select pg_is_in_recovery()").values[0][0]:
+        if self.rows("select pg_is_in_recovery()").value:
             raise SqlrecError(
                 f"{self.label} is a read-only replica, where not even a temporary table can be made. Connect to "
                 "the primary, or copy the events with `sqlrec load URL --table T` and work on them locally."

@@ -177,9 +177,8 @@ class SqlFolder(LinkModel):
         try:
             yield
         except EngineError as error:
-            cause = str(error.__cause__ or error).splitlines()[0]
             gives = f" It must be one SELECT that gives {OUTPUTS[name]}." if name in OUTPUTS else ""
-            raise EngineError(f"{self._path(name)} failed. {cause}{gives}") from error
+            raise EngineError(f"{self._path(name)} failed. {error.cause}{gives}") from error
 
     def _path(self, name: str) -> str:
         return f"{self.settings.folder}/{name}.sql"

@@ -33,6 +33,4 @@ class LinkModel(Model):
         return Product(batch.matrix(), links, scale=fitted["scale"])
 
     def similar_items(self, steps: Steps, fitted: Fitted, data: Data) -> Relation:
-        return with_together(
-            steps, fitted["nearest"], SparseMatrix(data.interactions, "item_key", "user_key")
-        )
+        return with_together(steps, fitted["nearest"], data.item_users)

@@ -26,7 +26,7 @@ class ItemToItem(LinkModel):
         import numpy as np
         import pandas as pd
 
-        if not steps.in_process:
+        if not steps.can.library_calls:
             raise SqlrecError(f"{self.name} needs every interaction in Python, so it runs only on DuckDB.")
         items = pd.DataFrame(steps.arrays("models/own/item_ids", items=data.items))
         interactions = steps.arrays(

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
-from sqlrec.execution.product import SparseMatrix, TopK
+from sqlrec.execution.product import TopK
 from sqlrec.execution.steps import Steps
 from sqlrec.models.shared.dense import best_items, dot_products, head_of
 from sqlrec.pipeline.interactions import Data, UserBatch
@@ -35,7 +35,7 @@ class FactorModel(Model):
         raise NotImplementedError
 
     def check_engine(self, steps: Steps) -> None:
-        if not steps.in_process:
+        if not steps.can.library_calls:
             raise SqlrecError(
                 f"{self.name} solves for its factors in Python, on every interaction, so it runs only with "
                 "`sqlrec build` on DuckDB. In a warehouse or as SQL alone, use item-knn."
@@ -69,7 +69,7 @@ class FactorModel(Model):
         nearest = steps.top_k("nearest", product, TopK(NEIGHBORS, "item_key", "similar_key", not_self=True))
         steps.free(grid)
         cosines = steps.view("cosines", "models/shared/factors/cosines", nearest=nearest)
-        return with_together(steps, cosines, SparseMatrix(data.interactions, "item_key", "user_key"))
+        return with_together(steps, cosines, data.item_users)
 
     def explained(
         self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Relation, pulls: Relation, **more: Any

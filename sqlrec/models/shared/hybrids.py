@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.product import TopK
 from sqlrec.execution.steps import Steps
@@ -30,8 +29,9 @@ class Member:
     def ranked(self, batch: UserBatch, top_k: TopK) -> Relation:
         """(user_key, item_key, rank, score, source)"""
         ranked = self.model.rank(self.steps, self.fitted, batch, top_k)
-        source = Sql("ranked.source") if self.model.names_sources else self.model.name
-        return self.steps.view("labelled", "lists/labelled", ranked=ranked, fills=None, source=source)
+        return self.steps.view(
+            "labelled", "lists/labelled", ranked=ranked, fills=None, source=self.model.source
+        )
 
     def sees(self, batch: UserBatch) -> UserBatch:
         return batch.under(self.steps, self.model.events)
@@ -57,7 +57,7 @@ class Hybrid(Model):
         for number, name in enumerate(names, 1):
             model, inner = replace(self._model(name), previous=before.get(name, {})), steps.within(name)
             own = data.under(inner, model.events)
-            if steps.peek("store/all_rows", relation=own.population) == [(0,)]:
+            if steps.known_value(own.population) == 0:
                 log.warning(
                     "%s, a member of %s, has no events to learn from. Check its event_types.", name, self.name
                 )
@@ -94,10 +94,7 @@ def fit_once(steps: Steps, model: Model, data: Data) -> Fitted:
         # Its settings name members, and do not say what they are.
         return model.fit(steps, data)
     key = ("fit", type(model), repr(model.settings), repr(model.events), model.n, model.repeats, model.hide)
-    if key not in data.cache:
-        data.cache[key] = model.fit(steps, data)
-    fitted: Fitted = data.cache[key]
-    return fitted
+    return data.once(key, lambda: model.fit(steps, data))
 
 
 def predictions(member: Member, batch: UserBatch, pairs: Relation) -> Relation | None:

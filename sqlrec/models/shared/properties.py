@@ -10,7 +10,6 @@ from sqlrec.settings import setting
 
 TAG_TABLE = "tag_table"
 KINDS = ("text", "tags", "paths", "numbers")
-DIALECTS = ("duckdb", "postgres", "spark")
 
 # Each is matched against the last word of a column's name.
 _NOT_CONTENT = re.compile(

@@ -21,7 +21,7 @@ MOST_USERS = 20_000
 def learn_thresholds(steps: Steps, data: Data, switch: Model, members: Sequence[Model]) -> list[float] | None:
     """None if too few users have something to hold out."""
     shape = data.encoding.shape
-    if not (steps.has_data and shape.user):
+    if not (data.event_count and shape.user):
         return None
     split = Split("last" if shape.time else "random")
     rules = Rules(hide=switch.hide, repeats=switch.repeats, exclude_users=list(data.encoding.excluded_users))

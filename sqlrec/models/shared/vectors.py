@@ -33,7 +33,7 @@ def find_vectors(steps: Steps, source: Source, named: str | None) -> Vectors | N
     types = dict(source.catalog_columns)
     if named and not source.catalog_column(named):
         raise unknown("item column", named, types)
-    if not steps.in_process:
+    if not steps.can.vectors:
         return None
     for name in [source.catalog_column(named) or ""] if named else types:
         is_list = _NUMBER_LIST.fullmatch(types[name])
@@ -60,7 +60,7 @@ def directions(steps: Steps, vectors: Vectors, items: Relation) -> Relation:
     """(item_key, factor, weight): each vector with length 1, on the grid that `dot_products` needs."""
     unit = steps.view("unit_vectors", "models/content/directions", vectors=vectors, items=items)
     table = steps.table("directions", "models/shared/factors/on_grid", factors=unit, key=Sql("item_key"))
-    if without := steps.rows("models/content/without_vector", items=items, directions=table).values[0][0]:
+    if without := steps.rows("models/content/without_vector", items=items, directions=table).value:
         fix = " `sqlrec embed` makes them." if vectors.label == VECTORS_TABLE else ""
         log.warning(f"{without:,} item(s) of the catalogue have no vector, so no item is like them.{fix}")
     return table

@@ -8,7 +8,7 @@ from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.interactions import Data
 from sqlrec.pipeline.mining.levels import Levels
 from sqlrec.pipeline.mining.settings import RuleFilters, Search, option
-from sqlrec.pipeline.source import TITLE_COLUMNS, Source
+from sqlrec.pipeline.source import Source
 from sqlrec.relations import Relation
 
 
@@ -17,6 +17,7 @@ class Lattice:
 
     def __init__(self, steps: Steps, data: Data, search: Search, levels: Levels) -> None:
         self.steps, self.data, self.search, self.levels = steps, data, search, levels.tables
+        self._is_counted = bool(levels.counts)
 
     @cached_property
     def itemsets(self) -> Relation:
@@ -52,9 +53,8 @@ class Lattice:
 
     def spelled(self, source: Source | None = None) -> Relation:
         """(set_key, items, size, count). With a `source`, also label, from the titles in its catalogue."""
-        steps, titles = self.steps, None
-        if source and (title := source.catalog_column(*TITLE_COLUMNS)):
-            titles = steps.view("titles", "serve/titles", catalog=source.catalog, title=title)
+        steps = self.steps
+        titles = source.titles(steps) if source else None
         names = steps.table(
             "names", "mining/names", singles=self.levels[0], items=self.data.items, titles=titles
         )
@@ -70,7 +70,7 @@ class Lattice:
 
         def split(size: int, template: str, **params: Relation) -> Relation:
             # One row past the limit is enough to refuse.
-            limit = room + 1 if steps.has_data else None
+            limit = room + 1 if self._is_counted else None
             name, confidence = f"splits_{size}", filters.min_confidence
             return steps.table(name, template, min_confidence=confidence, limit=limit, **shared, **params)
 

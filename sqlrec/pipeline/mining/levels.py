@@ -73,7 +73,7 @@ class Apriori:
         self.levels = Levels()
         self.occurrences: Relation | None = None
         self.packed = False
-        self.transactions = only_value(steps, data.population) if steps.has_data else 0
+        self.transactions = steps.known_value(data.population) or 0
 
     def run(self) -> Levels:
         steps, levels, data = self.steps, self.levels, self.data
@@ -87,8 +87,7 @@ class Apriori:
         )
         while True:
             levels.tables.append(level)
-            outlook = self._look_ahead(level) if steps.has_data else None
-            if outlook:
+            if outlook := self._look_ahead(level):
                 levels.counts.append(outlook.itemsets)
                 if not outlook.candidates:
                     break
@@ -127,7 +126,7 @@ class Apriori:
 
     def _choose_method(self, outlook: Outlook) -> None:
         """Turn to bit sets once comparing them all is less work than joining rows. Levels only get denser."""
-        if not self.packed and self.steps.dialect.name == "duckdb" and self._is_dense(outlook):
+        if not self.packed and self.steps.can.bit_sets and self._is_dense(outlook):
             runs = ceil(self.transactions / BIT_SET_WIDTH)
             self._advance("bit_sets", "packed", width=ceil(self.transactions / runs))
             self.packed = True
@@ -156,17 +155,17 @@ class Apriori:
             counted=counted,
             shorter=tables[-1],
             singles=tables[0],
-            # Elsewhere a step may be worked out twice, and must then give the same keys.
-            any_order=steps.in_process,
+            any_order=steps.can.computes_once,
         )
 
-    def _look_ahead(self, level: Relation) -> Outlook:
+    def _look_ahead(self, level: Relation) -> Outlook | None:
         """Survey the itemsets that come after those counted so far, and refuse if they prove to be too many."""
         # Sums of combinations pass any limit long before they have 64 terms.
         longest = min(self.search.depth - len(self.levels.counts), 64) if self.search.depth else 64
-        groups = self.steps.rows(
-            "mining/outlook", level=level, threshold=self.threshold, may_grow=longest > 1
-        ).records()
+        found = self.steps.peek("mining/outlook", level=level, threshold=self.threshold, may_grow=longest > 1)
+        if not found:
+            return None
+        groups = found.records()
         outlook = Outlook(
             itemsets=sum(group["itemsets"] for group in groups),
             candidates=sum(group["candidates"] for group in groups),
@@ -188,7 +187,7 @@ class Apriori:
             sample = self._look_ahead(self._grow("sample", one_in=SAMPLE))
         # A sample can mislead, so it refuses only what is far over the limit, and never for a few families.
         far_too_many = 2 * limit / SAMPLE
-        if sample.at_least(most_per_family=far_too_many / 8) > far_too_many:
+        if sample and sample.at_least(most_per_family=far_too_many / 8) > far_too_many:
             raise self._too_many("Going by a sample, there are")
 
     def _too_many(self, opening: str) -> SqlrecError:
@@ -199,8 +198,3 @@ class Apriori:
             f"{'lower' if search.max_length else 'set'} {spell('max_length')}. "
             f"To have them all, raise {spell('max_itemsets')}."
         )
-
-
-def only_value(steps: Steps, relation: Relation) -> int:
-    """The number in a relation of one row and one column."""
-    return int(steps.rows("store/all_rows", relation=relation).values[0][0])

@@ -39,17 +39,13 @@ def script_steps(
 def transaction_unit(steps: Steps, source: Source, wanted: CountBy | None) -> CountBy:
     """Baskets where the events have them, unless the user chose."""
     has_baskets = source.shape.basket
-    if steps.has_data:
-        counts = steps.rows("interactions/shape", events=source.events).records()[0]
+    if found := steps.peek("interactions/shape", events=source.events):
+        counts = found.first
         has_baskets = bool(counts["has_basket"])
         if wanted == "users" and counts["events"] and not counts["has_user"]:
             raise SqlrecError("The events have no users to count by. Name their column with --user-column.")
-        if (
-            has_baskets
-            and not wanted
-            and counts["has_user"]
-            and (loose := counts["events"] - counts["has_basket"])
-        ):
+        loose = counts["events"] - counts["has_basket"]
+        if has_baskets and not wanted and counts["has_user"] and loose:
             log.warning(
                 f"{loose:,} events are in no basket, and are left out. To count them, count by users."
             )

@@ -76,7 +76,7 @@ class FileJournal(Journal):
     def readable_by(self, engine: Engine, kind: Kind, after: int) -> Relation:
         assert isinstance(engine, DuckDB)
         mirror = Table(engine.dialect.identifier("temp", "main", table_name(kind)))
-        after = max(after, engine.fetch("journal/mirror", table=mirror, columns=COLUMNS[kind]).values[0][0])
+        after = max(after, engine.fetch("journal/mirror", table=mirror, columns=COLUMNS[kind]).value)
         while True:
             select = render(
                 SQLITE, "journal/after", table=self.tables[kind], position=after, limit=ROWS_PER_UPLOAD
