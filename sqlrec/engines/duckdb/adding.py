@@ -11,7 +11,11 @@ from sqlrec.engines.duckdb.limited import LimitedDuckDB
 from sqlrec.engines.duckdb.pieces import BYTES_TO_FETCH, share_of_keys
 from sqlrec.execution.jit import jit
 from sqlrec.execution.product import SparseMatrix
+from sqlrec.execution.threads import in_order
 from sqlrec.relations import Relation, Subquery
+
+# More would only take more memory, since one thread stores the sums.
+PARTS_AT_ONCE = 2
 
 
 def run_compiled(
@@ -33,7 +37,12 @@ def run_compiled(
         return {"row": rows[:size], "col": matrix[1][:size], "weight": matrix[2][:size]}
 
     with engine.memory_set_aside(room or 0):
-        matrices.append(engine, result, map(added_up, shares()))
+        sums = (
+            map(added_up, shares())
+            if room
+            else in_order(added_up, parts, min(engine.threads(), PARTS_AT_ONCE))
+        )
+        matrices.append(engine, result, sums)
     return result
 
 

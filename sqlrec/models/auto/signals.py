@@ -57,7 +57,6 @@ def fit_signals(
     settings: AutoSettings,
     names: Iterable[str],
     resolve: Callable[..., Model],
-    ease_block_size: int = EaseSettings.block_size,
 ) -> Signals:
     """Those that the terms in `names` read."""
     signals = {TERMS[name].signal for name in names}
@@ -74,12 +73,7 @@ def fit_signals(
     boosts = settings.boosts | settings.repeat_boosts | settings.cart_boosts
     by_links = [signal for feature, signal in LINK_FEATURES.items() if feature in boosts]
     found = _item_signals(
-        steps,
-        data,
-        settings,
-        {*signals, *by_links, *(["graph"] if by_links else [])},
-        resolve,
-        ease_block_size,
+        steps, data, settings, {*signals, *by_links, *(["graph"] if by_links else [])}, resolve
     )
     if "lately" in signals:
         found["lately"] = _lately(steps.within("lately"), data, settings, item_features)
@@ -119,12 +113,7 @@ def in_units(steps: Steps, found: Tables, items: Relation) -> Tables:
 
 
 def _item_signals(
-    steps: Steps,
-    data: Data,
-    settings: AutoSettings,
-    signals: Collection[str],
-    resolve: Callable[..., Model],
-    ease_block_size: int,
+    steps: Steps, data: Data, settings: AutoSettings, signals: Collection[str], resolve: Callable[..., Model]
 ) -> Tables:
     """Each is (item_key, similar_key, score)."""
     measure = SimilaritySettings(
@@ -152,7 +141,7 @@ def _item_signals(
             settings.ease_degree_power,
             settings.ease_popularity_power,
             k=wide,
-            block_size=ease_block_size,
+            block_size=settings.ease_block_size or EaseSettings.block_size,
             max_items=min(worthwhile, EaseSettings.max_items),
         )
         found["ease"] = ease_weights(

@@ -80,7 +80,7 @@ def ease_weights(steps: Steps, data: Data, settings: EaseSettings, graph: Relati
 
     stride = sampling_stride(steps, data.interactions, settings.max_interactions)
     weights = solve(
-        (_entries if steps.in_process else _pair_sums)(steps, data, settings, stride),
+        (_entries if steps.can.library_calls else _pair_sums)(steps, data, settings, stride),
         steps.arrays("models/ease/nearby", graph=graph, max_items=settings.max_items),
         ridge=settings.ridge,
         dropout=settings.dropout,

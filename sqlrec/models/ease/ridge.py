@@ -6,22 +6,20 @@ Collaborative Filtering" (2019). Memory then depends on the size of a block, not
 """
 
 import ctypes
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numba.extending import get_cython_function_address
-from scipy import sparse
 from scipy.linalg import cython_blas, cython_lapack
 from threadpoolctl import threadpool_limits
 
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.threads import in_order
+from sqlrec.models.ease.blocks import blocks, largest
 from sqlrec.models.ease.gram import Gram, SummedGram
 from sqlrec.models.shared.solvers import Array
 
-CORE_SHARE = 0.25
-FIRST_GROWTH = 20
 # Weights are rounded to multiples of this, which hides the last digits where matrix libraries differ.
 GRID = 2.0**-30
 # From this dropout on, a block is so well conditioned that single precision loses far less than blocks do.
@@ -68,7 +66,7 @@ def solve(
         own = np.arange(len(core)), np.arange(len(others), len(block))
         diagonal[core] = sizes[len(others) :] = inverse[own]
         inverse[own] = 0
-        rows, cols = _largest(np.abs(inverse / sizes), k)
+        rows, cols = largest(np.abs(inverse / sizes), k)
         return core[rows], block[cols], inverse[rows, cols]
 
     # The matrix library's own threads spin while they wait for each other, which on a busy
@@ -77,44 +75,13 @@ def solve(
         found: list[tuple[Array, Array, Array]] = [
             (np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, dtype))
         ]
-        found += in_order(of_core, _blocks(nearby, gram.items, block_size), threads)
+        found += in_order(of_core, blocks(nearby, gram.items, block_size), threads)
     for at, (item, similar, inverse) in enumerate(found):
         weight = np.round(-inverse / diagonal[similar] / GRID) * GRID
         kept = weight != 0
         found[at] = item[kept], similar[kept], weight[kept]
     columns = map(np.concatenate, zip(*found, strict=True))
     return dict(zip(("item_key", "similar_key", "weight"), columns, strict=True))
-
-
-def _blocks(nearby: dict[str, Array], items: int, size: int) -> Iterator[tuple[Array, Array]]:
-    """Cores that cover the linked items once, each after the other items that it is solved with."""
-    if items <= size:
-        yield np.empty(0, np.int32), np.arange(items, dtype=np.int32)
-        return
-    known = (nearby["item_key"] < items) & (nearby["similar_key"] < items)
-    pairs = (nearby.pop("item_key")[known], nearby.pop("similar_key")[known])
-    graph = sparse.csr_array((nearby.pop("score")[known], pairs), shape=(items, items))
-    del known, pairs
-    graph.data /= np.repeat(np.maximum(graph.sum(axis=1), 1e-300), np.diff(graph.indptr))
-
-    def nearest(pull: Array, among: Array, count: int) -> Array:
-        return among[_largest(pull[None, among], count)[1]].astype(np.int32)
-
-    # An item that shares no user has no weights.
-    is_waiting = np.diff(graph.indptr) > 0
-    core_size = max(1, int(size * CORE_SHARE))
-    while is_waiting.any():
-        core, count = np.empty(0, np.int32), 1
-        # Where nothing pulls, the most popular items come first.
-        pull = np.full(items, 1e-100)
-        while count and is_waiting.any():
-            added = nearest(pull, np.flatnonzero(is_waiting), count)
-            core, is_waiting[added] = np.concatenate([core, added]), False
-            links = graph[added]
-            pull += np.bincount(links.indices, links.data, items)
-            count = min(max(len(core), FIRST_GROWTH), core_size - len(core))
-        pull[core] = 0
-        yield nearest(pull, np.flatnonzero(pull), size - len(core)), core
 
 
 def _last_rows_of_inverse(square: Array, count: int) -> Array:
@@ -161,16 +128,3 @@ def _call(library: Any, routine: str, dtype: Any, *arguments: Any) -> None:
         return ctypes.byref(ctypes.c_int(value)) if isinstance(value, int) else value
 
     ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * len(arguments))(address)(*map(pointer, arguments))
-
-
-def _largest(sizes: Array, k: int) -> tuple[Array, Array]:
-    """Where each row's k largest sizes above 0 are. Of equal sizes, the first ones are kept."""
-    least = np.partition(sizes, -k, axis=1)[:, -k] if k < sizes.shape[1] else np.zeros(len(sizes))
-    least = np.maximum(least, np.finfo(sizes.dtype).tiny)
-    rows, cols = np.divmod(np.flatnonzero(sizes >= least[:, None]), sizes.shape[1])
-    is_level = sizes[rows, cols] == least[rows]
-    # A tie is kept if there is room after all that are larger, and after the ties before it.
-    before = np.cumsum(is_level) - is_level
-    place = before - before[np.searchsorted(rows, rows)] + np.bincount(rows, ~is_level)[rows]
-    kept = ~is_level | (place < k)
-    return rows[kept], cols[kept]
