@@ -145,7 +145,7 @@ where rank <= 100;
 -- 13. The similarity of each neighbour that was kept. One row per node and rank.
 create temporary table sqlrec_item_knn__neighbors as
 select
-    nearest.item_key, nearest.similar_key, nearest.rank,
+    nearest.item_key, nearest.similar_key, cast(nearest.rank as integer) as rank,
     cast(nearest.score as integer) as together,
     cast(nearest.score as double) / (sqrt(from_node.size) * sqrt(to_node.size)) as score
 from sqlrec_item_knn__nearest as nearest

@@ -3,7 +3,7 @@
 {% set score = raised(similarity(settings, shared, 'from_node.size', 'to_node.size', 'population.total'), settings.locality) %}
 -- The similarity of each neighbour that was kept. One row per node and rank.
 select
-    nearest.{{ key }}, nearest.similar_key, nearest.rank,
+    nearest.{{ key }}, nearest.similar_key, cast(nearest.rank as integer) as rank,
 {% if counted %}
     cast(nearest.score as integer) as together,
 {% endif %}

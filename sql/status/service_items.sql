@@ -5,7 +5,8 @@
 ] %}
 {% set endings = ['% postage', '% shipping', '% fee', '% fees', '% charges', '% surcharge', '% commission'] %}
 -- Items that are named like a charge or a service, and not like a product. One row per item, the commonest first.
-with named as (
+-- Each name is worked out once, and not again for each test below.
+with named as {{ worked_out_first() }}(
     select
         items.item_id,
         items.item_key,

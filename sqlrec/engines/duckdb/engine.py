@@ -301,8 +301,8 @@ class DuckDB(Engine):
         if self._borrowed:
             yield
             return
-        # Trying these takes a third of the time of writing, and saves an eighth of the space.
-        self.execute("set disabled_compression_methods = 'rle,alp,alprd,dictionary,fsst'")
+        # These would double the time of writing, to save a third of the space. Sorted keys still shrink, as runs.
+        self.execute("set disabled_compression_methods = 'bitpacking,alp,alprd,dictionary,fsst,dict_fsst'")
         try:
             yield
         finally:
