@@ -3,14 +3,19 @@
 import time
 from contextlib import closing, contextmanager
 
+import pandas as pd
 import pytest
 from starlette.testclient import TestClient
 
+import sqlrec
 from sqlrec.commands.session import Session
 from sqlrec.server.app import make_app
 from sqlrec.server.service import Service
 
 DB = "sqlrec.duckdb"
+# Tea goes with milk, and bread with jam. Egg is the best-seller.
+SHOP = "ann:tea,milk bob:tea,milk cat:bread,jam dan:bread,jam eve:tea fay:egg gus:egg hal:egg ida:egg"
+ITEMS = pd.DataFrame({"item_id": ["tea", "milk", "bread", "jam", "egg"], "cost": [3, 1, 2, 4, 1]})
 
 
 class Client(TestClient):
@@ -55,3 +60,8 @@ def assert_same_list(reply, rows):
     assert [item["score"] for item in items] == pytest.approx([row["score"] for row in rows], rel=1e-7)
     for name in ("rank", "source", "title", "reason"):
         assert [item.get(name) for item in items] == [row.get(name) for row in rows]
+
+
+def query(select):
+    with sqlrec.connect(DB, read_only=True) as rec:
+        return rec.query(select).values.tolist()

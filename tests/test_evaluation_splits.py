@@ -11,8 +11,8 @@ from sqlrec.commands.locating import open_source
 from sqlrec.config import EventSettings
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.runner import running
-from sqlrec.pipeline.split_options import Split
-from sqlrec.pipeline.splits import checked, make_folds
+from sqlrec.pipeline.split_options import Split, checked
+from sqlrec.pipeline.splits import make_folds
 from tests.helpers import events, random_events
 
 

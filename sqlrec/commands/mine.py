@@ -4,7 +4,7 @@ import logging
 from dataclasses import replace
 from typing import Any
 
-from sqlrec.commands.answers.context import typed_id
+from sqlrec.commands.answers.ids import typed_id
 from sqlrec.commands.load import loader
 from sqlrec.commands.locating import locate, open_source
 from sqlrec.commands.session import Session

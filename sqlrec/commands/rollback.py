@@ -14,6 +14,7 @@ from sqlrec.execution.runner import Runner, running
 from sqlrec.pipeline.exclusions import without_items
 from sqlrec.pipeline.interactions import UserBatch
 from sqlrec.pipeline.lists import eligibility, fill
+from sqlrec.pipeline.placements import Page
 from sqlrec.pipeline.source import Source, measure
 from sqlrec.relations import Relation
 from sqlrec.rows import Rows
@@ -120,9 +121,8 @@ def _refill_placements(
     encoding = replace(record.encoding(model, find), shape=measure(steps, source)[1])
     batch = UserBatch.of_events(steps, encoding, tables["users"], source.events, None)
     try:
-        filled = refilled_placements(
-            steps, model, record.fitted(find), source, batch, record.rules, record.n, tables
-        )
+        page = Page(source, encoding, record.rules, record.n)
+        filled = refilled_placements(steps, page, model, record.fitted(find), batch, tables)
     except SqlrecError as error:
         # A column that a filter reads may have gone since, and that must not stop a rollback.
         log.warning("The placements' lists close up, but are not filled. %s", error)
@@ -139,10 +139,8 @@ def _available_now(steps: Runner, store: Store, source: Source, record: ModelRec
     encoding = replace(record, tables=names).encoding(record.model(), engine.published)
     encoding, changes = replace(encoding, shape=measure(steps, source)[1]), {}
     if catalog := without_items(steps, source, record.rules.exclude_items).catalog:
-        changes["items"] = steps.table(
-            "items", "new_items/with_catalog", items=encoding.items, catalog=catalog
-        )
-        encoding = replace(encoding, items=changes["items"])
+        encoding = encoding.with_catalog(steps, catalog)
+        changes["items"] = encoding.items
     batch = UserBatch.of_events(steps, encoding, tables["users"], source.events, None)
     top_k = eligibility(steps, source, batch, record.rules, record.n)
     if top_k.allowed:

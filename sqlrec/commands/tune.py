@@ -71,7 +71,7 @@ def _search(session: Session, model: Auto, trials: int, seed: int) -> tuple[Outc
         source = open_source(steps, store, locate(session, store))
         memory.check(store.engine, [model], source.events)
         rules = session.current_rules(store)
-        data = prepare(steps, source, model.events, tuple(rules.exclude_users), rules.exclude_items)
+        data = prepare(steps, source, model.events, rules)
         if model.settings.weights:
             # Settings that come with weights are an earlier winner's, so all are searched again.
             model = replace(model, settings=AutoSettings())

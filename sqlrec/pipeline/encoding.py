@@ -87,6 +87,14 @@ class Encoding:
             settings=self.settings,
         )
 
+    def with_catalog(self, steps: Steps, catalog: Relation | None) -> "Encoding":
+        """With keys for the items that have joined the catalogue since the build."""
+        if not catalog:
+            return self
+        return replace(
+            self, items=steps.table("items", "new_items/with_catalog", items=self.items, catalog=catalog)
+        )
+
     def under(self, settings: EventSettings) -> "Encoding":
         """Other settings may give the types other roles."""
         return replace(

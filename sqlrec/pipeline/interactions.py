@@ -1,11 +1,11 @@
 """From events to interactions. No model reads events: weights, cancellations, returns and decay all act here."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from sqlrec.config import EVERY_TYPE, EventSettings
+from sqlrec.config import EVERY_TYPE, EventSettings, Rules
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.product import SparseMatrix
@@ -132,19 +132,14 @@ class Data:
         return replace(self.once(("under", repr(settings)), netted), cache=self.cache)
 
 
-def prepare(
-    steps: Steps,
-    source: Source,
-    settings: EventSettings,
-    excluded_users: tuple[str, ...] = (),
-    excluded_items: Sequence[str] = (),
-) -> Data:
-    """Number the users and items of `source`, and net its events into interactions."""
+def prepare(steps: Steps, source: Source, settings: EventSettings, rules: Rules) -> Data:
+    """Number the users and items of `source`, and net its events into interactions. `rules` exclude some."""
+    excluded_users = tuple(rules.exclude_users)
     event_count, shape = measure(steps, source)
     if event_count == 0:
         raise SqlrecError(f"There are no events to learn from. {how_to_add_events(steps.dialect)}")
     source = replace(source, shape=shape)
-    source = without_items(steps, source, excluded_items)
+    source = without_items(steps, source, rules.exclude_items)
     events = uncancelled(steps, source.events, settings, excluded_users)
     source = replace(source, follows=follows_in_effect(steps, source, settings, excluded_users))
     users = steps.table("users", "interactions/users", events=events, follows=source.follows)

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
-from sqlrec.config import EventSettings, Hide
+from sqlrec.config import EventSettings, Hide, Rules
 from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.product import Credits, Product, TopK
@@ -85,6 +85,10 @@ class Model:
     hide: Hide = "target"
     #: The notes of this model's last build. Evaluation leaves them empty.
     previous: dict[str, Any] = field(default_factory=dict)
+
+    def under(self, rules: Rules) -> Self:
+        """The same model, knowing what its lists will be like."""
+        return replace(self, repeats=rules.repeats, hide=rules.hide)
 
     def check(self) -> None:
         """Raise SqlrecError for settings that do not go together."""

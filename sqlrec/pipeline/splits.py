@@ -2,31 +2,27 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from math import floor
 from typing import Any
 
-from sqlrec import settings
 from sqlrec.config import EventSettings, Hide
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.steps import Steps
-from sqlrec.pipeline.dates import seconds_in, seconds_of
 from sqlrec.pipeline.roles import target_types, types_of
 from sqlrec.pipeline.source import Shape, Source, how_to_add_events
-from sqlrec.pipeline.split_options import DEFAULT_CART_SIZE, DEFAULT_FOLDS, DEFAULT_SHARE, Split
+from sqlrec.pipeline.split_options import (
+    DEFAULT_CART_SIZE,
+    DEFAULT_FOLDS,
+    DEFAULT_SHARE,
+    Split,
+    cut_of,
+    horizon_of,
+)
 from sqlrec.relations import Relation
 
 log = logging.getLogger("sqlrec")
-
-#: The splits that each option belongs to. Without --split, an option chooses the first.
-BELONGS_TO = {
-    "cut": ["time"],
-    "horizon": ["time"],
-    "last": ["last"],
-    "folds": ["kfold", "random", "time"],
-    "test_share": ["time", "random"],
-}
 
 
 @dataclass(frozen=True)
@@ -61,29 +57,6 @@ def score_folds(steps: Steps, folds: Iterable[Fold], score: Callable[[Fold], Non
     if empty:
         log.info(f"{len(empty):,} fold(s) hold out nothing to score. The results are over the others.")
     return description
-
-
-def checked(split: Split) -> Split:
-    """`split` with the kind that its other options imply, if they go together."""
-    split = settings.parse(Split, asdict(split), "evaluate")
-    given = [option for option in BELONGS_TO if getattr(split, option) is not None]
-    if split.split is None and set(given) - {"test_share"}:
-        shared = [kind for kind in BELONGS_TO[given[0]] if all(kind in BELONGS_TO[each] for each in given)]
-        split = replace(split, split=(shared or BELONGS_TO[given[0]])[0])  # type: ignore[arg-type]
-    for option in given:
-        if split.split and split.split not in BELONGS_TO[option]:
-            kinds = " or ".join(BELONGS_TO[option])
-            raise SqlrecError(f"--{option.replace('_', '-')} goes with --split {kinds}, not {split.split}.")
-    for option in ("cut", "horizon"):
-        if getattr(split, option) and split.test_share:
-            raise SqlrecError(f"--{option} and --test-share both place the cut. Give one of them.")
-    if split.horizon is not None:
-        _horizon(split.horizon)
-    elif split.split == "time" and split.folds:
-        raise SqlrecError("--folds of a split by time needs the length of each fold, such as --horizon 7d.")
-    if split.split == "kfold" and split.folds == 1:
-        raise SqlrecError("--split kfold needs --folds 2 or more. For one split, use --split random.")
-    return split
 
 
 def make_folds(
@@ -181,13 +154,13 @@ def newest_time(steps: Steps, source: Source, events: EventSettings) -> float | 
 def _windows(
     steps: Steps, source: Source, moments: Relation, split: Split, events: EventSettings
 ) -> list[_Window]:
-    cut = _seconds(split.cut) if split.cut else None
+    cut = cut_of(split.cut) if split.cut else None
     if split.horizon is None:
         if cut is None:
             share = split.test_share or DEFAULT_SHARE
             cut = steps.rows("evaluation/split/cut", moments=moments, share=share).value
         return [] if cut is None else [_Window(float(cut))]
-    horizon, folds = _horizon(split.horizon), split.folds or 1
+    horizon, folds = horizon_of(split.horizon), split.folds or 1
     if cut is None:
         # A window leaves out its end, and the last one must hold the newest event.
         cut = floor(newest_time(steps, source, events) or 0) + 1 - folds * horizon
@@ -284,21 +257,3 @@ def _fold(
     if not steps.count(train):
         raise SqlrecError(f"The split ({description}) leaves nothing to learn from. Hold out less.")
     return Fold(source.part(train), test, description)
-
-
-def _horizon(written: str) -> float:
-    try:
-        return seconds_in(written)
-    except ValueError:
-        raise SqlrecError(
-            f'--horizon must be a number and a unit, such as 30m, 12h, 7d or 2w, not "{written}".'
-        ) from None
-
-
-def _seconds(written: str) -> float:
-    try:
-        return seconds_of(written)
-    except (ValueError, OverflowError):
-        raise SqlrecError(
-            f'--cut must be like 2026-03-01 or "2026-03-01 18:30:00", not "{written}".'
-        ) from None

@@ -62,13 +62,7 @@ class Training:
 
     def under(self, settings: EventSettings) -> Data:
         if (key := repr(settings)) not in self._prepared:
-            self._prepared[key] = prepare(
-                self.steps,
-                self.fold.train,
-                settings,
-                tuple(self.rules.exclude_users),
-                self.rules.exclude_items,
-            )
+            self._prepared[key] = prepare(self.steps, self.fold.train, settings, self.rules)
         return self._prepared[key]
 
 

@@ -7,7 +7,8 @@ from functools import partial
 from typing import Any
 
 from sqlrec.commands.answers import explain, rank, recommend, similar
-from sqlrec.commands.answers.context import arm_of, typed_id
+from sqlrec.commands.answers.context import arm_of
+from sqlrec.commands.answers.ids import typed_id
 from sqlrec.commands.answers.options import ListOptions
 from sqlrec.commands.live import console
 from sqlrec.commands.live.notices import with_notices

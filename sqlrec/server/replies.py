@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from sqlrec.commands.answers.context import typed_id
+from sqlrec.commands.answers.ids import typed_id
 from sqlrec.commands.live.quick import Basis, QuickSession
 from sqlrec.server.messages import Listing
 

@@ -16,7 +16,7 @@ from sqlrec.commands.live.stamps import file_stamp, server_stamp
 from sqlrec.commands.session import Session
 from sqlrec.errors import SqlrecError
 from sqlrec.files import reason, temporary_folder
-from sqlrec.server.messages import Rows
+from sqlrec.server.journal_rows import JournalRows
 from sqlrec.server.replies import Replies
 from sqlrec.storage.journal.base import Head, Outdated
 
@@ -82,7 +82,7 @@ class Version:
             store, self.settings = self._quick.store(), self._plain.config.serve
             self.state, served = store.state, store.state.models.get(store.state.default_model or "")
             self.run_id = served.run_id if served else 0
-            self.rows = Rows(store.state, id_types(store))
+            self.rows = JournalRows(store.state, id_types(store))
             self.replies = Replies()
             #: The last reply to /v1/status, after when it was worked out.
             self.overview: tuple[float, dict[str, Any]] | None = None

@@ -2,7 +2,8 @@
 
 import logging
 
-from sqlrec.commands.answers.context import ServingContext, typed_id
+from sqlrec.commands.answers.context import ServingContext
+from sqlrec.commands.answers.ids import typed_id
 from sqlrec.commands.session import Session
 from sqlrec.execution.product import TopK
 from sqlrec.execution.runner import running

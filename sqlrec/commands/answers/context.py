@@ -1,7 +1,6 @@
 """A question about one user or one cart, answered by one read-only SELECT over a built model."""
 
 import math
-import re
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
@@ -28,14 +27,10 @@ from sqlrec.pipeline.placements import Page, blaming_placement, owners_of
 from sqlrec.pipeline.source import Source
 from sqlrec.relations import Relation, Statement
 from sqlrec.rows import Rows
-from sqlrec.storage.ids import stored_id
 from sqlrec.storage.models import find_built
 from sqlrec.storage.record import ModelRecord
 from sqlrec.storage.results import arm_limits
 from sqlrec.storage.store import Store
-
-MOST_ITEMS = 10_000
-_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -262,22 +257,6 @@ def _known_user(context: ServingContext, *, user: str) -> Statement:
 
 def _asker(context: ServingContext, *, user: str) -> Statement:
     return context.steps.select("store/all_rows", relation=context.user(user).users)
-
-
-def typed_items(store: Store, values: Sequence[object]) -> list[str]:
-    if len(values) > MOST_ITEMS:
-        raise SqlrecError(
-            f"A question may name {MOST_ITEMS:,} items at most, and this one has {len(values):,}."
-        )
-    return [typed_id(store, "item", value) for value in values]
-
-
-def typed_id(store: Store, role: str, value: object) -> str:
-    """The stored spelling of a "user" or "item" id. Letter case counts in text, but not in a uuid column."""
-    text = stored_id(store.state, role, value)
-    if text != text.lower() and _UUID.fullmatch(text) and (lists := store.table("recommendations")):
-        return text.lower() if store.engine.columns(lists)[f"{role}_id"].lower() == "uuid" else text
-    return text
 
 
 def arm_of(session: Session, store: Store, user_id: str) -> str | None:

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlrec.commands.answers.context import ServingContext, typed_id
+from sqlrec.commands.answers.context import ServingContext
+from sqlrec.commands.answers.ids import typed_id
 from sqlrec.commands.answers.options import USUAL, ListOptions
 from sqlrec.commands.answers.recommend import one_list
 from sqlrec.commands.session import Session

@@ -4,7 +4,8 @@ import logging
 from dataclasses import asdict, replace
 from typing import Any
 
-from sqlrec.commands.answers.context import ServingContext, typed_id
+from sqlrec.commands.answers.context import ServingContext
+from sqlrec.commands.answers.ids import typed_id
 from sqlrec.commands.load import loader
 from sqlrec.commands.session import Session
 from sqlrec.commands.staging import file_reader

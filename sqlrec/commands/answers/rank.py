@@ -4,7 +4,8 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from sqlrec.commands.answers.context import ServingContext, typed_id, typed_items
+from sqlrec.commands.answers.context import ServingContext
+from sqlrec.commands.answers.ids import typed_id, typed_items
 from sqlrec.commands.answers.notices import with_unknown_users
 from sqlrec.commands.answers.options import USUAL, ListOptions
 from sqlrec.commands.session import Session

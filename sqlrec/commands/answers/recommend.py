@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sqlrec.commands.answers import from_copy
-from sqlrec.commands.answers.context import ServingContext, typed_id, typed_items
+from sqlrec.commands.answers.context import ServingContext
+from sqlrec.commands.answers.ids import typed_id, typed_items
 from sqlrec.commands.answers.notices import say_if_short, with_unknown_users
 from sqlrec.commands.answers.options import USUAL, ListOptions
 from sqlrec.commands.answers.stored import stored_list

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from sqlrec.commands.answers import from_copy
-from sqlrec.commands.answers.context import ServingContext, typed_id
+from sqlrec.commands.answers.context import ServingContext
+from sqlrec.commands.answers.ids import typed_id
 from sqlrec.commands.answers.notices import say_if_short
 from sqlrec.commands.answers.options import USUAL, ListOptions
 from sqlrec.commands.session import Session
@@ -52,9 +53,8 @@ def similar(
 def _with_new_item(context: ServingContext, item_id: str) -> ServingContext:
     """The user's own catalogue gains items with no load, so nothing has stored their neighbours."""
     steps, source = context.steps, context.source
-    items = steps.table(
-        "items", "new_items/with_catalog", items=context.encoding.items, catalog=source.catalog
-    )
+    encoding = context.encoding.with_catalog(steps, source.catalog)
+    items = encoding.items
     wanted = steps.table("viewed", "serve/viewed", items=items, item=item_id)
     # Describing the whole catalogue is slow, and crawlers ask for many ids that are not in it.
     if not context.answer("store/all_rows", relation=wanted).values:
@@ -62,7 +62,7 @@ def _with_new_item(context: ServingContext, item_id: str) -> ServingContext:
     if not (described := by_content(steps, context.model, source, items, wanted)):
         return context
     tables = context.tables | {"items": items, "by_content": described}
-    return replace(context, encoding=replace(context.encoding, items=items), tables=tables)
+    return replace(context, encoding=encoding, tables=tables)
 
 
 def similar_items(

@@ -3,14 +3,14 @@
 import json
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
 from sqlrec.commands import titles
 from sqlrec.commands.builds import functions, guards, memory, unchanged
-from sqlrec.commands.builds.listing import OPTIONAL_ROLES, list_tables
+from sqlrec.commands.builds.listing import list_tables
 from sqlrec.commands.builds.planning import Request, plan, what_is_served
 from sqlrec.commands.live import posted
 from sqlrec.commands.live.stamps import checksum
@@ -27,13 +27,12 @@ from sqlrec.models import kind_of
 from sqlrec.models.shared.hybrids import fit_once
 from sqlrec.pipeline.audits import audit
 from sqlrec.pipeline.baskets import bought_together
-from sqlrec.pipeline.exclusions import without_items
-from sqlrec.pipeline.interactions import Data, UserBatch, prepare
+from sqlrec.pipeline.interactions import Data, prepare
 from sqlrec.pipeline.lists import with_fallback
 from sqlrec.pipeline.model import Fitted, Model
-from sqlrec.pipeline.notices import quiet
+from sqlrec.pipeline.placements import Page
 from sqlrec.pipeline.roles import report_types
-from sqlrec.pipeline.source import Source, measure
+from sqlrec.pipeline.source import Source
 from sqlrec.relations import Relation
 from sqlrec.rows import Rows
 from sqlrec.storage import experiments, kept, results
@@ -129,10 +128,10 @@ def build_one(
 ) -> Finished:
     started, rules = time.perf_counter(), record.under(rules)
     steps = runner.within(record.name)
-    model = replace(record.model(), previous=record.notes, repeats=rules.repeats, hide=rules.hide)
+    model = replace(record.model().under(rules), previous=record.notes)
     runner.planner.used.clear()
     if (key := repr(model.events)) not in prepared:
-        prepared[key] = prepare(runner, source, model.events, tuple(rules.exclude_users), rules.exclude_items)
+        prepared[key] = prepare(runner, source, model.events, rules)
         _report_facts(runner, prepared[key])
     data = prepared[key]
     fitted, tables = model_tables(steps, model, data, rules, record.n)
@@ -212,62 +211,5 @@ def model_tables(
     batch = with_fallback(steps, model, fitted, data, data.everyone)
     if batch.encoding.fallback:
         tables["fallback"] = batch.encoding.fallback
-    return fitted, tables | list_tables(steps, model, fitted, data.source, batch, rules, n, tables)
-
-
-def relist(
-    session: Session,
-    store: Store,
-    items: Relation | None,
-    accept: bool = False,
-    users: Relation | None = None,
-) -> Callable[[], None]:
-    """Make every model's lists again for a new catalogue, or a new table of `users`, without refitting.
-
-    Call it while the scratch space is held, and call its result while publishing.
-    """
-    engine, rules = store.engine, session.current_rules(store)
-    finished = []
-    with running(engine, progress=session.progress) as runner:
-        source = open_source(runner, store, store.state.source)
-        if items:
-            source = source.with_catalog(items, engine.columns(items))
-        if users:
-            source = replace(source, users=users, user_columns=tuple(engine.columns(users).items()))
-        # Events since the build may fill columns that were empty then, such as a first return.
-        _, shape = measure(runner, source)
-        for record in store.state.models.values():
-            steps, model, own_rules = runner.within(record.name), record.model(), record.under(rules)
-            encoding = record.encoding(model, engine.published)
-            own = without_items(steps, source, record.rules.exclude_items)
-            encoding, stored = replace(encoding, shape=shape), store.tables_of(record)
-            if own.catalog:
-                known = steps.table(
-                    "items", "new_items/with_catalog", items=encoding.items, catalog=own.catalog
-                )
-                encoding = replace(encoding, items=known)
-            batch = UserBatch.of_source(steps, encoding, stored["users"], source)
-            fitted = record.fitted(engine.published)
-            with quiet():
-                late = model.with_late_items(steps, fitted, own, encoding.items)
-            fitted = replace(fitted, tables=fitted.tables | late)
-            tables = list_tables(steps, model, fitted, own, batch, own_rules, record.n, stored)
-            tables |= {FITTED + name: relation for name, relation in late.items()}
-            audit(steps, tables, batch, own_rules)
-            others = {role: name for role, name in record.tables.items() if role not in OPTIONAL_ROLES}
-            rules_obeyed = replace(
-                own_rules, exclude_users=record.rules.exclude_users, exclude_items=record.rules.exclude_items
-            )
-            relisted = replace(record, tables=others, rules=rules_obeyed, checksum=checksum(store))
-            finished.append((relisted, tables))
-        candidates = [(record, store.tables_of(record) | tables) for record, tables in finished]
-        guards.check(runner, store, candidates, session.current_guards(store), accept)
-
-    def publish() -> None:
-        with results.replacing(store):
-            for record, tables in finished:
-                save_model(store, record, tables, keep=True)
-            store.state.rules, store.state.stopped = rules, None
-            functions.publish(session, store)
-
-    return publish
+    page = Page(data.source, batch.encoding, rules, n)
+    return fitted, tables | list_tables(steps, page, model, fitted, batch, tables)

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from sqlrec.config import Rules
 from sqlrec.dialects import Sql
 from sqlrec.execution.product import TopK
 from sqlrec.execution.steps import Steps
@@ -16,7 +15,6 @@ from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.pages import user_lists
 from sqlrec.pipeline.placements import Page, blaming_placement, owners_of, placed
 from sqlrec.pipeline.related import item_lists
-from sqlrec.pipeline.source import Source
 from sqlrec.relations import Relation
 from sqlrec.storage import neighbors
 
@@ -28,15 +26,14 @@ OPTIONAL_ROLES = ("allowed", "by_content", "explained", "further", "placements")
 
 def list_tables(
     steps: Steps,
+    page: Page,
     model: Model,
     fitted: Fitted,
-    source: Source,
     batch: UserBatch,
-    rules: Rules,
-    n: int,
     fit_tables: Mapping[str, Relation],
 ) -> dict[str, Relation]:
-    """By role. `fit_tables` are the model's other tables."""
+    """By role. `page` is that of the users' lists, and `fit_tables` are the model's other tables."""
+    source, rules, n = page.source, page.rules, page.n
     top_k = eligibility(steps, source, batch, rules, n)
     lists = make_lists(steps, model, fitted, batch, top_k)
     items, least = batch.encoding.items, rules.publish_min_users
@@ -54,14 +51,15 @@ def list_tables(
         # One table under two roles. The second says that it has reasons, as those of older builds do not.
         explained = with_reasons(steps, model, fitted, batch, lists.ranked, top_k, known_users)
         tables["ranked"] = tables["explained"] = steps.table("in_order", "lists/in_order", lists=explained)
-    page = Page(source, batch.encoding, rules, DEFAULT_LENGTH)
     if page.is_narrow:
         stored = neighbors.candidates(steps, model, fitted, current, together=False)
-        full = item_lists(steps.within("similar"), page, stored, _every_item(steps, page))
+        full = item_lists(
+            steps.within("similar"), replace(page, n=DEFAULT_LENGTH), stored, _every_item(steps, page)
+        )
         tables["further"] = steps.table("further", "lists/further", lists=full)
-        _say_if_short(steps, "similar_items", full, _every_item(steps, page), "item_key", page.n)
+        _say_if_short(steps, "similar_items", full, _every_item(steps, page), "item_key", DEFAULT_LENGTH)
     parts = []
-    for own in _stored_pages(replace(page, n=n), model):
+    for own in _stored_pages(page, model):
         inner = steps.within(own.name or "")
         with blaming_placement(own):
             if own.placement.stored_lists == "recommend":
@@ -74,18 +72,11 @@ def list_tables(
 
 
 def refilled_placements(
-    steps: Steps,
-    model: Model,
-    fitted: Fitted,
-    source: Source,
-    batch: UserBatch,
-    rules: Rules,
-    n: int,
-    tables: Mapping[str, Relation],
+    steps: Steps, usual: Page, model: Model, fitted: Fitted, batch: UserBatch, tables: Mapping[str, Relation]
 ) -> Relation:
     """The role "placements" of `tables`, with its gaps filled. No user is scored again."""
     parts = []
-    for page in _stored_pages(Page(source, batch.encoding, rules, n), model):
+    for page in _stored_pages(usual, model):
         inner = steps.within(page.name or "")
         with blaming_placement(page):
             if page.placement.stored_lists == "recommend":

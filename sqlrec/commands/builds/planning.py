@@ -37,8 +37,7 @@ class Request:
 def configure(session: Session, store: Store, name: str, overrides: Mapping[str, Any] | None = None) -> Model:
     """The model that `build --model name` would fit, knowing nothing of what earlier fits chose."""
     record = _record(session, store, name, Request(settings=overrides))
-    rules = record.under(session.current_rules(store))
-    return replace(record.model(), repeats=rules.repeats, hide=rules.hide)
+    return record.model().under(record.under(session.current_rules(store)))
 
 
 def plan(session: Session, store: Store, request: Request) -> list[ModelRecord]:

@@ -109,8 +109,8 @@ def _build(session: Session, store: Store, steps: Script, source: Source, reques
     asked = planning.Request([name] if name else [], request.settings, request.n, request.repeats)
     built = planning.plan(session, store, asked)[0]
     rules = built.under(session.current_rules(store))
-    model = replace(built.model(), previous=built.notes, repeats=rules.repeats, hide=rules.hide)
-    data = prepare(steps, source, model.events, tuple(rules.exclude_users), rules.exclude_items)
+    model = replace(built.model().under(rules), previous=built.notes)
+    data = prepare(steps, source, model.events, rules)
 
     @contextmanager
     def with_events() -> Iterator[tuple[Steps, Data]]:
@@ -119,10 +119,7 @@ def _build(session: Session, store: Store, steps: Script, source: Source, reques
                 store.state.source if is_sample(session, store) else locate(session, store, request.columns)
             )
             events = open_source(runner, store, location)
-            yield (
-                runner,
-                prepare(runner, events, model.events, tuple(rules.exclude_users), rules.exclude_items),
-            )
+            yield runner, prepare(runner, events, model.events, rules)
 
     model, caveat = (
         closest_in_sql(steps, data, model, with_events) if isinstance(model, Auto) else (model, "")

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 
-from sqlrec.commands.builds.building import relist
+from sqlrec.commands.builds.relisting import relist
 from sqlrec.commands.embed.sentence_model import DEFAULT_MODEL, SentenceModel
 from sqlrec.commands.locating import locate, open_catalog
 from sqlrec.commands.session import Session

@@ -22,8 +22,8 @@ from sqlrec.ingest.options import ReadOptions
 from sqlrec.pipeline.lists import DEFAULT_LENGTH, check_length
 from sqlrec.pipeline.model import Model, NoSettings
 from sqlrec.pipeline.source import Source
-from sqlrec.pipeline.split_options import ACCURACY, DEFAULT_CART_SIZE, Split, Task
-from sqlrec.pipeline.splits import Fold, cart_folds, checked, make_folds
+from sqlrec.pipeline.split_options import ACCURACY, DEFAULT_CART_SIZE, Split, Task, checked
+from sqlrec.pipeline.splits import Fold, cart_folds, make_folds
 from sqlrec.relations import Relation
 from sqlrec.rows import Rows
 from sqlrec.settings import by_field_name, parse

@@ -56,7 +56,7 @@ def score_lists(
         asked.update(_terms(steps, trial))
         tested.keep(steps, steps.engine.all_rows(trial.test_users))
         for candidate, own in scores.items():
-            model = replace(candidate.model, n=n, repeats=rules.repeats, hide=rules.hide)
+            model = replace(candidate.model.under(rules), n=n)
             own_steps = steps.within(model.name)
             data = training.under(model.events)
             with steps.temporary():

@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from sqlrec.commands.answers.context import typed_id
+from sqlrec.commands.answers.ids import typed_id
 from sqlrec.commands.builds import building, functions, guards, refitting, snapshot
 from sqlrec.commands.forget import runs, traces
 from sqlrec.commands.live import exported, posted

@@ -2,7 +2,7 @@
 
 import logging
 
-from sqlrec.commands.builds.building import relist
+from sqlrec.commands.builds.relisting import relist
 from sqlrec.commands.load.job import Job
 from sqlrec.dialects import Sql
 from sqlrec.ingest import cells

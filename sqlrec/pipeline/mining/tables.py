@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from sqlrec import settings
-from sqlrec.config import EventSettings
+from sqlrec.config import EventSettings, Rules
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.interactions import Data, prepare
@@ -61,7 +61,9 @@ def transactions(
     unit = transaction_unit(steps, source, search.count_by or written)
     # An item is in a transaction or it is not, so what it weighs is of no use.
     parsed = replace(parsed, count_by=unit, weighting="presence", half_life_days=None)
-    return prepare(steps, Source(source.events, source.shape), parsed, excluded_users)
+    return prepare(
+        steps, Source(source.events, source.shape), parsed, Rules(exclude_users=list(excluded_users))
+    )
 
 
 def selects(
