@@ -73,7 +73,8 @@ def open_baskets(workspace: Workspace, file: TextFile, options: ReadOptions) -> 
             "" if "basket" in roles else "each line",
             *(names[position] for position in kept),
         ],
-        relation=workspace.subquery(
+        # Lines are numbered on one thread. Once they are in a table, every thread can check their items.
+        relation=workspace.table(
             "ingest/read_baskets",
             path=literal_path(file.path),
             max_line_bytes=MAX_LINE_LENGTH,
@@ -111,11 +112,13 @@ def stretches(workspace: Workspace, file: TextFile) -> list[tuple[int, str]]:
     }
     digest, found, number = hashlib.sha256(), [], 0
     with file.path.open("rb") as lines:
+        if not known:
+            digest = hashlib.file_digest(lines, "sha256")
         for number, line in enumerate(lines, 1):
             # The earlier file may have ended without a line break.
-            for part in (line[:-1], line[-1:]) if known else (line,):
+            for part in (line[:-1], line[-1:]):
                 digest.update(part)
-                if known and (name := digest.hexdigest()[:10]) in known:
+                if (name := digest.hexdigest()[:10]) in known:
                     found.append((number, name))
     return [*found, (number, digest.hexdigest()[:10])]
 
