@@ -39,6 +39,8 @@ SWEEP = 3
 # So few keys are quicker to sort than to select from.
 FEW = 32
 SORTED_RUN = 128
+# Beyond this, a matrix is too large for the processor's cache, and it pays to ask early for all of a long row.
+ENTRIES_IN_CACHE = 4_000_000
 Index = np.uint64
 ONE = Index(1)
 
@@ -107,9 +109,13 @@ def _count(row: int, left: Matrix, right: Matrix, counts: Array) -> None:
     last = len(inner_keys) - 1
     for entry in range(starts[row], starts[row + 1]):
         prefetch(right_starts, inner_keys[min(entry + 12, last)])
-        ahead = right_starts[inner_keys[min(entry + 6, last)]]
+        coming = Index(inner_keys[min(entry + 6, last)])
+        ahead = right_starts[coming]
         for line in range(0, 128, 16):
             prefetch(cols, ahead + line)
+        if len(cols) > ENTRIES_IN_CACHE:
+            for line in range(ahead + 128, min(right_starts[coming + ONE], ahead + 1024), 16):
+                prefetch(cols, line)
         inner_key = Index(inner_keys[entry])
         for at in range(Index(right_starts[inner_key]), Index(right_starts[inner_key + ONE])):
             counts[cols[at]] += 1
@@ -122,8 +128,8 @@ def _add(row: int, left: Matrix, right: Matrix, sums: Array, use_max: bool, grid
     right_starts, cols, right_weights = right
     last = len(inner_keys) - 1
     for entry in range(starts[row], starts[row + 1]):
-        prefetch(right_starts, inner_keys[min(entry + 6, last)])
-        ahead = right_starts[inner_keys[min(entry + 2, last)]]
+        prefetch(right_starts, inner_keys[min(entry + 14, last)])
+        ahead = right_starts[inner_keys[min(entry + 5, last)]]
         for line in range(0, 96, 16):
             prefetch(cols, ahead + line)
             prefetch(right_weights, ahead + line)
