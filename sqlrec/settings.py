@@ -53,6 +53,16 @@ def names(kind: type) -> list[str]:
     return [field.name for field in dataclasses.fields(kind)]
 
 
+def groups_of(function: Callable[..., Any]) -> dict[str, type[Any]]:
+    """Its parameters that are dataclasses. The command line and Python both take each field as an option."""
+    hints = {name: each.annotation for name, each in inspect.signature(function).parameters.items()}
+    return {
+        name: hint
+        for name, hint in hints.items()
+        if isinstance(hint, type) and dataclasses.is_dataclass(hint)
+    }
+
+
 def keywords(kind: type) -> list[inspect.Parameter]:
     """A keyword parameter for each field of the dataclass `kind`."""
     hints = _hints(kind)

@@ -32,7 +32,7 @@ TYPES: dict[str, Any] = {}
 def command(function: Callable[..., T]) -> Callable[..., T]:
     """`function`, with one keyword argument for each field of its dataclass parameters, and errors that name them."""
     own = inspect.signature(function)
-    groups = {name: each.annotation for name, each in own.parameters.items() if _is_group(each.annotation)}
+    groups = settings.groups_of(function)
     parameters = [each for name, each in own.parameters.items() if name not in groups]
     meanings = {each.name: MEANINGS[each.name] for each in parameters if each.name in MEANINGS}
     for group in groups.values():
@@ -57,10 +57,6 @@ def command(function: Callable[..., T]) -> Callable[..., T]:
     lines = [f"{name}: " + re.sub(r"--([a-z-]+)", r"\1", meaning) for name, meaning in meanings.items()]
     called.__doc__ = "\n".join([inspect.getdoc(function) or "", "", *lines]).strip()
     return called
-
-
-def _is_group(hint: Any) -> bool:
-    return isinstance(hint, type) and dataclasses.is_dataclass(hint)
 
 
 def _take(group: type[T], values: dict[str, Any], where: str) -> T:

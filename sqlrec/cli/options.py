@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_type_hints
+from typing import Annotated, Any, Literal
 
 import typer
 
 from sqlrec.commands.session import DEFAULT_DB, Session
 from sqlrec.files import creating_as_private_as
-from sqlrec.settings import keywords, setting
+from sqlrec.settings import groups_of, keywords, names, setting
 
 Format = Annotated[Literal["table", "csv", "json"], typer.Option("--format", help="How to print the result.")]
 ListLength = Annotated[int | None, typer.Option("-n", help="The length of each list.  [default: 10]")]
@@ -44,30 +44,15 @@ class Database:
 
     @contextmanager
     def open(self, *, read_only: bool) -> Iterator[Session]:
-        session = Session(
-            self.db,
-            self.schema,
-            self.source,
-            self.config,
-            self.threads,
-            self.memory_limit,
-            read_only,
-            items_source=self.items_source,
-            users_source=self.users_source,
-            follows_source=self.follows_source,
-        )
+        options = dataclasses.asdict(self)
+        session = Session(given_config=options.pop("config"), read_only=read_only, **options)
         with creating_as_private_as(Path(os.path.expanduser(session.db))), session:
             yield session
 
 
 def as_command(function: Callable[..., None]) -> Callable[..., None]:
     """`function` as typer needs it: each parameter that is a dataclass becomes one option a field."""
-    hints = get_type_hints(function, include_extras=True)
-    groups = {
-        name: hint
-        for name, hint in hints.items()
-        if isinstance(hint, type) and dataclasses.is_dataclass(hint)
-    }
+    groups = groups_of(function)
     parameters = [
         parameter.replace(kind=parameter.KEYWORD_ONLY)
         for name, parameter in inspect.signature(function).parameters.items()
@@ -78,9 +63,7 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(function)
     def command(**values: Any) -> None:
         for name, group in groups.items():
-            values[name] = group(
-                **{field.name: values.pop(field.name) for field in dataclasses.fields(group)}
-            )
+            values[name] = group(**{field: values.pop(field) for field in names(group)})
         function(**values)
 
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

@@ -3,12 +3,12 @@
 import time
 import uuid
 from collections.abc import Mapping
-from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
 
 from sqlrec.errors import SqlrecError
+from sqlrec.pipeline.dates import seconds_of
 from sqlrec.server.messages import Event, Listing, ListReply, Stock
 from sqlrec.storage.ids import is_no_id, stored_id
 from sqlrec.storage.state import State
@@ -123,8 +123,7 @@ class JournalRows:
 def _seconds(timestamp: str | float) -> float:
     try:
         if isinstance(timestamp, str):
-            moment = datetime.fromisoformat(timestamp.strip())
-            return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).timestamp()
+            return seconds_of(timestamp.strip())
         return next(timestamp * unit / 1e6 for limit, unit in EPOCH_UNITS if 0 <= timestamp < limit)
     except (ValueError, OverflowError, StopIteration):
         raise SqlrecError(

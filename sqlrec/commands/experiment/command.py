@@ -10,6 +10,7 @@ from sqlrec.commands.experiment.statistics import Estimate, Interval
 from sqlrec.commands.experiment.totals import Totals, count
 from sqlrec.commands.session import Session
 from sqlrec.errors import SqlrecError, unknown
+from sqlrec.pipeline.dates import seconds_of
 from sqlrec.rows import Rows
 from sqlrec.storage.state import ExperimentPeriod, Moment, State
 
@@ -76,10 +77,9 @@ def _period(state: State, since: str | date | None, until: str | date | None) ->
 
 def _just_before(given: str | date, option: str) -> Moment:
     try:
-        moment = datetime.fromisoformat(str(given))
-    except ValueError:
+        return Moment(seconds_of(str(given)) - 0.001, 0)
+    except (ValueError, OverflowError):
         raise SqlrecError(f'{option} takes a date or a time, such as 2026-03-04, not "{given}".') from None
-    return Moment(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - 0.001, 0)
 
 
 def _figures(found: Totals, name: str, baseline: str, alpha: float) -> dict[str, float | None]:
