@@ -41,9 +41,12 @@ def check(bench: Bench, ours: Contender, peer: Contender, baskets: int) -> None:
             raise BenchmarkError(f"sqlrec and {peer.name} differ on {differing:,} itemsets")
 
 
-def row(name: str, support: float, times: float) -> Row:
+def row(name: str, support: float, times: float, copies: int = 1) -> Row:
     def run(bench: Bench) -> Iterator[Comparison]:
         file = bench.public(f"baskets/{name}.dat")
+        if copies > 1:
+            text, file = file.read_text(), bench.work / f"{name}-{copies}x.dat"
+            file.write_text(text * copies)
         small = bench.work / "few-baskets.dat"
         small.write_text("1 2 3\n1 2\n2 3\n")
         # A share of the baskets would have as many itemsets, so a small scale raises the support instead.
@@ -61,6 +64,7 @@ def row(name: str, support: float, times: float) -> Row:
 
 ROWS: dict[str, Row] = {
     "retail": row("retail", 0.001, 8),
+    "retail-4x": row("retail", 0.001, 8, copies=4),
     "chess": row("chess", 0.6, 2),
     "mushroom": row("mushroom", 0.1, 2),
 }

@@ -22,6 +22,15 @@ def build(model: str, *options: str) -> Contender:
     )
 
 
+def first_on_machine(usual: Contender) -> Contender:
+    """With no compiled code to start from, since compiling takes memory too."""
+    return Contender(
+        usual.name,
+        lambda log, folder: ["env", f"NUMBA_CACHE_DIR={folder / 'numba'}", *usual.command(log, folder)],
+        None,
+    )
+
+
 def digest(bench: Bench, contender: Contender) -> list[tuple[int, ...]]:
     with duckdb.connect(bench.output(contender) / DATABASE, read_only=True) as connection:
         return connection.execute(DIGEST).fetchall()
@@ -29,7 +38,7 @@ def digest(bench: Bench, contender: Contender) -> list[tuple[int, ...]]:
 
 def row(model: str, shape: logs.Shape, gigabytes: float) -> Row:
     def run(bench: Bench) -> Iterator[Comparison]:
-        free, limited = build(model), build(model, "--memory-limit", f"{gigabytes:g}GB")
+        free, limited = build(model), first_on_machine(build(model, "--memory-limit", f"{gigabytes:g}GB"))
         theirs, ours = bench.race(bench.log(shape), free, limited)
         if digest(bench, free) != digest(bench, limited):
             raise BenchmarkError(f"{limited.name} gave other lists than {free.name}")

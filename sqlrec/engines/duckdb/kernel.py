@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from sqlrec.execution.jit import inlined, jit
+from sqlrec.execution.jit import inlined, inner, jit
 
 Array = NDArray[Any]
 #: Where each row starts, its columns, and their weights.
@@ -101,7 +101,7 @@ def count_terms(left: Matrix, sizes: Array, terms: Array) -> None:
         terms[row] = total
 
 
-@jit
+@inner
 def _count(row: int, left: Matrix, right: Matrix, counts: Array) -> None:
     """Count a row's terms by column."""
     starts, inner_keys, _ = left
@@ -121,7 +121,7 @@ def _count(row: int, left: Matrix, right: Matrix, counts: Array) -> None:
             counts[cols[at]] += 1
 
 
-@jit
+@inner
 def _add(row: int, left: Matrix, right: Matrix, sums: Array, use_max: bool, grid: float) -> None:
     """Reduce a row's terms by column."""
     starts, inner_keys, left_weights = left
@@ -149,7 +149,7 @@ def _add(row: int, left: Matrix, right: Matrix, sums: Array, use_max: bool, grid
                 sums[cols[at]] += (weight + grid) - grid
 
 
-@jit
+@inner
 def _clear(sums: Array, counts: Array, inner_keys: Array, right: Matrix, below: int) -> None:
     """Zero the sums of the columns that `inner keys` reach with fewer than `below` terms, and all their counts."""
     starts, cols, _ = right
@@ -162,7 +162,7 @@ def _clear(sums: Array, counts: Array, inner_keys: Array, right: Matrix, below: 
             counts[cols[at]] = 0
 
 
-@jit
+@inner
 def _keep_largest(keys: Array, size: Any, k: int) -> None:
     """Move the k largest of the first `size` keys to the front, with the least of them last: quickselect."""
     low, high, wanted = Index(0), Index(size - 1), Index(k - 1)
@@ -257,7 +257,7 @@ def _as_keys(row_divisor: float, divisors: Pages, found: Found, first: Any, size
     return kept
 
 
-@jit
+@inner
 def _best(
     totals: Array,
     least: int,
@@ -322,7 +322,7 @@ def _insert(total: Any, col: Any, keys: Array, last: Any) -> Any:
     return _floor(keys[last])
 
 
-@jit
+@inner
 def _best_few(totals: Array, lists: Array, matrix: Matrix, boosts: Array, k: int, keys: Array) -> int:
     """`_best` and `_sort` in one, with no divisors. So short a list seldom changes, so it is kept in order."""
     starts, cols, _ = matrix
@@ -345,7 +345,7 @@ def _best_few(totals: Array, lists: Array, matrix: Matrix, boosts: Array, k: int
     return k
 
 
-@jit
+@inner
 def _sort(keys: Array, size: int, ordered: Array) -> None:
     """Largest first: split the keys into short runs that are in order, then order each run."""
     span = SORTED_RUN
