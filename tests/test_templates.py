@@ -26,16 +26,20 @@ def builds_text(source):
     tree = jinja2.Environment().parse(source)
     names = {node.name for node in tree.find_all(nodes.Filter)}
     names |= {getattr(call.node, "attr", "") for call in tree.find_all(nodes.Call)}
-    return bool(tree.find(nodes.Concat) or names & ON_STRINGS)
+    added = [side for node in tree.find_all(nodes.Add) for side in (node.left, node.right)]
+    adds_text = any(isinstance(side, nodes.Const) and isinstance(side.value, str) for side in added)
+    return bool(tree.find(nodes.Concat) or adds_text or names & ON_STRINGS)
 
 
-@pytest.mark.parametrize("source", ["{{ 'a.' ~ b }}", "{{ a | join(', ') }}", "{{ a.replace('b', 'c') }}"])
+@pytest.mark.parametrize(
+    "source", ["{{ 'a.' ~ b }}", "{{ a + '_b' }}", "{{ a | join(', ') }}", "{{ a.replace('b', 'c') }}"]
+)
 def test_string_operations_are_noticed(source):
     assert builds_text(source)
 
 
-def test_no_template_of_the_recommender_builds_sql_from_strings():
-    templates = [path for path in ROOT.glob("sql/**/*.sql") if "ingest" not in path.parts]
+def test_no_template_builds_sql_from_strings():
+    templates = ROOT.glob("sql/**/*.sql")
     assert [path for path in templates if builds_text(text := path.read_text()) or "where true" in text] == []
 
 

@@ -12,7 +12,7 @@ select
     avg({{ metric | identifier }}) as {{ metric | identifier }},
 {% endfor %}
 {% for metric in apart %}
-    avg(case when history > 0 then {{ metric | identifier }} end) as {{ (metric + '_known') | identifier }},
-    avg(case when history = 0 then {{ metric | identifier }} end) as {{ (metric + '_new') | identifier }}{{ '' if loop.last else ',' }}
+    avg(case when history > 0 then {{ metric | identifier }} end) as {{ metric }}_known,
+    avg(case when history = 0 then {{ metric | identifier }} end) as {{ metric }}_new{{ '' if loop.last else ',' }}
 {% endfor %}
 from {{ scores }} as scores

@@ -9,6 +9,7 @@ from sqlrec.commands.evaluate.candidates import Candidate
 from sqlrec.commands.evaluate.given import check_lists
 from sqlrec.commands.evaluate.scores import Scores, gain
 from sqlrec.config import EventSettings, Rules
+from sqlrec.dialects import Sql
 from sqlrec.execution.runner import Runner
 from sqlrec.execution.steps import Steps
 from sqlrec.pipeline.interactions import Data
@@ -105,7 +106,10 @@ def summarize(
     records = []
     for candidate, own in scores.items():
         accuracy = steps.rows(
-            "evaluation/ranking/summary", scores=own.relation(steps), metrics=ACCURACY, apart=APART
+            "evaluation/ranking/summary",
+            scores=own.relation(steps),
+            metrics=ACCURACY,
+            apart=list(map(Sql, APART)),
         )
         gained = {} if candidate is baseline else gain(steps, own, scores[baseline], metric)
         records.append(candidate.record(metric, own.settings) | accuracy.first | own.means() | gained)
