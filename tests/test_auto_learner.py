@@ -7,24 +7,28 @@ from sqlrec.models.auto.learner import learn
 from sqlrec.models.auto.settings import TERMS
 
 
-def learned_from(rank_scores, terms, **features):
+def learned_from(rank_scores, terms, stands_for=1, kept=True, **features):
     """What is learned where each row of candidates is a user, who takes the one with the best score."""
     columns = {f"{name}_term": values for name, values in terms.items()} | features
     columns["hit"] = rank_scores == rank_scores.max(axis=1, keepdims=True)
     columns["user_key"] = np.indices(rank_scores.shape)[0]
-    examples = {name: np.broadcast_to(values, rank_scores.shape).ravel() for name, values in columns.items()}
+    columns["stands_for"] = stands_for
+    kept = columns["hit"] | kept
+    examples = {name: np.broadcast_to(values, kept.shape)[kept] for name, values in columns.items()}
     return learn(examples, [TERMS[name] for name in terms], ["trend"])
 
 
-def test_the_learner_recovers_the_blend_that_made_the_choices():
+@pytest.mark.parametrize("stride", [1, 4])
+def test_the_learner_recovers_the_blend_that_made_the_choices_even_from_a_sample_of_weak_misses(stride):
     random, shape = np.random.default_rng(0), (6_000, 20)
     strong, weak, noise = random.exponential(1, (3, *shape))
     trend, length = random.normal(size=shape), random.normal(size=(shape[0], 1))
     sums = strong + 0.4 * weak * np.exp(-0.7 * length)
     terms = {"graph": strong, "graph_recent": weak, "ease": noise, "walk": 0 * noise}
-    found = learned_from(
-        2 * (np.log(sums) + 0.3 * trend) + random.gumbel(size=shape), terms, trend=trend, length=length
-    )
+    rank_scores = 2 * (np.log(sums) + 0.3 * trend) + random.gumbel(size=shape)
+    stands_for = np.where(strong > 2, 1, stride)
+    kept = random.random(shape) < 1 / stands_for
+    found = learned_from(rank_scores, terms, stands_for, kept, trend=trend, length=length)
     assert found.weights == pytest.approx({"graph": 1, "graph_recent": 0.4}, abs=0.05)
     assert found.boosts == pytest.approx({"trend": 0.3}, abs=0.03)
     assert found.length_powers == pytest.approx({"recent": -0.7}, abs=0.07)

@@ -15,6 +15,7 @@ select
     coalesce(own.{{ feature }}, 0) as {{ feature }},
 {% endfor %}
     coalesce(lengths.length, 0) as length,
+    candidates.stands_for,
     candidates.hit
 from {{ candidates }} as candidates
 join {{ item_features }} as item_features on item_features.item_key = candidates.item_key

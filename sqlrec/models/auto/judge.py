@@ -36,6 +36,8 @@ from sqlrec.pipeline.popularity import rank_popular
 from sqlrec.relations import Relation
 
 CANDIDATES = 70
+#: Past this many of them, one miss in so many is learned from.
+LEADERS, MISS_STRIDE = 10, 4
 # The first round only has to find a blend whose candidates are worth learning from.
 FIRST_USERS = 2_000
 # Blocks of half the usual size take a third of the time, and teach the same weights.
@@ -114,7 +116,12 @@ class Scorer:
         with steps.temporary():
             ranked = self.ranked(settings, replace(self.exam.top_k, k=CANDIDATES))
             candidates = steps.table(
-                "candidates", "models/auto/candidates", ranked=ranked, truth=self.exam.trial.truth
+                "candidates",
+                "models/auto/candidates",
+                ranked=ranked,
+                truth=self.exam.trial.truth,
+                leaders=LEADERS,
+                stride=MISS_STRIDE,
             )
             return examples_of(
                 steps, candidates, self.signals, self.user_features, settings, self.names, item_features

@@ -149,7 +149,9 @@ class _Problem:
             at = np.flatnonzero(values.any(axis=0)) if route == "habit" else slice(None)
             gated.append((at, np.ascontiguousarray(values[:, at]), np.ascontiguousarray(logs[:, at])))
         features = matrix([self.examples[name][rows] for name in point.powers])
-        return _Candidates(gated, features, self.examples["user_key"][rows], self.examples["hit"][rows])
+        return _Candidates(
+            gated, features, {name: self.examples[name][rows] for name in ("user_key", "hit", "stands_for")}
+        )
 
     def fit(self, start: _Point, iterations: int) -> _Point:
         routes: dict[str, list[Term]] = {}
@@ -223,11 +225,11 @@ class _Candidates:
     """Those of some users, few enough to stay in the cache while the loss goes over them."""
 
     def __init__(
-        self, routes: list[tuple[Array | slice, Array, Array]], logs: Array, user_keys: Array, hits: Array
+        self, routes: list[tuple[Array | slice, Array, Array]], logs: Array, rows: Mapping[str, Array]
     ) -> None:
         """Each route has the candidates that it reaches, its terms for them, and its gate's features."""
-        self.routes, self.logs = routes, logs
-        _, self.starts, self.sizes = np.unique(user_keys, return_index=True, return_counts=True)
+        self.routes, self.logs, self.stands_for, hits = routes, logs, rows["stands_for"], rows["hit"]
+        _, self.starts, self.sizes = np.unique(rows["user_key"], return_index=True, return_counts=True)
         # As in nDCG, a user with many hits counts for more than one with few, but not in proportion.
         self.user_totals = np.sqrt(np.add.reduceat(hits.astype(np.float32), self.starts))
         self.chosen = hits.astype(np.float32) / np.repeat(self.user_totals, self.sizes)
@@ -243,7 +245,7 @@ class _Candidates:
         log_sums = np.log(floored)
         rank_scores = sharpness * log_sums + np.dot(powers, self.logs)
         rank_scores -= np.repeat(np.maximum.reduceat(rank_scores, self.starts), self.sizes)
-        odds = np.exp(rank_scores)
+        odds = np.exp(rank_scores) * self.stands_for
         all_odds = np.add.reduceat(odds, self.starts)
         errors = odds * np.repeat(self.user_totals / all_odds, self.sizes) - self.chosen
         by_sum = errors * (sums > 0) / floored * sharpness
