@@ -1,3 +1,4 @@
+{% from 'macros/causes.sql' import key_or_label %}
 -- The largest causes, in the columns of contributions.sql. One row per user and item.
 with named as (
     select
@@ -10,7 +11,6 @@ select
     user_key,
     item_key,
     kind,
-    case when kind <> 'trending' then cause_key end as because_key,
-    case when kind = 'trending' then kind end as label,
+    {{ key_or_label() }},
     {{ 0.0 }} as contribution
 from named

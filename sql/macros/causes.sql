@@ -1,3 +1,9 @@
+{# The columns because_key and label, from kind and cause_key. The trend is no item or user, so it is a label. #}
+{% macro key_or_label() -%}
+    case when kind <> 'trending' then cause_key end as because_key,
+    case when kind = 'trending' then kind end as label
+{%- endmacro %}
+
 {# A cause is an item, another user or a label. These joins put the ids, and the item's title, beside `causes`.
    Each lookup is narrowed first, since a plain outer join would read every user to name none. #}
 {% macro named(causes, alias, tables, titles) -%}

@@ -1,3 +1,4 @@
+{% from 'macros/causes.sql' import key_or_label %}
 {% from 'macros/blend.sql' import is_route, key_of %}
 {% from 'macros/exact.sql' import on_grid %}
 -- The terms of the blend, by what a person would call their cause. One row per user, item and cause.
@@ -72,8 +73,7 @@ select
     user_key,
     item_key,
     kind,
-    case when kind <> 'trending' then cause_key end as because_key,
-    case when kind = 'trending' then kind end as label,
+    {{ key_or_label() }},
     sum({{ on_grid('contribution') }}) as contribution
 from causes
 group by user_key, item_key, kind, cause_key
