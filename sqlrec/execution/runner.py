@@ -25,7 +25,7 @@ class Runner(Steps):
     def __init__(self, engine: Engine, progress: Progress, sql_only: bool) -> None:
         super().__init__(engine.dialect)
         self.engine = engine
-        self.in_process, self.can = engine.in_process, engine.can
+        self.can = engine.can
         self.progress = progress
         self.planner = engine.planner(sql_only)
         self._made: list[Relation] = []

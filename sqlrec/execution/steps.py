@@ -46,8 +46,6 @@ class Steps(ABC):
     #: Whether steps run as they are added, so that `rows`, `arrays` and `upload` work. Only a model that chooses
     #: its settings from the data needs to ask: for the rest, `peek` and `known_count` give None.
     has_data = False
-    #: Whether the data is in this process, and not in a warehouse.
-    in_process = False
     can = Capabilities()
 
     def __init__(self, dialect: Dialect) -> None:
