@@ -37,7 +37,7 @@ from sqlrec.relations import Relation
 
 CANDIDATES = 70
 #: Past this many of them, one miss in so many is learned from.
-LEADERS, MISS_STRIDE = 10, 4
+LEADERS, MISS_STRIDE = 20, 4
 # The first round only has to find a blend whose candidates are worth learning from.
 FIRST_USERS = 2_000
 # Blocks of half the usual size take a third of the time, and teach the same weights.

@@ -21,7 +21,7 @@ from sqlrec.pipeline.trial import Training, Trial
 
 LEAST_INTERACTIONS = 5_000
 LEAST_USERS = 200
-MOST_USERS = 6_000
+MOST_USERS = 8_000
 MOST_CARTS = 3_000
 MOST_EVENTS = 1_500_000
 TIME_SHARE = 0.12
