@@ -13,6 +13,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from sqlrec.commands.session import DEFAULT_DB, Session
+from sqlrec.execution.allocator import keep_free_memory
 from sqlrec.files import creating_as_private_as
 from sqlrec.settings import groups_of, keywords, names, setting
 
@@ -44,6 +45,9 @@ class Database:
 
     @contextmanager
     def open(self, *, read_only: bool) -> Iterator[Session]:
+        if not (read_only or self.memory_limit):
+            # The process is ours, and ends with the command.
+            keep_free_memory()
         options = dataclasses.asdict(self)
         session = Session(given_config=options.pop("config"), read_only=read_only, **options)
         with creating_as_private_as(Path(os.path.expanduser(session.db))), session:

@@ -1,15 +1,15 @@
 """Keep the whole process within --memory-limit, which DuckDB applies only to its own buffers."""
 
 import math
-import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import duckdb
 
 from sqlrec.engines.duckdb.engine import DuckDB
 from sqlrec.errors import EngineError
+from sqlrec.execution.allocator import return_free_memory
 from sqlrec.relations import Relation
 
 if TYPE_CHECKING:
@@ -22,15 +22,6 @@ BYTES_PER_THREAD = 95_000_000
 # About the most that `auto` gives a library to work on, and what DuckDB needs meanwhile to read a table.
 LIBRARY_BYTES = 800_000_000
 BYTES_TO_SCAN = 24_000_000
-
-
-def _return_free_memory() -> None:
-    """glibc keeps what arrays have freed, where DuckDB, which has an allocator of its own, cannot use it."""
-    if sys.platform == "linux":
-        import ctypes
-
-        with suppress(AttributeError):
-            ctypes.CDLL(None).malloc_trim(0)
 
 
 class LimitedDuckDB(DuckDB):
@@ -68,11 +59,11 @@ class LimitedDuckDB(DuckDB):
             yield
             return
         self.execute(f"set memory_limit = '{self._own_limit(size)}'")
-        _return_free_memory()
+        return_free_memory()
         try:
             yield
         finally:
-            _return_free_memory()
+            return_free_memory()
             self.execute(f"set memory_limit = '{self._own_limit()}'")
 
     def _own_limit(self, set_aside: int = 0) -> str:
@@ -91,7 +82,7 @@ class LimitedDuckDB(DuckDB):
 
     def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Relation:
         if self.is_limited:
-            _return_free_memory()
+            return_free_memory()
         return super().upload(name, arrays)
 
     def library_input(self, select: str) -> dict[str, "NDArray[Any]"]:

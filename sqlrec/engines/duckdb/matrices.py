@@ -55,10 +55,12 @@ def grouped(rows: Array, cols: Array, weights: Array) -> Matrix:
     return matrix
 
 
-def with_columns(engine: DuckDB, side: SparseMatrix, *names: str) -> tuple[Array, Array, dict[str, Array]]:
+def with_columns(
+    engine: DuckDB, side: SparseMatrix, *names: str, aside: bool = False
+) -> tuple[Array, Array, dict[str, Array]]:
     """Where each row starts, its inner keys, and the columns `names` in the same order."""
     found = columns(
-        engine, side.relation, False, k=side.key, v=side.inner_key, **{name: name for name in names}
+        engine, side.relation, aside, k=side.key, v=side.inner_key, **{name: name for name in names}
     )
     places = np.arange(len(found["k"]), dtype=np.uint32)
     starts, order, _ = grouped(as_keys(found.pop("k")), places, np.empty(0))

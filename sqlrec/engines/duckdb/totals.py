@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sqlrec.dialects import Sql
 from sqlrec.engines.duckdb import matrices
 from sqlrec.engines.duckdb.kernel import ONE, Array, Index, Matrix
 from sqlrec.engines.duckdb.limited import LimitedDuckDB
@@ -17,7 +18,9 @@ from sqlrec.relations import Relation
 GRID = 65536.0
 # While it is fetched, a number is in DuckDB's result, in numpy's copy of that, and in its row.
 BYTES_PER_NUMBER = 24
-PAIRS_PER_TASK = 20_000
+PAIRS_PER_TASK = 50_000
+# Fetching one is partly the work of a single thread.
+SIDES_AT_ONCE = 2
 
 
 def run_compiled(
@@ -29,31 +32,32 @@ def run_compiled(
         matrices.as_keys(ordered["user_key"]), matrices.as_keys(ordered["item_key"]), np.empty(0)
     )
     of_left = sorted({weights[0] for right in rights for weights in right.weights.values()})
-    found: dict[str, Array] = {}
+    threads = engine.threads()
+
+    def of_side(right: RightSide) -> dict[Sql, Array]:
+        of_right = sorted({weights[1] for weights in right.weights.values()})
+        chosen = np.array([(of_left.index(a), of_right.index(b)) for a, b in right.weights.values()], Index)
+        totals = np.zeros((len(wanted[1]), len(chosen)))
+        size = room and engine.count(right.relation) * (len(of_right) + 1) * BYTES_PER_NUMBER
+        parts = math.ceil(2 * size / room) if room and size else 1
+        for part in range(parts):
+            some = share(engine, right.relation, "inner_key", part, parts)
+            links = _weighted(
+                engine, SparseMatrix(some, "inner_key", "item_key"), of_right, matrices.beyond(entries[1])
+            )
+            _add_on_threads(threads, wanted, entries, links, chosen, totals)
+            del links
+        return dict(zip(right.weights, np.ascontiguousarray(totals.T, np.float32), strict=True))
+
     with engine.memory_set_aside(room or 0):
         entries = _weighted(engine, SparseMatrix(left, "user_key", "inner_key"), of_left, len(wanted[0]) - 1)
-        for right in rights:
-            of_right = sorted({weights[1] for weights in right.weights.values()})
-            chosen = np.array(
-                [(of_left.index(a), of_right.index(b)) for a, b in right.weights.values()], Index
-            )
-            totals = np.zeros((len(wanted[1]), len(chosen)))
-            size = room and engine.count(right.relation) * (len(of_right) + 1) * BYTES_PER_NUMBER
-            parts = math.ceil(2 * size / room) if room and size else 1
-            for part in range(parts):
-                some = SparseMatrix(
-                    share(engine, right.relation, "inner_key", part, parts), "inner_key", "item_key"
-                )
-                links = _weighted(engine, some, of_right, matrices.beyond(entries[1]))
-                _add_on_threads(engine.threads(), wanted, entries, links, chosen, totals)
-                del links
-            found |= zip(right.weights, np.ascontiguousarray(totals.T, np.float32), strict=True)
-    return found
+        found = map(of_side, rights) if room else in_order(of_side, rights, min(threads, SIDES_AT_ONCE))
+        return {name: column for each in found for name, column in each.items()}
 
 
 def _weighted(engine: LimitedDuckDB, side: SparseMatrix, weights: Sequence[str], rows: int) -> Matrix:
     """A matrix of at least so many `rows`, with a row of weights for each of the columns `weights`."""
-    starts, cols, found = matrices.with_columns(engine, side, *weights)
+    starts, cols, found = matrices.with_columns(engine, side, *weights, aside=True)
     stacked = np.empty((len(weights), len(cols)))
     for row, name in zip(stacked, weights, strict=True):
         row[:] = found.pop(name)
