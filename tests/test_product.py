@@ -209,6 +209,19 @@ def test_plans_agree_on_wide_products_full_of_ties(steps, seed):
         assert found["statement"] == found["blocks"] == found["compiled"] == found["in pieces"]
 
 
+def test_counts_in_merged_blocks_equal_numpy(steps, monkeypatch):
+    monkeypatch.setattr(blocks, "MOST_CELLS", 40)
+    monkeypatch.setattr(blocks, "BLOCKS_PER_THREAD", 0.01)
+    has = np.random.default_rng(0).random((12, 60)) < 0.6
+    nodes, inner_keys = np.nonzero(has)
+    side = SparseMatrix(table(steps, "a", node=nodes, inner_key=inner_keys), "node", "inner_key")
+    counts = {
+        (row, col): score
+        for row, _, col, score in by_every_plan(steps, Product(side, side), TopK(12))["blocks"]
+    }
+    assert counts == dict(np.ndenumerate(has.astype(int) @ has.T))
+
+
 def test_a_setting_holds_on_the_cursors_that_run_blocks_and_is_put_back(steps):
     engine, select = steps.engine, "select cast(current_setting('perfect_ht_threshold') as integer) as bits"
     before = engine.arrays_aside(select)["bits"][0]
