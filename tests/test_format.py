@@ -50,10 +50,11 @@ def test_an_export_that_overlaps_what_an_older_format_read_otherwise_adds_nothin
     header = "user,item,timestamp,order_id\n"
     lines = ["ann,tea,2026-01-01,1", ",mug,,1", "bob,egg,2026-01-02,2", ",jam,2026-01-02,2"]
     lines += ["(not set),jam,2026-01-03,3", "cat,jam,2026-01-04,NULL"]
+    not_exported_again = ["7,fig,2026-01-05,4", "NA,fig,2026-01-05,None"]
     Path("old.duckdb").write_bytes(lzma.decompress((FIXTURES / "format_2.duckdb.xz").read_bytes()))
     with duckdb.connect("old.duckdb") as connection:
         # As 0.2.0 stored them: each line as it was written.
-        stored = [[cell or None for cell in line.split(",")] for line in lines]
+        stored = [[cell or None for cell in line.split(",")] for line in lines + not_exported_again]
         connection.executemany(
             "insert into events (user_id, item_id, timestamp, basket_id) values (?, ?, ?, ?)", stored
         )
@@ -61,9 +62,11 @@ def test_an_export_that_overlaps_what_an_older_format_read_otherwise_adds_nothin
     Path("later.csv").write_text(header + "dan,egg,2026-03-01,1\n,mug,,1\n")
     Path("again.csv").write_text(header + "\n".join(lines))
     with sqlrec.connect("old.duckdb") as rec:
-        assert rec.load("later.csv", append=True).loaded.item() == 2
+        assert rec.load("later.csv", append=True, null_values="7").loaded.item() == 2
         assert rec.load("again.csv").already_there.item() == len(lines)
         assert sorted(rec.query("from events where item_id = 'mug'").user_id) == ["ann", "dan"]
+        untouched = rec.query("select user_id, basket_id from events where item_id = 'fig' order by all")
+        assert untouched.values.tolist() == [["7", "4"], ["NA", "None"]]
 
 
 def test_a_backup_by_export_database_restores(rec):

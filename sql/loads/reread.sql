@@ -1,6 +1,17 @@
 -- Formats 1 and 2 stored each line as it was written. Read those as an export is read now, so that an overlap adds nothing.
-{% for column, words in no_ids | items if words %}
-update {{ events }} set {{ column }} = null where load_id = {{ load_id }} and {{ column }} in ({{ commas(words) }});
+-- A word such as NULL becomes no id, but only on a line that this export has too, since nothing can undo that.
+{% for column, other in (('basket_id', 'user_id'), ('user_id', 'basket_id')) if no_ids.get(column) %}
+update {{ events }} as stored
+set {{ column | identifier }} = null
+where load_id = {{ load_id }}
+    and {{ column | identifier }} in ({{ commas(no_ids[column]) }})
+    and exists (
+        select 1
+        from {{ rows }} as line
+        where line.{{ other | identifier }} = stored.{{ other | identifier }}
+            and line.item_id = stored.item_id
+            and coalesce(stored.timestamp = line.timestamp, stored.timestamp is null)
+    );
 {% endfor %}
 
 -- An order's later lines get the user and the time of its first.
