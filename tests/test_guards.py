@@ -85,8 +85,9 @@ def test_forgetting_does_not_put_a_stopped_build_live_and_says_where_they_still_
     others = rec.query("from recommendations where user_id <> 'u1' order by all")
     rec.build()
     rec.load(EVENTS.head(60), replace=True)
-    with pytest.raises(SqlrecError, match=r"still count in the totals.*build"):
-        rec.forget("u1")
+    for _ in range(2):
+        with pytest.raises(SqlrecError, match=r"still count in the totals.*build"):
+            rec.forget("u1")
     with pytest.raises(SqlrecError, match=r"would collapse.*users with a list"):
         rec.rollback()
     assert rec.query(SERVED).equals(others)

@@ -142,6 +142,11 @@ class State:
                 _rename_roles(record.tables)
         return state
 
+    @property
+    def counts_forgotten(self) -> bool:
+        """Whether the totals of a served model may count someone who has been forgotten."""
+        return any(record.counts_forgotten for record in self.models.values())
+
     def as_rows(self) -> dict[str, str]:
         """The version, and every field that is not at its default."""
         # The hook is for `Sql`, which is a kind of str.

@@ -58,7 +58,7 @@ def forget(session: Session, users: Sequence[object]) -> Rows:
     posted.erase(session, user_ids)
     _say_what_is_left(session, location, item_columns, user_ids)
     _clean_files(session, location, user_ids)
-    if any(record.counts_forgotten for record in store.state.models.values()):
+    if store.state.counts_forgotten:
         raise SqlrecError(
             "They are gone from sqlrec's tables and files, but still count in the totals of the served models. "
             "Those were not refitted, since that would undo a rollback or get past the guards. "
@@ -116,7 +116,7 @@ def _check_absent(store: Store, location: Location, user_id: str) -> None:
     state = store.state
     if is_forgotten(state.forgotten, user_id):
         # Whenever rows are deleted from a source table, its file can be cleaned again.
-        if not (state.forget_unfinished or location):
+        if not (state.forget_unfinished or state.counts_forgotten or location):
             raise SqlrecError(f'The user "{user_id}" is already forgotten, so nothing was changed.')
     elif state.has_deleted_rows:
         log.warning(

@@ -56,7 +56,7 @@ def unfinished(store: Store) -> Iterator[Finding]:
     if state.forget_unfinished:
         fix = "Run the last `forget` again."
         yield Finding("forget_unfinished", None, "A file may still hold someone who was forgotten.", fix)
-    elif any(record.counts_forgotten for record in state.models.values()):
+    elif state.counts_forgotten:
         detail = "The models' totals still count someone who was forgotten."
         yield Finding("forget_unfinished", None, detail, "Run `sqlrec build`.")
     if state.rollback_unfinished:
