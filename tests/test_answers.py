@@ -173,6 +173,8 @@ def test_an_excluded_item_is_as_if_it_had_never_been_there(rec):
     Path("sqlrec.toml").write_text('[rules]\nexclude_items = ["i0"]')
     with sqlrec.connect(":memory:") as excluding:
         excluding.build(log, model="item-knn")
+        with pytest.raises(sqlrec.SqlrecError, match="take it out of exclude_items"):
+            excluding.similar("i0")
         itemsets = excluding.itemsets(min_count=5)
         Path("sqlrec.toml").unlink()
         rec.build(log[log.item_id != "i0"], model="item-knn")

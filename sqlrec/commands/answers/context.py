@@ -227,6 +227,11 @@ class ServingContext:
         return "is unknown: they have no events"
 
     def unknown_item(self, item_id: str) -> SqlrecError:
+        if item_id in self.built.rules.exclude_items:
+            return SqlrecError(
+                f'{self.built.name} leaves out the item "{item_id}". To have it back, '
+                "take it out of exclude_items under [rules], and run `sqlrec build`."
+            )
         return SqlrecError(
             f'{self.built.name} does not know the item "{item_id}". If it is new, run `sqlrec build`.'
         )
