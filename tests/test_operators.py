@@ -68,3 +68,21 @@ def test_added_up_has_one_row_for_each_pair_whose_sum_is_not_zero(steps, seed):
     found = [adding.run_compiled(steps.engine, room, f"in_{room}", parts) for room in (None, LITTLE_ROOM)]
     for table in [*found, steps.added_up("statement", parts)]:
         assert steps.engine.rows(f"select node, other, w from {table} order by all").values == expected
+
+
+@pytest.mark.parametrize("empty", ["left", "right", "pairs"])
+def test_an_input_with_no_rows_adds_nothing(steps, empty):
+    def one_row(name, *columns):
+        return steps.upload(name, {column: np.full(int(name != empty), 2) for column in columns})
+
+    left, pairs = one_row("left", "user_key", "inner_key", "a"), one_row("pairs", "user_key", "item_key")
+    right = one_row("right", "inner_key", "item_key", "x")
+    rights = [RightSide(right, {Sql("ax"): (Sql("a"), Sql("x"))})]
+    found = [totals.run_compiled(steps.engine, room, left, rights, pairs) for room in (None, LITTLE_ROOM)]
+    for each in [*found, steps.totals(left, rights, pairs)]:
+        assert each["ax"].tolist() == ([] if empty == "pairs" else [0])
+
+    parts = [SparseMatrix(right, "inner_key", "item_key", "x")]
+    sums = [adding.run_compiled(steps.engine, room, f"in_{room}", parts) for room in (None, LITTLE_ROOM)]
+    for table in [*sums, steps.added_up("statement", parts)]:
+        assert steps.read(table).values == ([] if empty == "right" else [(2, 2, 2)])

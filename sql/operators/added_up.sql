@@ -1,4 +1,4 @@
--- The rows of each pair, added up. One row per pair whose weights do not cancel out.
+-- Add up the weights that the steps above give each pair. One row per pair whose weights do not cancel out.
 {% for part in parts %}
 {% if not loop.first %}
 union all

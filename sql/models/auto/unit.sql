@@ -1,5 +1,5 @@
 {% from 'macros/blend.sql' import coarse %}
--- A signal in units of a typical item's strongest link, so that signals can be compared. One row per pair.
+-- These links in units of a typical item's strongest one, so that signals can be compared. One row per pair.
 with strongest as (
     select item_key, max(score) as score
     from {{ signal }} as signal

@@ -1,7 +1,8 @@
 {% from 'macros/blend.sql' import inner_key, shaped %}
 {% from 'macros/exact.sql' import on_grid %}
 -- What a history item adds to another item's score, in the view "{{ view }}". One row per signal and pair.
--- via_key is the product's inner key, under the name that every released database stores it by.
+-- via_key holds the history item's key, times 7, plus a number for the view, so that one join scores every view.
+-- Adding 65536 and taking it off again rounds to a grid, where any order of rows gives one sum.
 {% for signal, links, weights in signals %}
 {% set by_repeats = repeat_boosts and signal == 'repeats' %}
 {% set weight -%}

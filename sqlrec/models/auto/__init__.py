@@ -63,9 +63,7 @@ class Auto(Model):
 
     def fit(self, steps: Steps, data: Data) -> Fitted:
         stored = self.previous.get("choice")
-        found = survey(steps, data, self, stored and stored["latest"])
-        if stored and not steps.has_data and "funnel" not in stored["asked"]["parts"]:
-            found = replace(found, parts=[part for part in found.parts if part != "funnel"])
+        found = survey(steps, data, self, stored)
         choice = None if self.settings.weights else self._choice(steps, data, found, stored)
         used = self._within_reach(AutoSettings(**choice["settings"]) if choice else self.settings, found)
         terms = [*used.weights, *used.cart_weights]
@@ -81,11 +79,11 @@ class Auto(Model):
         return Fitted(tables, {"used": asdict(used), "choice": choice})
 
     def _choice(self, steps: Steps, data: Data, found: Survey, stored: Any) -> Any:
-        change = found.change_since(stored, self) if stored and steps.has_data else None
+        change = found.change_since(stored, self) if stored and found.is_measured else None
         if stored and not change:
             log.info("%s reuses its stored choice. `sqlrec tune` chooses again.", self.name)
             return stored
-        if not steps.has_data:
+        if not found.is_measured:
             log.info("%s has no stored choice, so it uses fixed settings.", self.name)
             return None
         # Scoring must start quickly, and this brings in numpy and scipy.
@@ -199,8 +197,9 @@ class Auto(Model):
         self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Relation, top_k: TopK
     ) -> Relation:
         tables, used = _blend_for(fitted, batch)
+        through_others = "similar_users" in used.weights and not (used.as_popular or used.funnel)
         # For one user, there is too little work to save any.
-        if not steps.has_data or used.as_popular or used.funnel or "similar_users" not in used.weights:
+        if not through_others or (steps.known_count(batch.users) or 1) == 1:
             return self.contributions(steps, fitted, batch, pairs, top_k)
         features = _features(steps, tables, used, batch)
         product = blend_product(steps, tables, used, features)

@@ -32,7 +32,8 @@ def related_items(steps: Steps, data: Data, signals: Signals) -> Relation:
         if name in signals.links and not (name in IN_ORDER and "together" in signals.links)
     ]
     if not data.by_baskets and (together := bought_together(steps, data).get("together")):
-        weighed.append((steps.view("unit", "models/auto/unit", signal=together, items=data.items), 1.0, 0.0))
+        links = steps.within("baskets").view("links", "models/auto/unit", signal=together, items=data.items)
+        weighed.append((links, 1.0, 0.0))
     related = steps.view("related", "models/auto/related", signals=weighed, items=data.items)
     product = Product(
         SparseMatrix(steps.view("itself", "models/auto/itself", items=data.items), "item_key", "similar_key"),

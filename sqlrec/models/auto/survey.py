@@ -1,6 +1,7 @@
 """Which signals some data supports, and whether a choice that was made earlier still holds for it."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -35,6 +36,8 @@ class Survey:
     #: "funnel" is there if some positive events are no target, and "touched" if lists may hold their items.
     parts: list[str]
     trend_days: float | None
+    #: Whether the data was at hand. If not, the figures below are unknown, and nothing can be chosen.
+    is_measured: bool
     interactions: int = 0
     users: int = 0
     #: The time of the latest event, and how many interactions came after the stored choice.
@@ -79,7 +82,8 @@ class Survey:
         return None
 
 
-def survey(steps: Steps, data: Data, model: Model, since: float | None = None) -> Survey:
+def survey(steps: Steps, data: Data, model: Model, stored: Mapping[str, Any] | None = None) -> Survey:
+    """`stored` is the last choice. Where there is no data yet, as in a script, it says whether there is a funnel."""
     shape, source = data.encoding.shape, data.source
     usable = {
         "all": True,
@@ -97,15 +101,16 @@ def survey(steps: Steps, data: Data, model: Model, since: float | None = None) -
         "together": shape.user and shape.basket,
     }
     days, sizes = USUAL_TREND_DAYS if shape.time else None, {}
-    if steps.has_data:
-        found = steps.rows(
-            "models/auto/survey",
-            interactions=data.interactions,
-            items=data.items,
-            facts=data.encoding.facts,
-            population=data.population,
-            since=since,
-        ).records()[0]
+    measured = steps.peek(
+        "models/auto/survey",
+        interactions=data.interactions,
+        items=data.items,
+        facts=data.encoding.facts,
+        population=data.population,
+        since=stored and stored["latest"],
+    )
+    if measured is not None:
+        found = measured.first
         sizes = {name: found[name] for name in ("interactions", "users", "latest", "newer")}
         is_timed = 2 * found["timed"] > found["interactions"] and found["mean_age_days"]
         days = max(float(f"{float(found['mean_age_days']) * TREND_SHARE:.2g}"), 1e-6) if is_timed else None
@@ -126,12 +131,14 @@ def survey(steps: Steps, data: Data, model: Model, since: float | None = None) -
             days = sizes["horizon_days"] = model.settings.horizon_days or USUAL_HORIZON_DAYS
             # By the time that ease has enough users of an item, nobody wants it.
             usable["ease"] = False
+    elif stored and "funnel" not in stored["asked"]["parts"]:
+        usable["funnel"] = False
     usable |= dict.fromkeys(
         ["sequence", "onward", "lately", "latest", "recent", "trending"], bool(days and shape.user)
     )
     usable["next"] = usable["sequence"] and not data.by_baskets
     parts = sorted(name for name, is_usable in usable.items() if is_usable)
-    return Survey(parts, days and (model.settings.trend_days or days), **sizes)
+    return Survey(parts, days and (model.settings.trend_days or days), measured is not None, **sizes)
 
 
 def _pace(steps: Steps, data: Data, mean_age_days: float) -> dict[str, bool]:
