@@ -10,6 +10,8 @@ from pyspark.errors import PySparkException
 
 from sqlrec.errors import EngineError, SqlrecError
 
+SECONDS_TO_CONNECT = 30
+
 
 @contextmanager
 def translated_errors() -> Iterator[None]:
@@ -41,22 +43,26 @@ def connect(url: str, label: str) -> Any:
     # sqlrec uses pandas only to hand results over, and has its own message for a lost server.
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
     warnings.filterwarnings("ignore", r"\[RETRIES_EXCEEDED")
-    from pyspark.sql.connect.client.retries import DefaultPolicy
     from pyspark.sql.connect.session import SparkSession
 
-    session = None
-    try:
-        session = SparkSession(url)
-        # The usual policy would retry a wrong address for ten minutes.
-        usual = session.client.get_retry_policies()
-        session.client.set_retry_policies([DefaultPolicy(max_retries=3)])
-        session.conf.set("spark.sql.session.timeZone", "UTC")
-        session.client.set_retry_policies(usual)
-    except (PySparkException, ValueError):
-        if session:
-            session.client.close()
-        # Spark's own message may repeat the URL.
-        raise SqlrecError(
-            f"Cannot connect to {label}. Check the address and the token, and that Spark Connect runs there."
-        ) from None
-    return session
+    # Spark's own message may repeat the URL.
+    with suppress(PySparkException, ValueError):
+        if _answers(url):
+            session = SparkSession(url)
+            session.conf.set("spark.sql.session.timeZone", "UTC")
+            return session
+    raise SqlrecError(
+        f"Cannot connect to {label}. Check the address and the token, and that Spark Connect runs there."
+    )
+
+
+def _answers(url: str) -> bool:
+    """A session would retry a wrong address for ten minutes, so try gRPC's health check first. Any reply will do."""
+    import grpc
+    from pyspark.sql.connect.client import DefaultChannelBuilder
+
+    builder = DefaultChannelBuilder(url)
+    with builder.toChannel() as channel:
+        check = channel.unary_unary("/grpc.health.v1.Health/Check")
+        code = check.future(b"", timeout=SECONDS_TO_CONNECT, metadata=builder.metadata()).code()
+    return code not in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED)
