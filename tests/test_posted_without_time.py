@@ -102,3 +102,33 @@ def test_a_row_of_a_source_table_stands_for_a_posted_event():
 @pytest.mark.postgres
 def test_so_it_does_on_postgresql(postgres):  # noqa: F811
     check_source(lambda: postgres.connect(source="orders"), postgres.url, postgres.sql)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("time", [{}, {"timestamp": str(ago(seconds=2))}], ids=["no time", "a time"])
+def test_a_run_that_is_fitted_again_keeps_the_posted_events_that_were_exported_after_it(time):
+    def export(text, timestamp):
+        return events(text).assign(timestamp=timestamp, basket_id=lambda rows: rows.user_id + timestamp)
+
+    def scored():
+        lists = "select user_id, item_id, score from all_recommendations where source = 'item-knn'"
+        return rec.query(f"{lists} order by all").values.tolist()
+
+    def in_both():
+        pair = "model = 'item-knn' and item_id = 'tea' and similar_id = 'jam'"
+        return rec.query(f"from all_similar_items where {pair}").together.item()
+
+    now = time.get("timestamp", str(ago(seconds=2)))
+    post(
+        export("ann:tea bob:tea,jam cat:egg dan:tea eve:tea gus:jam,fig", str(ago(days=2))),
+        *(JAM | time | {"user_id": user} for user in ("ann", "dan", "eve")),
+    )
+    with sqlrec.connect(DB) as rec:
+        rec.build(export("eve:jam", now), model="item-knn", settings={"weighting": "count"})
+        before = scored()
+        rec.build(export("ann:jam dan:jam fay:tea,jam", now))
+        rec.forget("cat")
+        rec.rollback(to=2)
+        assert (scored(), in_both()) == (before, 4)
+        rec.forget("dan")
+        assert in_both() == 3
