@@ -105,7 +105,9 @@ class Spark(Engine):
             frame = self.session.createDataFrame(rows)
         else:
             # Spark takes no types from an empty table, so it gets a row of nulls to drop.
-            frame = self.session.createDataFrame(rows.take(pa.nulls(1, pa.int64()))).limit(0)
+            # The row has a schema of its own, since a column of constants allows no nulls.
+            nulls = pa.table({column.name: pa.nulls(1, column.type) for column in rows.schema})
+            frame = self.session.createDataFrame(nulls).limit(0)
         frame.createTempView(view)
         views.callback(self.session.catalog.dropTempView, view)
         return self.all_rows(Table(view))
