@@ -41,6 +41,7 @@ def tour(inputs: Path, folder: Path) -> Iterator[tuple[str, Call]]:
         "load users": ("load", inputs / "users.csv", {"as_": "users"}),
         "build": ("build", None, {}),
         "build again": ("build", None, {}),
+        "rollback": ("rollback", None, {}),
         "build item-knn": ("build", None, knn),
         "recommend": ("recommend", None, user),
         "recommend a cart": ("recommend", None, item),
@@ -77,7 +78,6 @@ def tour(inputs: Path, folder: Path) -> Iterator[tuple[str, Call]]:
         "similar in a placement": ("similar", None, item | {"placement": "dearer"}),
         "experiment": ("experiment", None, {"since": "2025-12-01"}),
         "forget": ("forget", None, user),
-        "rollback": ("rollback", None, {}),
     }.items()
 
 
