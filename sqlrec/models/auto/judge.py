@@ -40,10 +40,6 @@ CANDIDATES = 70
 LEADERS, MISS_STRIDE = 20, 4
 # The first round only has to find a blend whose candidates are worth learning from.
 FIRST_USERS = 2_000
-# Blocks of half the usual size take a third of the time, and teach the same weights.
-SMALL_EASE_BLOCKS = 750
-# From this share of the blend, ease gains enough from the usual ones.
-SHARE_FOR_USUAL_BLOCKS = 1 / 3
 # At their full power, the boosts put this week's hit in a quarter of all carts' lists, and gain almost nothing.
 CART_BOOST_SHARE = 0.5
 #: The blends that find the first candidates give every kind of signal a chance.
@@ -204,9 +200,6 @@ class Judge:
             of_users = scorers(validation.exams, self.names)
             first_stride = ceil(sum(exam.users for exam in validation.exams) / FIRST_USERS)
             best, shares = self._learned(of_users, start, [first_stride, 1])
-            of_ease = sum(share for name, share in shares.items() if TERMS[name].signal == "ease")
-            if not 0 < of_ease < SHARE_FOR_USUAL_BLOCKS:
-                best = replace(best, ease_block_size=settings.ease_block_size)
             if "funnel" in parts and validation.of_target:
                 best, ndcg = self._with_funnel(of_users, best)
             else:
@@ -229,7 +222,6 @@ class Judge:
             if "walk" in parts and "together" not in parts
             else None,
             "likeness_power": LIKENESS_POWER,
-            "ease_block_size": SMALL_EASE_BLOCKS if "ease" in parts else None,
         }
 
     def _learned(

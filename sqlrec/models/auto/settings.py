@@ -152,9 +152,6 @@ class AutoSettings:
     ease_popularity_power: float = setting(
         EaseSettings.popularity_power, "Its popularity_power.", low=0, high=1
     )
-    ease_block_size: int | None = setting(
-        None, "Its block_size. Default: 1500, or as learned.", low=2, high=5_000
-    )
     graph_from_power: float = setting(0.55, "The from_power of the graph.", low=0, high=2)
     graph_to_power: float = setting(0.3, "Its to_power.", low=0, high=2)
     graph_degree_power: float | None = setting(

@@ -141,7 +141,6 @@ def _item_signals(
             settings.ease_degree_power,
             settings.ease_popularity_power,
             k=wide,
-            block_size=settings.ease_block_size or EaseSettings.block_size,
             max_items=min(worthwhile, EaseSettings.max_items),
         )
         found["ease"] = ease_weights(
