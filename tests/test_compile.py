@@ -1,6 +1,7 @@
 """Compiled SQL gives the ranks of `build`: as a script, and as a dbt project."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -88,6 +89,21 @@ def test_auto_is_weighed_again_without_ease_and_its_script_says_so(sample, cli):
         connection.execute(script)
         shared = "select count(*) from recommendations join sqlrec.recommendations using (user_id, item_id)"
         assert connection.sql(shared).fetchall()[0][0] > len(ranks(rec.query, "recommendations")) / 2
+
+
+@pytest.mark.slow
+def test_an_excluded_item_has_no_say_when_auto_is_weighed_again(sample):
+    log = pd.read_csv(sample / "events.csv")[["user_id", "item_id"]]
+    postage = log.drop_duplicates("user_id").assign(item_id="postage")
+
+    def weights(events):
+        with sqlrec.connect(":memory:", config={"rules": {"exclude_items": ["postage"]}}) as rec:
+            rec.build(events)
+            header = rec.compile().partition("begin;")[0]
+        assert "weighed again" in header.replace("\n-- ", " ")
+        return re.findall(r"\d\.\d+", header)
+
+    assert weights(pd.concat([log, postage])) == weights(log)
 
 
 @pytest.mark.slow
