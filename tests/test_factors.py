@@ -147,6 +147,12 @@ def test_known_only_equals_a_naive_alternating_least_squares(rec):
     assert np.abs(users[:, 1:] @ items[:, 1:].T).max() > 0.3
     expected = mean + users[:, :1] + items[:, 0] + users[:, 1:] @ items[:, 1:].T
     assert_lists_show(rec, expected, table, 1e-3)
+    user, best = table.isna().mul(users[:, 1:] @ items[:, 1:].T).stack().idxmax()
+    errors = (table - expected).loc[user]
+    terms = errors * (items[:, 1:] @ items[table.columns.get_loc(best), 1:]) / ridges[1, 1]
+    causes = rec.explain(user, best).query("kind == 'item'").set_index("because").contribution
+    assert causes.abs().max() > 0.01
+    assert list(causes) == pytest.approx(list(terms[causes.index]), abs=1e-3)
     # The default ranks in another way, and predicts in this one.
     rec.build(model="svd", settings={"factors": 2, "ridge": 3, "iterations": 300})
     pairs = pd.MultiIndex.from_product([table.index, table.columns]).to_frame(index=False)

@@ -21,7 +21,9 @@ def shop(rec, **columns):
 
 
 def test_scores_and_neighbours_are_the_cosines(rec):
-    log, vectors = random_events(0), np.random.default_rng(0).normal(size=(30, 16))
+    log, vectors = random_events(0), np.random.default_rng(0).normal(size=(30, 40))
+    # A zero is not stored.
+    vectors[np.abs(vectors) < 0.5] = 0
     rec.load(pd.DataFrame({"item_id": [f"i{n}" for n in range(30)], "clip": list(vectors)}), "items")
     rec.build(log, model="content", n=3)
     unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
@@ -33,7 +35,10 @@ def test_scores_and_neighbours_are_the_cosines(rec):
         assert list(found.item_id) == [f"i{n}" for n in np.argsort(-cosines)[:3]]
         assert list(found.score) == pytest.approx(np.sort(cosines)[::-1][:3], abs=1e-4)
     assert list(rec.recommend(user).item_id) == list(found.item_id)
-    assert rec.explain(user, found.item_id[0]).contribution.sum() == pytest.approx(found.score[0], abs=1e-4)
+    terms = unit[own] @ unit[int(found.item_id[0][1:])] / np.linalg.norm(unit[own].sum(axis=0))
+    causes = rec.explain(user, found.item_id[0]).set_index("because").contribution
+    assert list(causes[items]) == pytest.approx(terms, abs=1e-4)
+    assert found.reason[0] == items[terms.argmax()]
     assert list(rec.similar("i29", n=3).score) == pytest.approx(np.sort(unit @ unit[29])[-2:-5:-1], abs=1e-4)
 
 

@@ -8,7 +8,7 @@ from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.steps import Steps
-from sqlrec.models.shared.dense import dot_products, head_of
+from sqlrec.models.shared.dense import dot_products, head_of, pulled
 from sqlrec.models.shared.properties import Property, PropertySettings, choose_properties
 from sqlrec.models.shared.vectors import Vectors, directions, find_vectors, nearest_by_cosine
 from sqlrec.pipeline.interactions import Data, UserBatch
@@ -210,12 +210,13 @@ class Content(Model):
         if self.settings.method == "properties":
             return super().contributions(steps, fitted, batch, pairs, top_k)
         if items := fitted.tables.get("directions"):
+            pulls = steps.columns(
+                "pulls", batch.history, user_key="user_key", item_key="item_key", amount="weight"
+            )
             return steps.view(
                 "contributions",
                 "models/content/vector_contributions",
-                pairs=pairs,
-                history=batch.history,
-                directions=items,
+                pulled=pulled(steps, pairs, pulls, items),
                 profiles=self._vector_profiles(steps, items, batch),
             )
         return steps.view(

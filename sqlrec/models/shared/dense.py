@@ -20,6 +20,15 @@ def dot_products(left: Relation, right: Relation, key: str) -> Product:
     )
 
 
+def pulled(
+    steps: Steps, pairs: Relation, pulls: Relation, items: Relation, ridges: list[float] | None = None
+) -> Relation:
+    """(user_key, item_key, because_key, term): what each (user_key, item_key, amount) of `pulls` adds to a pair."""
+    return steps.view(
+        "pulled", "models/shared/factors/pulled", pairs=pairs, pulls=pulls, items=items, ridges=ridges
+    )
+
+
 def head_of(steps: Steps, relation: Relation, items: int) -> Relation:
     return steps.view("head", "models/shared/factors/head", relation=relation, items=items)
 

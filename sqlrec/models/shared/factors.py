@@ -6,7 +6,7 @@ from sqlrec.dialects import Sql
 from sqlrec.errors import SqlrecError
 from sqlrec.execution.product import TopK
 from sqlrec.execution.steps import Steps
-from sqlrec.models.shared.dense import best_items, dot_products, head_of
+from sqlrec.models.shared.dense import best_items, dot_products, head_of, pulled
 from sqlrec.pipeline.interactions import Data, UserBatch
 from sqlrec.pipeline.model import Fitted, Model
 from sqlrec.pipeline.neighbors import with_together
@@ -72,7 +72,14 @@ class FactorModel(Model):
         return with_together(steps, cosines, data.item_users)
 
     def explained(
-        self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Relation, pulls: Relation, **more: Any
+        self,
+        steps: Steps,
+        fitted: Fitted,
+        batch: UserBatch,
+        pairs: Relation,
+        pulls: Relation,
+        ridges: list[float] | None = None,
+        **more: Any,
     ) -> Relation:
         """Contributions, where a user's factors follow the sum of each (user_key, item_key, amount) of `pulls`."""
         users = self.user_factors(steps, fitted, batch)
@@ -83,9 +90,9 @@ class FactorModel(Model):
             "contributions",
             "models/shared/factors/contributions",
             scores=scores,
-            pulls=pulls,
+            pulled=pulled(steps, scores, pulls, fitted["items"], ridges),
             history=batch.history,
-            items=fitted["items"],
+            ridges=ridges,
             **more,
         )
 

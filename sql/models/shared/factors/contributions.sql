@@ -3,21 +3,12 @@ with terms as (
     select
         scores.user_key,
         scores.item_key,
-        pulls.item_key as because_key,
+        pulled.because_key,
         scores.score,
-{% if ridges | default(none) %}
-        -- The first factor and the last are the biases, which no item accounts for.
-        sum(case when ours.factor between 2 and {{ ridges | length }} then pulls.amount * ours.weight * theirs.weight end)
-            / {{ ridges[1] }} as term
-{% else %}
-        sum(pulls.amount * ours.weight * theirs.weight) as term
-{% endif %}
-    from {{ scores }} as scores
-    join {{ pulls }} as pulls on pulls.user_key = scores.user_key
-    join {{ history }} as history on history.user_key = pulls.user_key and history.item_key = pulls.item_key
-    join {{ items }} as ours on ours.item_key = pulls.item_key
-    join {{ items }} as theirs on theirs.item_key = scores.item_key and theirs.factor = ours.factor
-    group by scores.user_key, scores.item_key, pulls.item_key, scores.score
+        pulled.term{% if ridges %} / {{ ridges[1] }}{% endif %} as term
+    from {{ pulled }} as pulled
+    join {{ scores }} as scores on scores.user_key = pulled.user_key and scores.item_key = pulled.item_key
+    join {{ history }} as history on history.user_key = pulled.user_key and history.item_key = pulled.because_key
 )
 
 select
