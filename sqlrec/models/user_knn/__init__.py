@@ -238,6 +238,10 @@ class UserKnn(Knn):
             else terms
         )
 
+    @property
+    def terms_are_causes(self) -> bool:
+        return not (self.for_lists.averages or self._by_popularity)
+
     def predict(self, steps: Steps, fitted: Fitted, batch: UserBatch, pairs: Relation) -> Relation:
         fitted, recipe = self.ready_to_predict(steps, fitted), self.for_ratings
         users, seen = (among(steps, relation, "user_key", pairs) for relation in (batch.users, batch.seen))

@@ -21,14 +21,14 @@ with blocks as (
     group by item_key, block
 ),
 
--- Materialized, or the two sides could be joined on the block alone.
-listed as materialized (
+-- Each side is tied to its user first, or the two could be joined on the block alone.
+listed as {{ worked_out_first() }}(
     select pairs.user_key, blocks.*
     from {{ pairs }} as pairs
     join blocks on blocks.item_key = pairs.item_key
 ),
 
-own as materialized (
+own as {{ worked_out_first() }}(
     select pulls.user_key, pulls.amount, blocks.*
     from {{ pulls }} as pulls
     join blocks on blocks.item_key = pulls.item_key
