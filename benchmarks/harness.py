@@ -93,7 +93,9 @@ class Bench:
             check=False,
         )
         if process.returncode:
-            raise BenchmarkError(f"{shlex.join(words)} failed:\n{process.stderr[-2000:]}")
+            # A URL may hold a password.
+            shown = shlex.join("URL" if "://" in word else word for word in words)
+            raise BenchmarkError(f"{shown} failed:\n{process.stderr[-2000:]}")
         self.last_stdout = process.stdout
         seconds, peak_bytes = timing.read_text().split()
         return Measurement(name, float(seconds), int(peak_bytes))
