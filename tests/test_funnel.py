@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import sqlrec
+from sqlrec.engines.duckdb.limited import LimitedDuckDB
 from sqlrec.errors import SqlrecError
 from tests.servers import postgres, spark  # noqa: F401
 from tests.test_typed_events import log as typed
@@ -90,7 +91,7 @@ def ndcg(log, cut, config="", **options):
 
 
 @pytest.mark.slow
-def test_the_learned_funnel_beats_the_fixed_one_where_the_names_mislead():
+def test_the_learned_funnel_beats_the_fixed_one_where_the_names_mislead(monkeypatch):
     log, cut = typed_shop(4000), START + 80 * DAY
     fixed = "[models.auto]\nweights = { graph = 1 }"
     learned = ndcg(log, cut)
@@ -100,6 +101,9 @@ def test_the_learned_funnel_beats_the_fixed_one_where_the_names_mislead():
     # The fixed funnel trusts a cart more than a view, which suits this shop until the two change names.
     swapped = log.replace({"event": {"view_item": "add_to_cart", "add_to_cart": "view_item"}})
     assert ndcg(swapped, cut).ndcg > 0.98 * learned.ndcg > 1.05 * ndcg(swapped, cut, fixed).ndcg
+    # Under a memory limit, the examples come in shares.
+    monkeypatch.setattr(LimitedDuckDB, "shares_for", lambda self, size: 3)
+    assert ndcg(log, cut).settings == learned.settings
 
 
 @pytest.mark.slow

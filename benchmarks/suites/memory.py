@@ -36,10 +36,13 @@ def digest(bench: Bench, contender: Contender) -> list[tuple[int, ...]]:
         return connection.execute(DIGEST).fetchall()
 
 
-def row(model: str, shape: logs.Shape, gigabytes: float) -> Row:
+def row(model: str, log: logs.Shape | str, gigabytes: float) -> Row:
+    """`log` is generated, or a path under the public data."""
+
     def run(bench: Bench) -> Iterator[Comparison]:
         free, limited = build(model), first_on_machine(build(model, "--memory-limit", f"{gigabytes:g}GB"))
-        theirs, ours = bench.race(bench.log(shape), free, limited)
+        source = bench.public_log(log) if isinstance(log, str) else bench.log(log)
+        theirs, ours = bench.race(source, free, limited)
         if digest(bench, free) != digest(bench, limited):
             raise BenchmarkError(f"{limited.name} gave other lists than {free.name}")
         yield Comparison(ours, theirs, PeakUnder(gigabytes + GIGABYTES_MORE))
@@ -50,6 +53,8 @@ def row(model: str, shape: logs.Shape, gigabytes: float) -> Row:
 ROWS = {
     "knn-200mb": row("item-knn", logs.FEW_USERS, 0.2),
     "auto-200mb": row("auto", logs.FEW_USERS, 0.2),
+    "gowalla-200mb": row("auto", logs.GOWALLA, 0.2),
+    "taobao-200mb": row("auto", "tasks/taobao/train.csv.gz", 0.2),
     "knn-4gb": row("item-knn", logs.SONGS, 4),
     "auto-4gb": row("auto", logs.SONGS, 4),
 }

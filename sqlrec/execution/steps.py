@@ -210,12 +210,15 @@ class Steps(ABC):
         selects = [select(partial(self.share, "user_key", part, parts)) for part in range(parts)]
         with self.temporary():
             if parts > 1:
-                tables = [self.add_table("pairs", each) for each in selects]
+                tables = [
+                    self.add_table("pairs", self.render("duckdb/singles", pairs=Subquery(each)))
+                    for each in selects
+                ]
                 selects = [self.render("store/stacked", relations=tables)]
             found = self.arrays("operators/in_order", pairs=Subquery(selects[0]))
         # A learner needs no more digits, and they would take twice the memory.
         return {
-            name: found.pop(name).astype("int32" if name.endswith("_key") else "float32")
+            name: found.pop(name).astype("int32" if name.endswith("_key") else "float32", copy=False)
             for name in list(found)
         }
 

@@ -1,6 +1,8 @@
 """Keep the whole process within --memory-limit, which DuckDB applies only to its own buffers."""
 
+import gc
 import math
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -22,11 +24,14 @@ BYTES_PER_THREAD = 95_000_000
 # About the most that `auto` gives a library to work on, and what DuckDB needs meanwhile to read a table.
 LIBRARY_BYTES = 800_000_000
 BYTES_TO_SCAN = 24_000_000
+# Python's objects grow by more than this only on an import, or when numba compiles.
+BLOCKS_WORTH_COLLECTING = 50_000
 
 
 class LimitedDuckDB(DuckDB):
     #: The bytes that the user allows, if they have said.
     given_limit: int | None = None
+    _blocks_in_use = 0
 
     def _configure(self, threads: int | None, memory_limit: str | None) -> None:
         super()._configure(threads, memory_limit)
@@ -59,12 +64,19 @@ class LimitedDuckDB(DuckDB):
             yield
             return
         self.execute(f"set memory_limit = '{self._own_limit(size)}'")
-        return_free_memory()
+        self._free_memory()
         try:
             yield
         finally:
-            return_free_memory()
+            self._free_memory()
             self.execute(f"set memory_limit = '{self._own_limit()}'")
+
+    def _free_memory(self) -> None:
+        # Compiling leaves 30 MB of garbage. Looking for it every time would slow a build by a seventh.
+        if sys.getallocatedblocks() > self._blocks_in_use + BLOCKS_WORTH_COLLECTING:
+            gc.collect()
+            self._blocks_in_use = sys.getallocatedblocks()
+        return_free_memory()
 
     def _own_limit(self, set_aside: int = 0) -> str:
         return f"{int(COUNTED_SHARE * (self.given_limit or 0)) - set_aside}B"
@@ -82,7 +94,7 @@ class LimitedDuckDB(DuckDB):
 
     def upload(self, name: str, arrays: Mapping[str, "NDArray[Any]"]) -> Relation:
         if self.is_limited:
-            return_free_memory()
+            self._free_memory()
         return super().upload(name, arrays)
 
     def library_input(self, select: str) -> dict[str, "NDArray[Any]"]:

@@ -170,13 +170,16 @@ def append(engine: DuckDB, relation: Relation, parts: Iterable[dict[str, Array]]
             waiting.append(part)
             rows += len(next(iter(part.values())))
         if rows >= (ROWS_WORTH_A_STATEMENT if part else 1):
-            joined = (
-                {name: np.concatenate([each[name] for each in waiting]) for name in waiting[0]}
-                if waiting[1:]
-                else waiting[0]
-            )
-            engine.append_arrays(relation, joined)
+            engine.append_arrays(relation, _joined(waiting))
             waiting, rows = [], 0
+        # Or it would still take memory while the next is made.
+        del part
+
+
+def _joined(parts: list[dict[str, Array]]) -> dict[str, Array]:
+    if len(parts) == 1:
+        return parts[0]
+    return {name: np.concatenate([each[name] for each in parts]) for name in parts[0]}
 
 
 def beyond(keys: Array) -> int:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from sqlrec.dialects import Sql
+from sqlrec.execution.allocator import return_free_memory
 from sqlrec.execution.product import Product, SparseMatrix, TopK
 from sqlrec.execution.steps import Share, Steps
 from sqlrec.models.auto.funnel import Funnel
@@ -128,6 +129,8 @@ def learned_funnel(funnel: Funnel, parts: list[dict[str, Array]]) -> AutoSetting
         rows: Array = np.empty((len(kept), len(hits)), np.float32)
         for row, name in zip(rows, kept.values(), strict=True):
             row[:] = column(name)
+            # Or the examples would be in memory twice.
+            return_free_memory()
         return list(kept), rows
 
     hits, blend = column("hit"), column("blend_term")
@@ -136,8 +139,10 @@ def learned_funnel(funnel: Funnel, parts: list[dict[str, Array]]) -> AutoSetting
     )
     flow_terms, flows = terms(list(FLOW_TERMS))
     own_terms, own = terms(list(funnel.own_terms))
-    flow_weights, own_weights, power = learn_funnel(blend, flows, own, column("conversion"), users, hits)
-    flow_weights[np.abs(flow_weights) * flows.std(axis=1) < LEAST_EFFECT * blend.std()] = 0
+    conversion, spreads = column("conversion"), np.array([row.std() for row in flows])
+    parts.clear()
+    flow_weights, own_weights, power = learn_funnel(blend, flows, own, conversion, users, hits)
+    flow_weights[np.abs(flow_weights) * spreads < LEAST_EFFECT * blend.std()] = 0
     weights: dict[str, dict[str, float]] = {stage: {} for stage in funnel.settings.funnel}
     for (stage, term), weight in zip([*flow_terms, *own_terms], [*flow_weights, *own_weights], strict=True):
         if weight:

@@ -6,6 +6,8 @@ softmax, which suits choosing among the items that one has touched. With a low k
 as the blend was learned with. The fit finds the knee too.
 """
 
+from typing import Any
+
 import numpy as np
 from scipy.optimize import minimize
 from threadpoolctl import threadpool_limits
@@ -22,12 +24,16 @@ ITERATIONS = 100
 def learn_funnel(
     blend: Array, flows: Array, own: Array, conversion: Array, user_keys: Array, hits: Array
 ) -> tuple[Array, Array, float]:
-    """The weights of the rows of `flows` and `own`, and the power. `user_keys` are in order, and each has a hit."""
-    blend_size, flow_sizes = _sizes(blend[None])[0], _sizes(flows)
-    blend, flows = blend / blend_size, flows / flow_sizes[:, None]
+    """The weights of the rows of `flows` and `own`, and the power. `user_keys` are in order, and each has a hit.
+
+    `flows` is overwritten, to save a copy.
+    """
+    blend_size, flow_sizes = _size(blend), np.array([_size(row) for row in flows], flows.dtype)
+    blend = blend / blend_size
+    flows /= flow_sizes[:, None]
     # Only touched items have own terms. Each is about 1 at most, so one that is always small stays unimportant.
     touched = np.flatnonzero(own.any(axis=0))
-    own = np.ascontiguousarray(own[:, touched])
+    own = own.take(touched, axis=1)
     _, starts, counts = np.unique(user_keys, return_index=True, return_counts=True)
     # As in nDCG, a user with many hits counts for more than one with few, but not in proportion.
     user_totals = np.sqrt(np.add.reduceat(hits, starts))
@@ -85,8 +91,7 @@ def learn_funnel(
     return flow_weights * blend_size / flow_sizes, own_weights * blend_size, float(best[2])
 
 
-def _sizes(values: Array) -> Array:
-    """The root mean square of each row's entries that are not 0, or 1 if there are none."""
-    squares = (values * values).sum(axis=1)
-    sizes: Array = np.where(squares > 0, np.sqrt(squares / np.maximum((values != 0).sum(axis=1), 1)), 1.0)
-    return sizes.astype(values.dtype)
+def _size(values: Array) -> Any:
+    """The root mean square of the entries that are not 0, or 1 if there are none."""
+    squares = float((values * values).sum())
+    return values.dtype.type(np.sqrt(squares / np.count_nonzero(values)) if squares else 1)

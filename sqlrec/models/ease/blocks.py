@@ -34,16 +34,16 @@ def blocks(nearby: dict[str, Array], items: int, size: int) -> Iterator[tuple[Ar
 
 def _graph(nearby: dict[str, Array], items: int) -> tuple[Array, Array, Array]:
     """Where each item's links start, where they lead, and their scores. It empties `nearby`."""
-    known = np.flatnonzero((nearby["item_key"] < items) & (nearby["similar_key"] < items))
-    keys = nearby.pop("item_key")
-    order = known[np.argsort(keys[known], kind="stable")]
-    starts = np.searchsorted(keys[order], np.arange(items + 1, dtype=keys.dtype))
     # With so few digits, an item's scores have one sum in any order.
-    return (
-        starts,
-        nearby.pop("similar_key")[order].astype(np.uint32),
-        nearby.pop("score").astype(np.float32)[order],
-    )
+    scores = nearby.pop("score").astype(np.float32)
+    others = nearby.pop("similar_key").astype(np.uint32)
+    # Links of unknown items sort last, after those of the last item.
+    keys = np.where(others < items, nearby.pop("item_key"), items)
+    order = np.argsort(keys, kind="stable")
+    starts = np.searchsorted(keys, np.arange(items + 1, dtype=keys.dtype), sorter=order)
+    del keys
+    others = others[order]
+    return starts, others, scores[order]
 
 
 @jit

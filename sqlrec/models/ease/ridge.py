@@ -24,6 +24,7 @@ from sqlrec.models.shared.solvers import Array
 GRID = 2.0**-30
 # From this dropout on, a block is so well conditioned that single precision loses far less than blocks do.
 DROPOUT_FOR_SINGLES = 1.0
+WEIGHTS_AT_ONCE = 100_000
 
 
 def solve(
@@ -72,16 +73,21 @@ def solve(
     # The matrix library's own threads spin while they wait for each other, which on a busy
     # machine costs ten times the work. Whole blocks on our threads never wait.
     with threadpool_limits(1, "blas"):
-        found: list[tuple[Array, Array, Array]] = [
-            (np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, dtype))
-        ]
-        found += in_order(of_core, blocks(nearby, gram.items, block_size), threads)
-    for at, (item, similar, inverse) in enumerate(found):
-        weight = np.round(-inverse / diagonal[similar] / GRID) * GRID
-        kept = weight != 0
-        found[at] = item[kept], similar[kept], weight[kept]
-    columns = map(np.concatenate, zip(*found, strict=True))
-    return dict(zip(("item_key", "similar_key", "weight"), columns, strict=True))
+        # Filled as the blocks are solved, so that the weights are in memory only once.
+        most = gram.items * min(k, block_size, gram.items)
+        items, similar, weights = np.empty(most, np.int32), np.empty(most, np.int32), np.empty(most)
+        size = 0
+        for found in in_order(of_core, blocks(nearby, gram.items, block_size), threads):
+            part = slice(size, size := size + len(found[0]))
+            items[part], similar[part], weights[part] = found
+    kept = 0
+    for first in range(0, size, WEIGHTS_AT_ONCE):
+        part = slice(first, min(first + WEIGHTS_AT_ONCE, size))
+        weight = np.round(-weights[part] / diagonal[similar[part]] / GRID) * GRID
+        at = np.flatnonzero(weight)
+        into = slice(kept, kept := kept + len(at))
+        items[into], similar[into], weights[into] = items[part][at], similar[part][at], weight[at]
+    return {"item_key": items[:kept], "similar_key": similar[:kept], "weight": weights[:kept]}
 
 
 def _last_rows_of_inverse(square: Array, count: int) -> Array:
