@@ -16,6 +16,8 @@ from sqlrec.relations import Relation, Subquery
 
 # More would only take more memory, since one thread stores the sums.
 PARTS_AT_ONCE = 2
+# What was fetched is still there while the sums go back.
+BYTES_TO_ADD = BYTES_TO_FETCH + 24
 
 
 def run_compiled(
@@ -27,7 +29,7 @@ def run_compiled(
 
     def shares() -> Iterator[SparseMatrix]:
         for part in parts:
-            count = ceil(engine.count(part.relation) * BYTES_TO_FETCH / room) if room else 1
+            count = ceil(engine.count(part.relation) * BYTES_TO_ADD / room) if room else 1
             yield from (share_of_keys(engine, part, each, count) for each in range(count))
 
     def added_up(side: SparseMatrix) -> dict[str, Array]:

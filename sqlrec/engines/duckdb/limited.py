@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 # DuckDB takes more memory than it counts, so it is told only this share of the limit.
 COUNTED_SHARE = 0.8
+# Arrays as long as the catalogue are not counted either. Only a larger limit lets in a log for which they matter.
+CATALOGUE_BYTES, LIMIT_WITHOUT_CATALOGUE = 60_000_000, 200_000_000
 # Each thread has buffers of its own that cannot spill, so a small memory limit allows only a few.
 BYTES_PER_THREAD = 95_000_000
 # About the most that `auto` gives a library to work on, and what DuckDB needs meanwhile to read a table.
@@ -79,7 +81,9 @@ class LimitedDuckDB(DuckDB):
         return_free_memory()
 
     def _own_limit(self, set_aside: int = 0) -> str:
-        return f"{int(COUNTED_SHARE * (self.given_limit or 0)) - set_aside}B"
+        limit = self.given_limit or 0
+        for_catalogue = min(CATALOGUE_BYTES, max(0, limit - LIMIT_WITHOUT_CATALOGUE) // 4)
+        return f"{int(COUNTED_SHARE * limit) - for_catalogue - set_aside}B"
 
     def create_scratch(self, name: str, select: str) -> Relation:
         try:
