@@ -209,6 +209,7 @@ class Steps(ABC):
         parts = self.shares_for(size)
         selects = [select(partial(self.share, "user_key", part, parts)) for part in range(parts)]
         with self.temporary():
+            # Only DuckDB has a memory limit, and so more than one share.
             if parts > 1:
                 tables = [
                     self.add_table("pairs", self.render("duckdb/singles", pairs=Subquery(each)))

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 # DuckDB takes more memory than it counts, so it is told only this share of the limit.
 COUNTED_SHARE = 0.8
-# Arrays as long as the catalogue are not counted either. Only a larger limit lets in a log for which they matter.
+# Arrays with an entry for each item are not counted either, so up to this much more is held back.
+# A log that fits in the small limit has too few items to need it.
 CATALOGUE_BYTES, LIMIT_WITHOUT_CATALOGUE = 60_000_000, 200_000_000
 # Each thread has buffers of its own that cannot spill, so a small memory limit allows only a few.
 BYTES_PER_THREAD = 95_000_000

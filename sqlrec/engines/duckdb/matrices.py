@@ -172,7 +172,7 @@ def append(engine: DuckDB, relation: Relation, parts: Iterable[dict[str, Array]]
         if rows >= (ROWS_WORTH_A_STATEMENT if part else 1):
             engine.append_arrays(relation, _joined(waiting))
             waiting, rows = [], 0
-        # Or it would still take memory while the next is made.
+        # Free this part before the next one is made.
         del part
 
 

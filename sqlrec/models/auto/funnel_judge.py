@@ -129,7 +129,7 @@ def learned_funnel(funnel: Funnel, parts: list[dict[str, Array]]) -> AutoSetting
         rows: Array = np.empty((len(kept), len(hits)), np.float32)
         for row, name in zip(rows, kept.values(), strict=True):
             row[:] = column(name)
-            # Or the examples would be in memory twice.
+            # Give the copied column's memory back, so that the examples are not held twice.
             return_free_memory()
         return list(kept), rows
 

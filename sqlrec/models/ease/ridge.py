@@ -24,6 +24,7 @@ from sqlrec.models.shared.solvers import Array
 GRID = 2.0**-30
 # From this dropout on, a block is so well conditioned that single precision loses far less than blocks do.
 DROPOUT_FOR_SINGLES = 1.0
+# Weights are scaled and rounded in place, this many at a time, to keep the copies small.
 WEIGHTS_AT_ONCE = 100_000
 
 
